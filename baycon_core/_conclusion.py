@@ -1,0 +1,86 @@
+"""From a finished search to its `Explanation`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._explanation import Explanation, Stats, Status, score_table
+from baycon_core._search import Search
+
+_CLOSEST_MISSES = 10
+
+
+def conclude(search: Search, offered: Array, most: int | None, most_misses: int | None) -> Explanation:
+    """Keep the first `most` offered candidates that are no outliers and that the model itself confirms."""
+    found = search.plausible(offered, most)
+    found = found[np.lexsort((search.gower[found], -search.closeness[found]))]
+    if len(found) and search.problem.box.has_fast_path:
+        reply = search.meter.confirm(search.rows[found], search.goal)
+        search.predictions[found] = reply.predictions
+        found = found[search.goal.met(reply)]
+    s_y = search.s_y()
+    misses = _near_misses(search, s_y, bool(len(found)), most_misses)
+    tables = [
+        score_table(search.gower[at], search.n_changed[at], s_y[at], search.predictions[at], len(search.x))
+        for at in (found, misses)
+    ]
+    trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
+    trace |= {"score": search.closeness * s_y, "valid": search.valid}
+    counterfactuals, near_misses = (search.space.decode(search.rows[at]) for at in (found, misses))
+    meter = search.meter
+    first = float(search.asked_at[found].min()) if len(found) else None
+    return Explanation(
+        *_verdict(search, len(found)),
+        target=search.goal.target,
+        prediction=search.goal.prediction,
+        counterfactuals=counterfactuals,
+        scores=tables[0],
+        near_misses=near_misses,
+        near_miss_scores=tables[1],
+        stats=Stats(meter.seconds, first, meter.rows, meter.calls, meter.timed_out, search.complete_changes),
+        _space=search.space,
+        _x=search.x,
+        _trace=trace,
+    )
+
+
+def already_met(search: Search) -> bool:
+    return bool(search.valid[0])
+
+
+def _near_misses(search: Search, s_y: Array, found: bool, most: int | None) -> Array:
+    """Rows with 0 < S_y < 1. S_y is 0 or 1 for classes, so there: the nearest rows, if nothing was found."""
+    if search.goal.target.kind == "range":
+        nearness, nearer = s_y, (s_y > 1e-9) & (s_y < 1)
+    else:
+        nearness, most = search.response, _CLOSEST_MISSES
+        nearer = (nearness > nearness[0]) & ~search.valid & (not found)
+    positions = np.flatnonzero(nearer & (search.n_changed <= search.domain.max_changed))
+    positions = positions[np.lexsort((-search.closeness[positions], -nearness[positions]))]
+    plausible = search.plausible(positions[: None if most is None else 5 * most], most)
+    return plausible if len(plausible) or found else positions[:most]
+
+
+def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
+    target, meter = search.goal.target, search.meter
+    if already_met(search):
+        return "already_met", f"The row already gets {target}."
+    complete = ""
+    if search.complete_changes is not None:
+        complete = f" Every grid row with up to {search.complete_changes} changed features was tried."
+    if n_found:
+        return "found", f"Found {n_found} way{'s' * (n_found != 1)} to get {target}.{complete}"
+    if not len(search.domain.free):
+        cause = "the constraints and the training ranges let no feature change"
+    elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():
+        cause = f"all {search.valid.sum()} rows that do are outliers, which the plausibility filter removes"
+    elif meter.timed_out:
+        cause = f"the time budget of {meter.max_seconds:g} seconds ran out"
+    elif meter.out_of_rows:
+        cause = f"the budget of {meter.max_rows} model rows ran out"
+    elif search.n_refused > len(search):
+        cause = f"the constraints' rules refused {search.n_refused} rows, and the other {len(search)} miss it"
+    else:
+        cause = f"none of the {len(search)} rows tried within the constraints and training ranges does"
+    return "not_found", f"Found no way to get {target}: {cause}.{complete}"

@@ -1,0 +1,9 @@
+"""The search methods, behind one base class."""
+
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._exhaustive import Exhaustive
+from baycon_core.explainers._moc import MOC
+from baycon_core.explainers._paper import PaperBayCon, RandomSearch
+from baycon_core.explainers._tuned import BayCon
+
+__all__ = ["MOC", "BayCon", "Exhaustive", "Explainer", "PaperBayCon", "RandomSearch"]

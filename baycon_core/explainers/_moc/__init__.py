@@ -1,0 +1,45 @@
+"""MOC, the baseline of the BayCon paper."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._search import Search
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._moc.selection import Objectives, non_dominated, survivors
+from baycon_core.explainers._moc.variation import Genomes, breed, first_generation
+
+
+class MOC(Explainer):
+    """NSGA-II as in Dandl et al., *Multi-Objective Counterfactual Explanations* (PPSN 2020).
+
+    It minimises the distance to the target, the Gower distance, the number of changes and the distance
+    to the nearest training row, and returns the valid rows among the non-dominated ones that it met.
+    The settings are those of the authors' benchmark.
+    """
+
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        population_size: int = 20
+        n_generations: int = 175
+
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        size, objectives = self.options.population_size, Objectives(search)
+        population = first_generation(search, size, rng)
+        positions = search.ask(population.rows(search.x))
+        for _ in range(self.options.n_generations):
+            order = survivors(positions, objectives, size)
+            population, positions = population.take(order), positions[order]
+            # The population is ordered best first, so the lower of two draws wins a binary tournament.
+            parents = rng.integers(len(order), size=(size + size % 2, 2)).min(axis=1)
+            children = breed(population.take(parents), search.domain, rng)
+            population = Genomes.joined(population, children)
+            positions = np.concatenate([positions, search.ask(children.rows(search.x))])
+
+    def select(self, search: Search) -> Array:
+        # A row that misses the target never dominates one that meets it, so only valid rows compete.
+        valid = search.best_first(search.valid)
+        return np.asarray(valid[non_dominated(Objectives(search).of(valid))])

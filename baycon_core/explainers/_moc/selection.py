@@ -1,0 +1,95 @@
+"""MOC's four objectives and its choice of survivors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from deap import base, tools
+from scipy.stats import rankdata
+
+from baycon_core import _scores
+from baycon_core._common import Array
+from baycon_core._search import Search
+
+
+class _Fitness(base.Fitness):  # type: ignore[misc]
+    weights = (-1.0, -1.0, -1.0, -1.0)
+
+
+@dataclass
+class _Individual:
+    member: int
+    fitness: _Fitness
+
+
+class Objectives:
+    """The objectives of a search's candidates, each worked out once."""
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self._sample = np.asfortranarray(search.problem.sample)
+        self._own_terms = np.asfortranarray(_scores.feature_distances(self._sample, search.x, search.space))
+        self._own_sums = self._own_terms.sum(axis=1)
+        self._to_training: dict[int, float] = {}
+
+    def of(self, positions: Array) -> Array:
+        search, goal = self.search, self.search.goal
+        response = search.response[positions]
+        miss = np.maximum(np.maximum(goal.low - response, response - goal.high), 1e-12)
+        to_training = [self._nearest_training_row(position) for position in positions.tolist()]
+        miss[search.valid[positions]] = 0
+        return np.column_stack([miss, search.gower[positions], search.n_changed[positions], to_training])
+
+    def _nearest_training_row(self, position: int) -> float:
+        """Starts from x's distances and corrects the few changed features: 10 times less arithmetic."""
+        if position not in self._to_training:
+            search, sums = self.search, self._own_sums.copy()
+            row = search.rows[position]
+            for i in np.flatnonzero(_scores.changed(row, search.x)):
+                sums += np.fmin(np.abs(self._sample[:, i] - row[i]) * search.space.inverse_span[i], 1)
+                sums -= self._own_terms[:, i]
+            self._to_training[position] = sums.min() / len(row)
+        return self._to_training[position]
+
+
+def survivors(positions: Array, objectives: Objectives, size: int) -> Array:
+    """The best `size` members, best first: valid ones by front and crowding, then misses, then repeats."""
+    search = objectives.search
+    distinct = np.zeros(len(positions), bool)
+    distinct[np.unique(positions, return_index=True)[1]] = True
+    distinct &= positions >= 0
+    members = np.flatnonzero(distinct)
+    values = objectives.of(positions[members])
+    valid = values[:, 0] == 0
+    individuals = [_Individual(i, _Fitness(tuple(values[i].tolist()))) for i in np.flatnonzero(valid).tolist()]
+    order = []
+    for front in tools.sortNondominated(individuals, size) if individuals else []:
+        own = np.array([individual.member for individual in front])
+        crowding = _crowding(values[own], search.rows[positions[members[own]]], search)
+        order.append(members[own[np.argsort(-crowding, kind="stable")]])
+    order.append(members[~valid][np.argsort(values[~valid, 0], kind="stable")])
+    return np.concatenate([*order, np.flatnonzero(~distinct)])[:size]
+
+
+def _crowding(values: Array, rows: Array, search: Search) -> Array:
+    """The rank of the usual crowding distance plus that of the Gower distance between the same neighbours."""
+    in_objectives, in_features = np.zeros(len(values)), np.zeros(len(values))
+    if len(values) <= 2:
+        return in_objectives
+    for objective in values.T[np.ptp(values, axis=0) > 0]:
+        order = np.argsort(objective, kind="stable")
+        before, inner, after = order[:-2], order[1:-1], order[2:]
+        in_objectives[inner] += (objective[after] - objective[before]) / np.ptp(objective)
+        in_features[inner] += _scores.gower(rows[after], rows[before], search.space)
+        in_objectives[order[[0, -1]]] = in_features[order[[0, -1]]] = np.inf
+    return np.asarray(rankdata([in_objectives, in_features], axis=1).sum(axis=0))
+
+
+def non_dominated(values: Array) -> Array:
+    """Which rows no other row beats in one objective while matching it in the rest."""
+    kept = np.ones(len(values), bool)
+    for i in np.argsort(values.sum(axis=1)):
+        if kept[i]:
+            kept &= ~((values >= values[i]).all(axis=1) & (values > values[i]).any(axis=1))
+    return kept

@@ -1,0 +1,101 @@
+"""BayCon as its paper prints it, and the same search without the surrogate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+from sklearn.ensemble import RandomForestRegressor
+
+from baycon_core import _scores
+from baycon_core._common import Array
+from baycon_core._search import Search
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._sampler import Sampler
+
+_ENOUGH_CANDIDATES = 100
+
+
+class PaperBayCon(Explainer):
+    """Algorithm 1 of Romashov et al., *BayCon: Model-agnostic Bayesian Counterfactual Generator* (2022).
+
+    For the best counterfactuals, use `BayCon`.
+    """
+
+    default_plausibility = "lof_raw"
+
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        max_near_misses: int | None = None
+        max_iterations: int = 100
+        xi: float = 0.01
+        """The margin of expected improvement."""
+        n_trees: int = 12
+        n_initial: int = 400
+        n_best: int = 20
+        """Good candidates to sample around."""
+        n_neighbours: int = 100
+        n_random: int = 500
+        batch_size: int = 20
+        width: float = 0.3
+        patience: int = 10
+        """Rounds without improvement before it stops, once 100 candidates score above 0."""
+
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        options = self.options
+        sampler = Sampler(search.domain, options.width, rng)
+        kept_for_pool = 0.25 * search.meter.max_rows if np.isfinite(search.meter.max_rows) else 0
+        search.ask(sampler.neighbourhood(int(min(options.n_initial, search.meter.rows_left / 4 + 1))))
+        promising = [search.rows[:0]]
+        stale = 0
+        for _ in range(options.max_iterations):
+            score = search.score()
+            best = np.argsort(-score, kind="stable")[: options.n_best]
+            best_score, best = score[best[0]], best[score[best] > 0]
+
+            neighbours = sampler.around(search.rows[best], options.n_neighbours) if len(best) else promising[0]
+            promising.append(neighbours)
+            most_changed = max(int((1 - best_score) * len(search.x)), 1)  # more cannot beat the best
+            candidates = search.unseen(np.vstack([neighbours, sampler.random(options.n_random, most_changed)]))
+            candidates = candidates[search.closeness_of(candidates) > best_score]
+            if len(candidates) > options.batch_size:
+                candidates = candidates[self.rank(search, candidates, rng)[: options.batch_size]]
+            search.ask(candidates)
+
+            stale = 0 if search.score().max() > best_score else stale + 1
+            settled = stale >= options.patience and (score > 0).sum() >= _ENOUGH_CANDIDATES
+            if settled or search.meter.rows_left <= kept_for_pool:
+                break
+        search.ask(np.vstack(promising[::-1]))
+
+    def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
+        """Fit the surrogate to all known scores, and order the candidates by expected improvement."""
+        score = search.score()
+        surrogate = RandomForestRegressor(self.options.n_trees, random_state=int(rng.integers(2**32)))
+        surrogate.fit(_surrogate_input(search, search.rows), score)
+        inputs = _surrogate_input(search, candidates)
+        guesses = np.array([tree.predict(inputs, check_input=False) for tree in surrogate.estimators_])
+        gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), self.options.xi)
+        return np.lexsort((rng.random(len(gain)), -gain))
+
+
+class RandomSearch(PaperBayCon):
+    """The paper's search with candidates picked at random, which shows what the surrogate is worth."""
+
+    def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
+        return rng.permutation(len(candidates))
+
+
+def expected_improvement(mean: Array, deviation: Array, best: float, xi: float) -> Array:
+    lead = mean - best - xi
+    z = lead / np.maximum(deviation, 1e-12)
+    return np.asarray(lead * ndtr(z) + deviation * np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi))
+
+
+def _surrogate_input(search: Search, rows: Array) -> Array:
+    """Equation 7: the difference in each feature, the number of changes and the Gower distance."""
+    distances = _scores.feature_distances(rows, search.x, search.space)
+    differences = np.where(search.space.categorical, rows - search.x, np.where(rows < search.x, -1, 1) * distances)
+    n_changed = _scores.changed(rows, search.x).sum(axis=1)
+    return np.column_stack([differences, n_changed, distances.mean(axis=1)]).astype(np.float32)

@@ -1,0 +1,84 @@
+"""A Bayesian model of what a move adds to the response."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._search import Search
+from baycon_core.explainers._tuned.moves import Moves
+
+_PROBE_SHARE = 0.35
+_USUAL_PROBES = 400
+_LAST_PROBE_RANK = 3
+
+
+class Surrogate:
+    """A normal belief about each move's effect, alone and on top of other changes.
+
+    Alone, the effect follows a Brownian motion along each feature, pinned at the probes: its mean joins
+    them by straight lines and its variance swells between them. On top of other changes it has an
+    interaction term too, with one mean a move and a shared scale, both updated from every miss.
+    """
+
+    def __init__(self, search: Search, moves: Moves) -> None:
+        self.moves, self._search = moves, search
+        self.known = moves.stays.copy()
+        self._effect = np.zeros(len(moves))
+        self._miss_sum, self._miss_count = np.zeros(len(moves)), np.zeros(len(moves))
+        self._noise_sum, self._noise_count = 0.25 * 10, 10.0
+        self._fit()
+
+    def probe(self, rng: np.random.Generator) -> None:
+        """Ask about the most telling single changes, in one batch."""
+        moves, search = self.moves, self._search
+        most = min(max(_USUAL_PROBES, 4 * len(moves.starts), 0), _PROBE_SHARE * search.meter.rows_left)
+        waiting = np.flatnonzero(~self.known & (moves.rank <= _LAST_PROBE_RANK))
+        chosen = waiting[np.lexsort((rng.random(len(waiting)), moves.rank[waiting]))][: int(most) + 1]
+        positions = search.ask(search.domain.moved(moves.feature[chosen], moves.value[chosen]))
+        self.learn(np.zeros(len(chosen), np.intp), chosen, positions)
+
+    def belief(self, alone: bool) -> tuple[Array, Array]:
+        """Mean and deviation of each move's effect."""
+        if alone:
+            return self._mean, np.sqrt(self._variance)
+        interaction = self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._miss_count))
+        return self._mean + self._miss_sum / (self._miss_count + 1), np.sqrt(self._variance + interaction)
+
+    def learn(self, parents: Array, moves: Array, children: Array) -> None:
+        """Take in the responses of candidates that were made by adding one move to a parent."""
+        asked = children >= 0
+        parents, moves, children = parents[asked], moves[asked], children[asked]
+        effects = self._search.response[children] - self._search.response[parents]
+        alone = parents == 0
+        misses, combined = effects[~alone] - self._mean[moves[~alone]], moves[~alone]
+        np.add.at(self._miss_sum, combined, misses)
+        np.add.at(self._miss_count, combined, 1)
+        self._noise_sum += float(np.minimum((misses / self._reach[combined]) ** 2, 9).sum())
+        self._noise_count += len(misses)
+        if alone.any():
+            self._effect[moves[alone]], self.known[moves[alone]] = effects[alone], True
+            self._fit()
+
+    def _fit(self) -> None:
+        moves, search = self.moves, self._search
+        index, last = np.arange(len(moves)), len(moves) - 1
+        left = np.maximum.accumulate(np.where(self.known, index, 0))
+        right = np.minimum.accumulate(np.where(self.known, index, last)[::-1])[::-1]
+        ordered = ~search.space.categorical[moves.feature]
+        has_left, has_right = (
+            self.known[side] & (moves.feature[side] == moves.feature) & ordered & ~np.isnan(moves.value[side])
+            for side in (left, right)
+        )
+        between = has_left & has_right & ~self.known
+        gap = np.where(between, moves.value[right] - moves.value[left], 1)
+        share = np.where(between, (moves.value - moves.value[left]) / gap, has_right)
+        mean = (1 - share) * self._effect[left] * has_left + share * self._effect[right] * has_right
+        self._mean = np.where(self.known, self._effect, mean)
+
+        strength = np.maximum.reduceat(np.abs(self._effect), moves.starts)
+        distance = abs(search.goal.low - search.response[0])
+        typical = max(0.5 * float(strength.mean()), 0.02 * distance, 1e-12) if strength.any() else distance + 1e-12
+        steps = np.where(between, (index - left) * (right - index) / np.maximum(right - left, 1), 8)
+        self._variance = np.where(self.known, 0, steps / 12 * (strength[moves.group] ** 2 + typical**2))
+        self._reach = 0.5 * (np.abs(self._mean) + strength[moves.group]) + typical

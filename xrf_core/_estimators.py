@@ -1,0 +1,162 @@
+"""The scikit-learn estimators."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from xrf_core._common import Array
+from xrf_core._forest import FOREST_PARAMETERS, STEERING_CONSTRAINTS, BaseXRF
+
+_CONSTRAINTS = STEERING_CONSTRAINTS | {
+    name: RandomForestRegressor._parameter_constraints[name] for name in FOREST_PARAMETERS
+}
+
+
+class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
+    """A random forest whose tree weights maximise performance + α · XS(preferences, importances).
+
+    After Amit and Gur, *eXplainable Random Forest* (CEUR Workshop Proceedings 3765, 2024). Avoiding a
+    column does not remove its proxies, so this is no fairness guarantee.
+
+    Parameters
+    ----------
+    preferences
+        One number a feature, or a mapping from column names or positions. Positive: prefer; negative:
+        avoid. None, or all zero, gives an ordinary forest.
+    alpha, max_loss
+        The weight of XS. `"auto"` takes the largest whose out-of-bag loss is at most `max_loss`.
+    similarity
+        XS: `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
+    solver
+        `"gradient"` grows steered trees and judges them out of bag. `"genetic"` is the paper's method.
+    normalization, n_generations, mating_probability, mutation_probability, population_size
+        Settings of the genetic solver.
+    performance
+        `"accuracy"` or `"f1"` (macro).
+    class_weight
+        `"balanced"` or a mapping from classes to weights. Like `sample_weight`, it weighs both the trees'
+        bags and the performance.
+
+    The other parameters are those of scikit-learn's `RandomForestClassifier`.
+
+    Attributes
+    ----------
+    estimators_, tree_weights_
+        At most `n_estimators` trees, and their weights, which sum to 1.
+    feature_importances_
+        Impurity decrease; scaled per tree for the genetic solver, unscaled for the gradient solver.
+    explainability_score_
+        XS of `preferences_` and `feature_importances_`.
+    alpha_, oob_loss_
+        The α used and, with `"auto"`, its estimated loss.
+    weights_history_
+        Genetic solver: the best weights at the start and after each generation.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> forest = XRFClassifier(20, preferences={"worst area": -1, "mean texture": 1}, random_state=0)
+    >>> forest.fit(X, y).explainability_score_ > 0
+    True
+    """
+
+    _ordinary = RandomForestClassifier
+    _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS | {
+        "performance": [StrOptions({"accuracy", "f1"})],
+        "class_weight": [StrOptions({"balanced"}), dict, None],
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        preferences: Any = None,
+        alpha: float | str = 1.0,
+        max_loss: float = 0.02,
+        similarity: str = "cosine",
+        solver: str = "gradient",
+        normalization: str = "softmax",
+        n_generations: int = 40,
+        mating_probability: float = 0.3,
+        mutation_probability: float = 0.4,
+        population_size: int = 100,
+        max_depth: int | None = None,
+        max_samples: float | None = None,
+        max_features: float | str | None = "sqrt",
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        performance: str = "accuracy",
+        class_weight: Any = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        if self.class_weight is not None:
+            weights = compute_sample_weight(self.class_weight, y) * (1 if weights is None else weights)
+        return positions, weights, len(self.classes_), self.performance
+
+    def predict_proba(self, X: Any) -> Array:
+        """The weighted mean of the trees' class probabilities."""
+        return self._vote(X)
+
+    def predict(self, X: Any) -> Array:
+        best = self._vote(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+
+class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
+    """`XRFClassifier` for a numeric target, with R² as the performance.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> forest = XRFRegressor(20, preferences={"bmi": -1}, alpha=2, random_state=0).fit(X, y)
+    >>> bool(forest.feature_importances_[2] < 0.01)
+    True
+    """
+
+    _ordinary = RandomForestRegressor
+    _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        preferences: Any = None,
+        alpha: float | str = 1.0,
+        max_loss: float = 0.02,
+        similarity: str = "cosine",
+        solver: str = "gradient",
+        normalization: str = "softmax",
+        n_generations: int = 40,
+        mating_probability: float = 0.3,
+        mutation_probability: float = 0.4,
+        population_size: int = 100,
+        max_depth: int | None = None,
+        max_samples: float | None = None,
+        max_features: float | str | None = 1.0,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+        return np.asarray(y, float), weights, 0, "r2"
+
+    def predict(self, X: Any) -> Array:
+        return self._vote(X)[:, 0]

@@ -1,0 +1,150 @@
+"""What the classifier and the regressor share."""
+
+from __future__ import annotations
+
+import copy
+import numbers
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from xrf_core._common import Array
+from xrf_core._encoding import encode, learn_levels
+from xrf_core._importances import forest_importances
+from xrf_core._path import AlphaPath
+from xrf_core._preferences import SIMILARITIES, check_similarity, explainability_score, read_preferences
+from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver
+from xrf_core._training import Solution, Solver, Training
+
+FOREST_PARAMETERS = (
+    "n_estimators",
+    "max_depth",
+    "max_samples",
+    "max_features",
+    "min_samples_split",
+    "min_samples_leaf",
+    "max_leaf_nodes",
+    "n_jobs",
+    "random_state",
+)
+STEERING_CONSTRAINTS = {
+    "preferences": "no_validation",
+    "alpha": [Interval(numbers.Real, 0, None, closed="left"), StrOptions({"auto"})],
+    "max_loss": [Interval(numbers.Real, 0, None, closed="left")],
+    "similarity": [StrOptions(set(SIMILARITIES))],
+    "solver": [StrOptions({"gradient", "genetic"})],
+    "normalization": [StrOptions({"softmax", "absolute"})],
+    "n_generations": [Interval(numbers.Integral, 0, None, closed="left")],
+    "mating_probability": [Interval(numbers.Real, 0, 1, closed="both")],
+    "mutation_probability": [Interval(numbers.Real, 0, 1, closed="both")],
+    "population_size": [Interval(numbers.Integral, 2, None, closed="left")],
+}
+DEFAULT_ALPHAS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 1.0, 2.0)
+
+
+class BaseXRF(BaseEstimator):  # type: ignore[misc]
+    _ordinary: ClassVar[Any]
+    """The scikit-learn forest of the same task."""
+
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+        """The target and row weights as the trees see them, the number of classes, and the metric."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the trees and weigh them."""
+        training = self._read(X, y, sample_weight)
+        solver = self._solver(training)
+        if self.alpha != "auto":
+            return self._adopt(solver.solve(self.alpha), self.alpha)
+        alpha = 0.0
+        if isinstance(solver, GradientSolver):
+            alpha, self.oob_loss_ = solver.strongest_alpha(self.max_loss)
+            if self.oob_loss_ > self.max_loss:
+                solver, self.oob_loss_ = _Unsteered(self._grow_ordinary(training)), 0.0
+        return self._adopt(solver.solve(alpha), alpha)
+
+    def alpha_path(
+        self, X: Any, y: Any, alphas: Sequence[float] = DEFAULT_ALPHAS, sample_weight: Any = None
+    ) -> AlphaPath:
+        """One fitted forest for each α, all from one set of trees. This estimator stays as it is."""
+        if not len(alphas) or not all(isinstance(a, numbers.Real) and 0 <= a < np.inf for a in alphas):
+            raise ValueError(f"alphas must be one or more numbers of at least 0; got {alphas!r}.")
+        template = clone(self).set_params(alpha=0.0)
+        solver = template._solver(template._read(X, y, sample_weight))
+        forests = [copy.copy(template).set_params(alpha=a)._adopt(solver.solve(a), a) for a in alphas]
+        return AlphaPath(tuple(map(float, alphas)), tuple(forests))
+
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        self._validate_params()
+        if self.alpha == "auto" and self.solver == "genetic":
+            raise ValueError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
+        for leftover in ("oob_loss_", "weights_history_"):
+            vars(self).pop(leftover, None)
+        names = list(X.columns) if hasattr(X, "columns") else None
+        self.levels_ = learn_levels(X)
+        X, y = validate_data(
+            self, encode(X, self.levels_), y, dtype=np.float32, order="C", ensure_all_finite="allow-nan"
+        )
+        if isinstance(self.max_samples, int | np.integer) and self.max_samples > len(X):
+            raise ValueError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
+        self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
+        check_similarity(self.similarity, self.preferences_)
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        y, weights, n_classes, metric = self._targets(y, weights)
+        return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)
+
+    def _solver(self, training: Training) -> Solver:
+        if not training.preferences.any():
+            return _Unsteered(self._grow_ordinary(training))
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        if self.solver == "gradient":
+            return GradientSolver(training, {name: getattr(self, name) for name in FOREST_PARAMETERS}, seed)
+        settings = GeneticSettings(**{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__})
+        return GeneticSolver(training, self._grow_ordinary(training), settings, seed)
+
+    def _grow_ordinary(self, training: Training) -> list[Any]:
+        forest = self._ordinary(**{name: getattr(self, name) for name in FOREST_PARAMETERS})
+        return list(forest.fit(training.X, training.y, training.weights).estimators_)
+
+    def _adopt(self, solution: Solution, alpha: float) -> Self:
+        self.estimators_, self.tree_weights_, self.alpha_ = solution.trees, solution.weights, float(alpha)
+        if solution.history is not None:
+            self.weights_history_ = solution.history
+        scaled = self.solver == "genetic" or not self.preferences_.any()
+        self.feature_importances_ = forest_importances(self, scaled=scaled)
+        self.explainability_score_ = explainability_score(
+            self.preferences_, self.feature_importances_, self.similarity
+        )
+        return self
+
+    def _vote(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = validate_data(
+            self, encode(X, self.levels_), reset=False, dtype=np.float32, order="C", ensure_all_finite="allow-nan"
+        )
+        # Equal weights become exactly 1, so that an unsteered forest breaks ties as scikit-learn's does.
+        weights = self.tree_weights_ / self.tree_weights_.max()
+        total = np.zeros((len(X), self.estimators_[0].tree_.max_n_classes))
+        for tree, weight in zip(self.estimators_, weights, strict=True):
+            total += weight * tree.tree_.predict(X)
+        return np.asarray(total / weights.sum())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class _Unsteered:
+    """With nothing to prefer, every tree has the same weight."""
+
+    def __init__(self, trees: list[Any]) -> None:
+        self._trees = trees
+
+    def solve(self, alpha: float) -> Solution:
+        return Solution(self._trees, np.full(len(self._trees), 1 / len(self._trees)))

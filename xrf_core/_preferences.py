@@ -1,0 +1,113 @@
+"""Preference vectors, and the similarities (XS) between them and feature importances."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xrf_core._common import Array
+
+SIMILARITIES = ("cosine", "unit_cosine", "cross_entropy")
+_TINY = 1e-12
+
+
+def read_preferences(preferences: Any, names: Sequence[Any] | None, n_features: int) -> Array:
+    """One number a feature, from a list or from a mapping of column names or positions."""
+    if preferences is None:
+        return np.zeros(n_features)
+    if isinstance(preferences, Mapping | pd.Series):
+        values: Any = [0] * n_features
+        for key, weight in preferences.items():
+            values[_position(key, list(names or ()), n_features)] = weight
+    else:
+        values = preferences
+    try:
+        vector = np.array(values, float)
+    except (TypeError, ValueError):
+        raise ValueError(f"preferences must be numbers; got {preferences!r}.") from None
+    if vector.shape != (n_features,):
+        raise ValueError(f"preferences needs one number for each of {n_features} features; got {vector.size}.")
+    if not np.isfinite(vector).all():
+        raise ValueError(f"preferences must be finite; got {preferences!r}.")
+    return vector
+
+
+def _position(key: Any, names: list[Any], n_features: int) -> int:
+    if key in names:
+        return names.index(key)
+    if isinstance(key, int | np.integer) and 0 <= key < n_features:
+        return int(key)
+    hint = f"The data has no column names; use positions from 0 to {n_features - 1}."
+    if names:
+        nearest = difflib.get_close_matches(str(key), map(str, names), n=1, cutoff=0)
+        hint = f"Did you mean {nearest[0]!r}?"
+    raise ValueError(f"preferences names the unknown column {key!r}. {hint}")
+
+
+def inverted_preferences(importances: Any) -> Array:
+    """The paper's challenge: avoid the k most important features and prefer the k least.
+
+    k is 1 for up to five features, else 2.
+
+    >>> inverted_preferences([0.15, 0.3, 0.2, 0.35]).tolist()
+    [1.0, 0.0, 0.0, -1.0]
+    """
+    order = np.argsort(importances, kind="stable")
+    k = 1 if len(order) <= 5 else 2
+    preferences = np.zeros(len(order))
+    preferences[order[:k]], preferences[order[-k:]] = 1, -1
+    return preferences
+
+
+def as_distribution(preferences: Any) -> Array:
+    """Signed preferences as the distribution that `cross_entropy` needs: shifted to start at 0, then scaled.
+
+    >>> as_distribution([-1, 0, 0, 1]).tolist()
+    [0.0, 0.25, 0.25, 0.5]
+    """
+    shifted = np.asarray(preferences, float) - min(np.min(preferences), 0)
+    return np.asarray(shifted / shifted.sum()) if shifted.any() else np.full(len(shifted), 1 / len(shifted))
+
+
+def check_similarity(similarity: str, preferences: Array) -> None:
+    if similarity not in SIMILARITIES:
+        raise ValueError(f"similarity must be one of {SIMILARITIES}; got {similarity!r}.")
+    distribution = (preferences >= 0).all() and np.isclose(preferences.sum(), 1)
+    if similarity == "cross_entropy" and preferences.any() and not distribution:
+        raise ValueError(
+            "similarity='cross_entropy' needs preferences that are at least 0 and sum to 1; "
+            "xrf_core.as_distribution converts signed ones."
+        )
+
+
+def explainability_score(preferences: Any, importances: Any, similarity: str = "cosine") -> Any:
+    """XS of one importance vector, or of each row of a matrix of them.
+
+    >>> round(explainability_score([1, -1], [0.8, 0.2]), 3)
+    0.514
+    """
+    preferences, importances = np.asarray(preferences, float), np.asarray(importances, float)
+    check_similarity(similarity, preferences)
+    if similarity == "cross_entropy":
+        shares = importances / (importances.sum(axis=-1, keepdims=True) + _TINY)
+        score = 1 / (1 - np.log2(np.maximum(shares, _TINY)) @ preferences)
+    else:
+        lengths = np.linalg.norm(preferences) * np.linalg.norm(importances, axis=-1)
+        cosine = importances @ preferences / np.where(lengths > 0, lengths, 1)
+        score = cosine if similarity == "cosine" else (1 + cosine) / 2
+    return float(score) if importances.ndim == 1 else score
+
+
+def explainability_gradient(preferences: Array, importances: Array, similarity: str) -> Array:
+    """The derivative of XS by each importance."""
+    if similarity == "cross_entropy":
+        total = importances.sum() + _TINY
+        score = explainability_score(preferences, importances, similarity)
+        return np.asarray(score**2 * (preferences / np.maximum(importances, 1e-6 * total) - 1 / total) / np.log(2))
+    length, direction = np.linalg.norm(importances) + _TINY, preferences / np.linalg.norm(preferences)
+    gradient = (direction - importances * (importances @ direction) / length**2) / length
+    return np.asarray(gradient if similarity == "cosine" else gradient / 2)

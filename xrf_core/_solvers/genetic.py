@@ -1,0 +1,120 @@
+"""The paper's solver: an ordinary forest, reweighted by DEAP's simple genetic algorithm."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from deap import algorithms, base, tools
+from scipy.special import softmax
+
+from xrf_core._common import Array
+from xrf_core._importances import tree_importances
+from xrf_core._preferences import explainability_score
+from xrf_core._training import Solution, Training, performance, tree_outputs
+
+# The authors' program fixes these; the paper does not state them.
+_TOURNAMENT = 5
+_MUTATION = {"mu": 0.5, "sigma": 0.05, "indpb": 0.01}
+_BLOCK_CELLS = 20_000_000
+_GLOBAL_RANDOM = threading.Lock()
+
+
+@dataclass(frozen=True)
+class GeneticSettings:
+    normalization: str
+    n_generations: int
+    mating_probability: float
+    mutation_probability: float
+    population_size: int
+
+
+class _Fitness(base.Fitness):  # type: ignore[misc]
+    weights = (1.0,)
+
+
+class _Genome(list[float]):
+    def __init__(self, genes: list[float]) -> None:
+        super().__init__(genes)
+        self.fitness = _Fitness()
+
+    def __deepcopy__(self, memo: Any = None) -> _Genome:
+        twin = _Genome(self)
+        twin.fitness.wvalues = self.fitness.wvalues
+        return twin
+
+
+class GeneticSolver:
+    """Maximises performance on the training rows + α · XS, with importances scaled per tree."""
+
+    def __init__(self, training: Training, trees: list[Any], settings: GeneticSettings, seed: int) -> None:
+        self._training, self._trees, self._settings, self._seed = training, trees, settings, seed
+        self._outputs = tree_outputs(trees, training.X)
+        self._y = training.y
+        if not training.n_classes:  # centred, so that float32 keeps the digits that matter
+            self._outputs -= training.y.mean()
+            self._y = training.y - training.y.mean()
+        self._importances = tree_importances(trees, scaled=True)
+        self._row_weights = training.row_weights()
+
+    def solve(self, alpha: float) -> Solution:
+        settings = self._settings
+        toolbox = base.Toolbox()
+        toolbox.register("clone", _Genome.__deepcopy__)
+        toolbox.register("mate", tools.cxOnePoint if len(self._trees) > 1 else lambda *pair: pair)
+        toolbox.register("mutate", tools.mutGaussian, **_MUTATION)
+        toolbox.register("select", tools.selTournament, tournsize=_TOURNAMENT)
+        toolbox.register("evaluate", self._objective, alpha=alpha)
+        toolbox.register("map", lambda evaluate, genomes: evaluate(genomes))  # a generation at once
+        best, history = tools.HallOfFame(1), tools.Statistics()
+        history.register("best", lambda _: list(best[0]))
+        genes = np.random.default_rng(self._seed).random((settings.population_size, len(self._trees)))
+        with _seeded(self._seed):
+            _, log = algorithms.eaSimple(
+                [_Genome(own) for own in genes.tolist()],
+                toolbox,
+                settings.mating_probability,
+                settings.mutation_probability,
+                settings.n_generations,
+                stats=history,
+                halloffame=best,
+                verbose=False,
+            )
+        weights = normalize(np.array(log.select("best")), settings.normalization)
+        return Solution(self._trees, weights[-1], weights)
+
+    def _objective(self, genomes: list[_Genome], alpha: float) -> list[tuple[float]]:
+        """Equation 2 for a whole generation: two matrix products."""
+        if not genomes:
+            return []
+        training, outputs = self._training, self._outputs
+        weights = normalize(np.array(genomes), self._settings.normalization)
+        size, scores = max(_BLOCK_CELLS // outputs[0].size, 1), []
+        for start in range(0, len(weights), size):
+            votes = np.tensordot(weights[start : start + size].astype(np.float32), outputs, 1)
+            scores.append(performance(votes, self._y, self._row_weights, training.performance))
+        xs = explainability_score(training.preferences, weights @ self._importances, training.similarity)
+        return [(value,) for value in (np.concatenate(scores) + alpha * xs).tolist()]
+
+
+def normalize(genes: Array, normalization: str) -> Array:
+    if normalization == "softmax":
+        return np.asarray(softmax(genes, axis=-1))
+    return np.asarray(np.abs(genes) / np.abs(genes).sum(axis=-1, keepdims=True))
+
+
+@contextlib.contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """DEAP draws from the global `random`: borrow it, and give it back as it was."""
+    with _GLOBAL_RANDOM:
+        state = random.getstate()
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(state)
