@@ -38,7 +38,7 @@ def conclude(search: Search, offered: Array, most: int | None, most_misses: int 
         scores=tables[0],
         near_misses=near_misses,
         near_miss_scores=tables[1],
-        stats=Stats(meter.seconds, first, meter.rows, meter.calls, meter.timed_out, search.complete_changes),
+        stats=Stats(meter.seconds, first, meter.rows, meter.calls, meter.timed_out, search.complete_changes, search.finished and len(found) > 0),
         _space=search.space,
         _x=search.x,
         _trace=trace,

@@ -34,6 +34,8 @@ class Stats:
     timed_out: bool = False
     complete_changes: int | None = None
     """`Exhaustive` only: it tried every grid row with up to this many changes."""
+    optimal: bool = False
+    """`Exhaustive` only: no row of the grid is better than its best."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,10 @@ class Judge:
         table["features"] = [tuple(np.flatnonzero(own).tolist()) for own in differs]
         return table.sort_values(["valid", "score"], ascending=False, kind="stable")
 
+    def meets(self, row: Any, target: Target) -> bool:
+        """Whether the row meets the target as it is."""
+        return bool(Search(self._problem, row, target, None, None).valid[0])
+
     def outliers(self, row: Any, proposals: Any) -> pd.Series:
         """Which proposals are outliers by the unit-free `"lof"` rule."""
         space, x = self._problem.space.read_row(row)

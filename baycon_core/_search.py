@@ -58,6 +58,8 @@ class Search:
         self.goal = Goal(target, problem.box, plain(reply.predictions[0]))
         self.complete_changes: int | None = None
         """Set by a brute-force search: every grid row with up to this many changes was tried."""
+        self.finished = False
+        """Set by a brute-force search: no row that it left out could be better."""
         self.n_refused = 0
         self._positions: dict[int, int] = {int(fingerprints(self.x[None])[0]): 0}
         self._buffer = np.empty((512, len(self.x)))

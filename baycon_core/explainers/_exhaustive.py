@@ -36,12 +36,13 @@ class Exhaustive(Explainer):
         for n_changed in range(1, search.domain.max_changed + 1):
             best = search.plausible(search.best_first(search.valid), 1)
             if len(best) and search.closeness[best[0]] >= 1 - n_changed / len(search.x):
-                return
+                break
             for rows in _batches(_grid_rows(search.x, axes, n_changed)):
                 search.ask(rows)
                 if search.n_refused > _MOST_REFUSED:
                     return
             search.complete_changes = n_changed
+        search.finished = True
 
 
 def _grid_rows(x: Array, axes: dict[int, Array], n_changed: int) -> Iterator[Array]:

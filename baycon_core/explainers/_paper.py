@@ -32,10 +32,10 @@ class PaperBayCon(Explainer):
         xi: float = 0.01
         """The margin of expected improvement."""
         n_trees: int = 12
-        n_initial: int = 400
+        n_initial: int = 800
         n_best: int = 20
         """Good candidates to sample around."""
-        n_neighbours: int = 100
+        n_neighbours: int = 160
         n_random: int = 500
         batch_size: int = 20
         width: float = 0.3
@@ -46,7 +46,8 @@ class PaperBayCon(Explainer):
         options = self.options
         sampler = Sampler(search.domain, options.width, rng)
         kept_for_pool = 0.25 * search.meter.max_rows if np.isfinite(search.meter.max_rows) else 0
-        search.ask(sampler.neighbourhood(int(min(options.n_initial, search.meter.rows_left / 4 + 1))))
+        n_initial = int(min(options.n_initial, search.meter.rows_left / 4 + 1))
+        search.ask(sampler.neighbourhood(search.x[None], n_initial))
         promising = [search.rows[:0]]
         stale = 0
         for _ in range(options.max_iterations):
@@ -54,7 +55,7 @@ class PaperBayCon(Explainer):
             best = np.argsort(-score, kind="stable")[: options.n_best]
             best_score, best = score[best[0]], best[score[best] > 0]
 
-            neighbours = sampler.around(search.rows[best], options.n_neighbours) if len(best) else promising[0]
+            neighbours = sampler.around(search.rows[best], options.n_neighbours)
             promising.append(neighbours)
             most_changed = max(int((1 - best_score) * len(search.x)), 1)  # more cannot beat the best
             candidates = search.unseen(np.vstack([neighbours, sampler.random(options.n_random, most_changed)]))

@@ -16,16 +16,23 @@ class Sampler:
     def __init__(self, domain: Domain, width: float, rng: np.random.Generator) -> None:
         self._domain, self._width, self._rng = domain, width, rng
 
-    def neighbourhood(self, n: int) -> Array:
-        """Rows around x: a truncated normal for numbers, any level for categories."""
+    def neighbourhood(self, centres: Array, n: int) -> Array:
+        """Rows around the centres: a truncated normal for numbers, any level for categories."""
         domain = self._domain
-        centres = np.tile(domain.x, (n, 1))
+        centres = centres[self._rng.integers(len(centres), size=n)]
         rows = self._truncated_normal(centres, domain.low, domain.high, domain.high - domain.low)
-        rows = np.where(domain.space.categorical | np.isnan(domain.x), domain.uniform(n, self._rng), rows)
-        return domain.to_grid(np.where(self._features_to_change(n, domain.max_changed), rows, domain.x))
+        rows = np.where(domain.space.categorical | np.isnan(centres), domain.uniform(n, self._rng), rows)
+        rows = domain.to_grid(np.where(self._features_to_change(n, domain.max_changed), rows, centres))
+        return np.asarray(rows[changed(rows, domain.x).sum(axis=1) <= domain.max_changed])
 
-    def around(self, centres: Array, n: int) -> Array:
-        """Rows between good candidates and x. Some changes are undone; a categorical one stays or goes."""
+    def around(self, best: Array, n: int) -> Array:
+        """Rows near good candidates: a quarter as the paper describes, the rest as its program does."""
+        if not len(best):
+            return best
+        return np.vstack([self.neighbourhood(best, n // 4), self._towards_x(best, n - n // 4)])
+
+    def _towards_x(self, centres: Array, n: int) -> Array:
+        """Rows between the centres and x. Some changes are undone."""
         domain, x = self._domain, self._domain.x
         centres = centres[self._rng.integers(len(centres), size=n)]
         low, high = np.fmin(centres, x), np.fmax(centres, x)

@@ -1,0 +1,4 @@
+from xaibench.commands import main
+
+if __name__ == "__main__":
+    main(prog_name="bench")

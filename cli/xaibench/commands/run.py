@@ -1,0 +1,101 @@
+"""`bench run`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from xaibench.errors import BadInput
+from xaibench.terminal import say
+
+if TYPE_CHECKING:
+    from xaibench.running.run import Plan
+
+
+def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from xaibench.config import bundled_configs
+
+    folder = Path(typed) if typed.endswith("/") else Path(typed).parent
+    names = [*bundled_configs(), *map(str, folder.glob("*.y*ml"))]
+    return sorted(name for name in names if name.startswith(typed))
+
+
+@click.command()
+@click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, shell_complete=_complete)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="results",
+    show_default=True,
+    help="A run writes to a folder of its name in here.",
+)
+@click.option("--jobs", "-j", type=click.IntRange(1, 1024), help="Worker processes.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+@click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a key: xrf.repeats=2.")
+@click.option("--fresh", is_flag=True, help="Delete the run's records first.")
+@click.option("--dry-run", is_flag=True, help="List the jobs and how many are done; write nothing.")
+def run(
+    configs: tuple[str, ...],
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    overrides: tuple[str, ...],
+    fresh: bool,
+    dry_run: bool,
+) -> None:
+    """Run experiments and write their CSV tables. The same command resumes a run that was cut short.
+
+    CONFIG is a YAML file, or the name of a bundled one, such as smoke or diabetes.
+    """
+    if jobs is not None and scheduler is not None:
+        raise BadInput("--jobs sets local workers, so it cannot go with --scheduler.")
+    plans = _plans(configs, overrides)
+
+    from joblib import cpu_count
+
+    from xaibench.running.executors import DaskExecutor, LocalExecutor
+    from xaibench.running.run import run_plan, settled_records
+    from xaibench.running.store import Store
+
+    stores = [Store(out / plan.name) for plan in plans]
+    if dry_run:
+        for plan, store in zip(plans, stores, strict=True):
+            done = {} if fresh else settled_records(plan, store)
+            for job in plan.jobs:
+                say(f"{'done ' if job.id in done else 'to do'}  {job.name}")
+            say(f"{plan.name}: {len(plan.jobs)} jobs, {len(done)} done, {len(plan.jobs) - len(done)} to do")
+        return
+    total = Counter[str]()
+    with contextlib.closing(DaskExecutor(scheduler) if scheduler else LocalExecutor(jobs or cpu_count())) as executor:
+        for plan, store in zip(plans, stores, strict=True):
+            try:
+                counts = run_plan(plan, store, executor, fresh)
+            except (KeyboardInterrupt, OSError):
+                say("Finished jobs are kept: the same command (without --fresh) does the rest.", err=True)
+                raise
+            ends = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+            say(f"{plan.name}: {len(plan.jobs)} jobs: {ends}. Tables are in {store.folder}")
+            total += counts
+    if total["failed"]:
+        raise click.exceptions.Exit(1)
+
+
+def _plans(configs: tuple[str, ...], overrides: tuple[str, ...]) -> list[Plan]:
+    """Every config is checked before the first job starts."""
+    from xaibench.config import load_configs
+
+    loaded = load_configs(configs, overrides)
+
+    from xaibench.experiments import make_plan
+
+    plans = []
+    for config, folder in loaded:
+        plan, dataset = make_plan(config, folder)
+        for line in dataset.account():
+            say(f"{config.name}: {line}", err=True)
+        plans.append(plan)
+    return plans

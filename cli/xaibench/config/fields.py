@@ -1,0 +1,79 @@
+"""The building blocks of the schema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from xaibench.errors import unknown
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                text = str(unknown("key", key, cls.model_fields))
+                raise PydanticCustomError("unknown_key", "{text}", {"text": text, "key": str(key)})
+        return given
+
+
+def choice(literal: Any) -> BeforeValidator:
+    """Checks a `Literal`, naming the nearest valid word."""
+
+    def check(value: Any) -> Any:
+        if value not in get_args(literal):
+            raise unknown("value", value, get_args(literal))
+        return value
+
+    return BeforeValidator(check)
+
+
+def shorthand(expand: Callable[[Any], Any], accepts: Any) -> BeforeValidator:
+    """Lets a single word stand for a mapping."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict | BaseModel) else expand(value),
+        json_schema_input_type=accepts,
+    )
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"Expected a number; got {str(value).lower()}.")
+    return value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    seen = set()
+    for value in values:
+        name = getattr(value, "shown", value)
+        if name in seen:
+            hint = " Give one of them a `label`." if hasattr(value, "params") else ""
+            raise ValueError(f"{name!r} is listed twice.{hint}")
+        seen.add(name)
+    return values
+
+
+Count: TypeAlias = Annotated[int, BeforeValidator(_no_truth_value), Field(ge=1)]
+Index: TypeAlias = Annotated[int, BeforeValidator(_no_truth_value), Field(ge=0)]
+Share: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(ge=0, le=1)]
+Amount: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(ge=0, allow_inf_nan=False)]
+Seconds: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(gt=0, le=1e6)]
+Label: TypeAlias = bool | int | float | str
+Several: TypeAlias = Annotated[
+    list[T],
+    Field(min_length=1),
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    AfterValidator(_distinct),
+]
+"""A list without repeats; one value stands for a list of it."""

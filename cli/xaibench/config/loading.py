@@ -1,0 +1,105 @@
+"""From a file or a bundled name to a validated config."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from xaibench.config import yaml_text
+from xaibench.config.schema import Config, ConstraintsSpec
+from xaibench.errors import BadInput, unknown
+from xaibench.files import bundled
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def bundled_configs() -> dict[str, Path]:
+    """By name, such as `smoke` and `paper/kc2`; a paper config also by its own name, where that is free."""
+    folder = bundled("configs")
+    paths = sorted(folder.rglob("*.yaml"))
+    by_path = {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+    return {path.stem: path for path in paths} | by_path
+
+
+def load_configs(names: Sequence[str], overrides: Sequence[str] = ()) -> list[tuple[Config, Path]]:
+    """The named configs and those that they list under `also`, each once and with its folder."""
+    waiting, loaded = [_find(name) for name in names], dict[Path, Config]()
+    while waiting:
+        path = waiting.pop(0)
+        if path.resolve() not in loaded:
+            config = loaded[path.resolve()] = load_config(path, overrides)
+            waiting[:0] = [path.parent / other for other in config.also]
+    for name, count in Counter(config.name.lower() for config in loaded.values()).items():
+        if count > 1:
+            raise BadInput(f"{count} configs are named {name!r}, and would write to one folder.")
+    return [(config, path.parent) for path, config in loaded.items()]
+
+
+def _find(name: str) -> Path:
+    if Path(name).is_file():
+        return Path(name)
+    known = bundled_configs()
+    if name not in known:
+        raise BadInput(f"There is no config file {name!r}.") if Path(name).suffix else unknown("config", name, known)
+    return known[name]
+
+
+def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
+    text = yaml_text.read_text(path)
+    given = {"name": path.stem} | _mapping(text, path)
+    for override in overrides:
+        given = _overridden(given, override)
+    return validate(Config, given, str(path), text)
+
+
+def load_constraints(path: Path) -> ConstraintsSpec:
+    text = yaml_text.read_text(path)
+    return validate(ConstraintsSpec, _mapping(text, path), str(path), text)
+
+
+def validate(model: type[M], given: Any, source: str, text: str = "") -> M:
+    """Build a section, or raise one message with the place of the first fault."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+    place = list(error["loc"])
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "unknown_key":
+        place.append(error["ctx"]["key"])
+    elif error["type"] == "missing":
+        message = "This is required."
+    elif error["type"] == "model_type":
+        message = f"Expected keys and values; got {str(error['input'])[:80]!r}."
+    elif error["type"] != "value_error":
+        message += f"; got {error['input']!r:.80}."
+    line = yaml_text.line_of(text, place)
+    dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+    raise BadInput(": ".join(filter(None, [source + (f", line {line}" if line else ""), dotted, message])))
+
+
+def _mapping(text: str, path: Path) -> dict[str, Any]:
+    given = yaml_text.parse(text, str(path))
+    if not isinstance(given, dict):
+        raise BadInput(f"{path} is empty." if given is None else f"{path} must hold keys and values.")
+    return given
+
+
+def _overridden(given: dict[str, Any], override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    steps = key.strip().split(".")
+    if not equals or not all(steps) or len(steps) > yaml_text.MOST_DEPTH:
+        raise BadInput(f"--set needs KEY=VALUE, such as xrf.repeats=2; got {override!r}.")
+
+    def assign(section: Any, steps: list[str]) -> Any:
+        if not steps:
+            return yaml_text.parse(text, f"--set {key}")
+        if not isinstance(section, dict | None):
+            raise BadInput(f"--set {key}: {steps[0]!r} cannot be set inside {section!r}; set the whole value.")
+        return {**(section or {}), steps[0]: assign((section or {}).get(steps[0]), steps[1:])}
+
+    return dict(assign(given, steps))

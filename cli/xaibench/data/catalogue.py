@@ -1,0 +1,87 @@
+"""The named data sets: where each is found, and how it is prepared."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import platformdirs
+import yaml
+from pydantic import Field
+
+from xaibench.config.fields import Section
+from xaibench.config.schema import Task
+from xaibench.errors import BadInput, unknown
+from xaibench.files import bundled
+
+
+class Entry(Section):
+    name: str
+    target: str
+    shape: tuple[int, int]
+    credit: str
+    task: Task = "classification"
+    openml: int | None = None
+    url: str | None = None
+    member: str | None = None
+    scikit_learn: str | None = None
+    drop: list[str] = Field(default_factory=list)
+    keep_classes: list[str] = Field(default_factory=list)
+    rescale: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    categorical: list[str] = Field(default_factory=list)
+
+    @property
+    def source(self) -> str:
+        return f"OpenML {self.openml}" if self.openml else self.url or "scikit-learn"
+
+    def prepare(self, raw: pd.DataFrame, origin: str) -> pd.DataFrame:
+        """The table as the papers use it, checked against its known shape."""
+        for column in [self.target, *self.rescale, *self.categorical]:
+            if column not in raw:
+                raise BadInput(f"{origin} is not the {self.name} data set: it has no column {column!r}.")
+        table = raw.drop(columns=self.drop, errors="ignore")
+        if self.keep_classes:
+            table = table[table[self.target].isin(self.keep_classes)].reset_index(drop=True)
+        for column, (factor, offset) in self.rescale.items():
+            table[column] = (table[column] * factor + offset).round(4)
+        if (len(table), table.shape[1] - 1) != self.shape:
+            raise BadInput(
+                f"{origin} is not the {self.name} data set: it has {len(table)} rows and "
+                f"{table.shape[1] - 1} features, not {self.shape[0]} and {self.shape[1]}."
+            )
+        return table
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    entries = yaml.safe_load((bundled("datasets") / "catalogue.yaml").read_text("utf-8"))
+    return {name: Entry(name=name, **entry) for name, entry in entries.items()}
+
+
+def entry_named(name: str) -> Entry:
+    if name not in catalogue():
+        raise unknown("data set", name, catalogue())
+    return catalogue()[name]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BENCH_CACHE_DIR") or platformdirs.user_cache_path("xaibench")) / "datasets"
+
+
+def find_file(name: str) -> tuple[str, Path] | None:
+    """The first place that has `name.csv`, by its description."""
+    places = {"bundled": bundled("datasets"), "BENCH_DATA_DIR": os.environ.get("BENCH_DATA_DIR")}
+    for place, folder in {**places, "cache": cache_folder()}.items():
+        if folder and (path := Path(folder) / f"{name}.csv").is_file():
+            return place, path
+    return None
+
+
+def read_raw(path: Path) -> pd.DataFrame:
+    """A file as its source serves it. These are machine-written, so nothing is guessed."""
+    try:
+        return pd.read_csv(path, keep_default_na=False, na_values=["", "?"], float_precision="round_trip")
+    except ValueError as error:
+        raise BadInput(f"{path} cannot be read: {error}") from None

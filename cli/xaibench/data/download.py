@@ -1,0 +1,91 @@
+"""Downloads, bounded in time by running them in a process that can be ended."""
+
+from __future__ import annotations
+
+import io
+import multiprocessing
+import os
+import socket
+import tempfile
+import urllib.parse
+import urllib.request
+import zipfile
+from collections.abc import Callable
+from concurrent.futures import TimeoutError as Overdue
+
+import pandas as pd
+import pebble
+
+from xaibench.data.cells import MOST_BYTES
+from xaibench.errors import BadInput
+
+OPENML_SERVER = "https://www.openml.org/api/v1/xml"
+_CONNECT_SECONDS = 4
+
+
+class DownloadFailed(BadInput):
+    pass
+
+
+def download_openml(number: int) -> tuple[pd.DataFrame, str | None]:
+    """The table, checked against OpenML's checksum, and its default target."""
+    server = os.environ.get("BENCH_OPENML_SERVER", OPENML_SERVER)
+    with tempfile.TemporaryDirectory() as folder:
+        text, target = _bounded(server, _openml, server, number, folder)
+    return _parsed(text), target
+
+
+def download_member(url: str, member: str) -> pd.DataFrame:
+    """One CSV file of a zip archive, whose checksum the archive carries."""
+    return _parsed(_bounded(url, _member, url, member)[0])
+
+
+def _parsed(text: str) -> pd.DataFrame:
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""], float_precision="round_trip")
+
+
+def _bounded(url: str, function: Callable[..., object], *arguments: object) -> tuple[str, str | None]:
+    seconds = float(os.environ.get("BENCH_DOWNLOAD_SECONDS", 180))
+    address = urllib.parse.urlsplit(url)
+    try:
+        with pebble.ProcessPool(1, context=multiprocessing.get_context("spawn")) as pool:
+            # The openml client retries for a long time; a connection test tells at once that there is no network.
+            if address.scheme not in urllib.request.getproxies():
+                port = address.port or (443 if address.scheme == "https" else 80)
+                pool.schedule(_reach, [address.hostname, port], timeout=_CONNECT_SECONDS + 1).result()
+            result: tuple[str, str | None] = pool.schedule(function, list(arguments), timeout=seconds).result()
+            return result
+    except Overdue:
+        raise DownloadFailed(f"{address.hostname} did not answer in time") from None
+    except Exception as error:
+        raise DownloadFailed(f"{address.hostname}: {error}") from None
+
+
+def _reach(host: str, port: int) -> None:
+    socket.create_connection((host, port), _CONNECT_SECONDS).close()
+
+
+def _openml(server: str, number: int, folder: str) -> tuple[str, str | None]:
+    # ARFF comes with a checksum and Parquet does not. The client's own cache is not kept, as it deletes
+    # a data set's folder whenever a request fails.
+    os.environ.update(OPENML_SKIP_PARQUET="true", OPENML_CACHE_DIR=folder, XDG_CONFIG_HOME=folder)
+    import openml
+
+    openml.config.server = server
+    openml.config.set_root_cache_directory(folder)
+    openml.config.set_retry_policy("human", 2)
+    try:
+        dataset = openml.datasets.get_dataset(number, download_data=True)
+        return dataset.get_data()[0].to_csv(index=False), dataset.default_target_attribute
+    except Exception as error:  # the client's own exceptions do not all survive pickling
+        raise RuntimeError(str(error)) from None
+
+
+def _member(url: str, member: str) -> tuple[str, None]:
+    try:
+        with urllib.request.urlopen(url) as response:
+            archive = zipfile.ZipFile(io.BytesIO(response.read(MOST_BYTES)))
+    except OSError as error:
+        raise RuntimeError(str(error)) from None
+    with archive.open(member) as file:
+        return file.read(MOST_BYTES).decode(), None

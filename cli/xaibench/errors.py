@@ -1,0 +1,17 @@
+"""Bad input, and the wording of its messages."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+
+class BadInput(ValueError):
+    """The user's input cannot be used. The message names the cause; the exit status is 2."""
+
+
+def unknown(kind: str, name: Any, known: Iterable[Any]) -> BadInput:
+    options = [str(option) for option in known]
+    nearest = difflib.get_close_matches(str(name), options, n=1)
+    listed = ", ".join(options[:15]) + (", ..." if len(options) > 15 else "")
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listed}."
+    return BadInput(f"Unknown {kind} {name!r}. {hint}")

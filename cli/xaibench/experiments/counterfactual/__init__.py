@@ -1,0 +1,1 @@
+"""The BayCon paper's experiment."""

@@ -1,0 +1,156 @@
+"""From search records to tables. docs/results.md describes every column."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xaibench.experiments.counterfactual.statistics import holm, mann_whitney, paired_test
+from xaibench.experiments.summaries import count_statuses, mean_and_sd
+from xaibench.running.jobs import Record
+
+RUN_KEYS = ["dataset", "model", "method", "row", "target", "repeat"]
+SCORES = ("s_x", "s_y", "s_f")
+_COUNTS = [
+    *("model_rows", "model_calls", "n_counterfactuals", "n_near_misses", "n_counted_by_paper", "n_rejected"),
+    *("n_feature_sets", "best_n_changed", "complete_changes"),
+]
+_MEASURES = [
+    *("seconds", "cpu_seconds", "setup_seconds", "seconds_to_first"),
+    *("best_s_x", "best_s_f", "best_score", "outlier_share"),
+]
+_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal"]
+_STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
+_PAIR = ["dataset", "model", "method_a", "method_b"]
+
+_ByMethod = dict[str, dict[tuple[Any, ...], Record]]
+
+
+def counterfactual_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
+    records = [record for record in records if record.kind == "search"]
+    if not records:
+        return {}
+    runs = _runs(records)
+    grouped: defaultdict[tuple[str, str], _ByMethod] = defaultdict(lambda: defaultdict(dict))
+    for record in records:
+        dataset, model, method, *case = (record.labels[key] for key in RUN_KEYS)
+        grouped[dataset, model][method][tuple(case)] = record
+    countings = ["strict", "paper"] if any("paper" in record.result for record in records) else ["strict"]
+    tests = [*_PAIR, "counting", "score", "n", "mean_a", "sd_a", "mean_b", "sd_b", "u", "p", "effect_size"]
+    return {
+        "runs.csv": runs,
+        "counterfactuals.csv": _counterfactuals(records),
+        "candidates.csv": _candidates(records),
+        "runtimes.csv": _runtimes(runs),
+        "scores.csv": _scores(runs, grouped, countings),
+        "mann_whitney.csv": pd.DataFrame(_mann_whitney(grouped, countings), columns=tests),
+        "paired_tests.csv": _paired_tests(runs),
+    }
+
+
+def _runs(records: Sequence[Record]) -> pd.DataFrame:
+    runs = pd.DataFrame(
+        {
+            **{key: record.labels[key] for key in RUN_KEYS},
+            "status": record.result["status"] if record.status == "done" else record.status,
+            **{name: record.result.get(name) for name in _RUN_COLUMNS},
+            "tuned": json.dumps(record.result["tuned"], sort_keys=True) if record.result.get("tuned") else None,
+            "error": record.error,
+        }
+        for record in records
+    )
+    runs = runs.astype(dict.fromkeys(_MEASURES, float) | dict.fromkeys(_COUNTS, "Int64"))
+    cost = 1 - runs.best_score
+    optimum = cost.where(runs.optimal.eq(True)).groupby([runs.model, runs.row, runs.target]).transform("min")
+    runs.insert(runs.columns.get_loc("tuned"), "optimum_gap", (cost / optimum - 1).round(9))
+    return runs
+
+
+def _counterfactuals(records: Sequence[Record]) -> pd.DataFrame:
+    return pd.DataFrame(
+        (
+            {**record.labels, "rank": rank, **found, "changes": json.dumps(found["changes"], ensure_ascii=False)}
+            for record in records
+            for rank, found in enumerate(record.result.get("counterfactuals", ()), 1)
+        ),
+        columns=[*RUN_KEYS, "rank", *SCORES, "score", "n_changed", "prediction", "changes"],
+    )
+
+
+def _candidates(records: Sequence[Record]) -> pd.DataFrame:
+    columns = [*RUN_KEYS, "output", "gower", "n_changed", "score", "valid"]
+    parts = [pd.DataFrame({**r.labels, **r.result["candidates"]}) for r in records if "candidates" in r.result]
+    return pd.concat(parts)[columns] if parts else pd.DataFrame(columns=columns)
+
+
+def _runtimes(runs: pd.DataFrame) -> pd.DataFrame:
+    found = runs.n_counterfactuals.astype(float)
+    runs = runs.assign(seconds_per_counterfactual=runs.seconds / found.where(found > 0))
+    groups = runs.groupby(["dataset", "method"], sort=False)
+    times = ["seconds", "cpu_seconds", "seconds_to_first", "seconds_per_counterfactual"]
+    summary = mean_and_sd(groups, [*times, "n_counterfactuals", "n_counted_by_paper", "model_rows"])
+    return count_statuses(groups, _STATUSES).join(summary).reset_index()
+
+
+def _solved(runs: pd.DataFrame) -> pd.Series:
+    """1 or 0; NaN only where there was nothing to solve, or the job has not run. A failure is unsolved."""
+    return runs.best_score.notna().astype(float).where(~runs.status.isin(["already_met", "missing"]))
+
+
+def _top(record: Record, counting: str) -> dict[str, list[float]]:
+    return record.result.get(counting) or record.result.get("strict") or {name: [] for name in SCORES}
+
+
+def _moments(values: Any) -> tuple[float, float]:
+    return np.mean(values) if len(values) else np.nan, np.std(values, ddof=1) if len(values) > 1 else np.nan
+
+
+def _scores(runs: pd.DataFrame, grouped: dict[tuple[str, str], _ByMethod], countings: list[str]) -> pd.DataFrame:
+    keys = ["dataset", "model", "method"]
+    pooled = []
+    for (dataset, model), methods in grouped.items():
+        for (method, cases), counting in itertools.product(methods.items(), countings):
+            row: dict[str, Any] = {"dataset": dataset, "model": model, "method": method, "counting": counting}
+            for name in SCORES:
+                values = np.concatenate([_top(record, counting)[name] for record in cases.values()])
+                row["n"] = len(values)
+                row[f"{name}_mean"], row[f"{name}_sd"] = _moments(values)
+            pooled.append(row)
+    groups = runs.assign(solved_share=_solved(runs)).groupby(keys, sort=False)
+    means = ["solved_share", "best_score", "best_s_x", "best_s_f", "best_n_changed", "model_rows"]
+    per_run = groups[[*means, "outlier_share", "n_feature_sets", "optimum_gap"]].mean()
+    per_run["n_optimum_known"] = groups.optimum_gap.count()
+    return pd.DataFrame(pooled).join(count_statuses(groups, _STATUSES).join(per_run), on=keys)
+
+
+def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str]) -> Iterator[list[Any]]:
+    """The paper's test: from each run, both methods' top n by F, n being the smaller count; runs pooled."""
+    for (dataset, model), methods in grouped.items():
+        for (a, b), counting in itertools.product(itertools.combinations(methods, 2), countings):
+            tops = [(_top(record, counting), _top(methods[b][case], counting)) for case, record in methods[a].items()]
+            for name in SCORES:
+                first = np.concatenate([own[name][: len(other[name])] for own, other in tops])
+                second = np.concatenate([other[name][: len(own[name])] for own, other in tops])
+                moments = [*_moments(first), *_moments(second)]
+                yield [dataset, model, a, b, counting, name, len(first), *moments, *mann_whitney(first, second)]
+
+
+def _paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
+    """One pair of values a case (row and target): each method's best answer, averaged over the repeats."""
+    runs = runs.assign(best_score=runs.best_score.fillna(0).where(_solved(runs).notna()))
+    rows = []
+    for (dataset, model), own in runs.groupby(["dataset", "model"], sort=False):
+        for name in ("score", "s_x", "s_f"):
+            cases = own.groupby(["row", "target", "method"])[f"best_{name}"].mean().unstack()
+            for a, b in itertools.combinations(own.method.unique(), 2):
+                both = cases[[a, b]].dropna()
+                rows.append([dataset, model, a, b, name, len(both), *both.mean(), *paired_test(both[a] - both[b])])
+    table = pd.DataFrame(rows, columns=[*_PAIR, "score", "n", "mean_a", "mean_b", "w", "p", "effect_size"])
+    table["p_holm"] = table.groupby(["dataset", "model", "score"]).p.transform(holm)
+    return table

@@ -1,0 +1,66 @@
+"""From forest and grid records to tables. docs/results.md describes every column."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from xaibench.experiments.summaries import count_statuses, mean_and_sd
+from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_cell
+from xaibench.running.jobs import Record
+
+_KEYS = ["dataset", "solver", "similarity", "normalization", "n_estimators", "alpha"]
+_MEASURES = ["accuracy", "f1", "r2", "xs", "xs_unscaled", "reliance", "seconds", "cpu_seconds"]
+_VECTORS = ["importance", "importance_unscaled", "shuffle_effect"]
+
+
+def xrf_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
+    tables = {}
+    if searches := [record for record in records if record.kind == "grid"]:
+        tables["grid_search.csv"] = _grid_search(searches)
+    if forests := [row for record in records if record.kind == "forest" for row in _rows(record)]:
+        every = pd.DataFrame(forests).reindex(columns=[*_KEYS, "repeat", "status", *_MEASURES, "error"])
+        runs = every.astype({"alpha": float, "n_estimators": "Int64"} | dict.fromkeys(_MEASURES, float))
+        # A job without a result does not know the size that the search chose, but its twins do.
+        runs["n_estimators"] = runs.n_estimators.fillna(runs.n_estimators.max())
+        groups = runs.groupby(_KEYS, sort=False, dropna=False)
+        summary = count_statuses(groups, ("done", "timeout", "failed", "missing"))
+        means = mean_and_sd(groups, _MEASURES)
+        summary[list(means)] = means.to_numpy()  # by position, as keys with gaps do not join
+        tables |= {"xrf_runs.csv": runs, "xs_accuracy.csv": summary.reset_index(), "importances.csv": _importances(forests)}
+    return tables
+
+
+def _rows(record: Record) -> list[dict[str, Any]]:
+    alphas = record.labels["alphas"] or [None]
+    common = {**record.labels, **record.result, "status": record.status, "error": record.error}
+    forests = record.result.get("forests") or [{}] * len(alphas)
+    return [{**common, "alpha": alpha, **forest} for alpha, forest in zip(alphas, forests, strict=True)]
+
+
+def _importances(forests: list[dict[str, Any]]) -> pd.DataFrame:
+    keys = [*_KEYS, "feature", "preference"]
+    rows = [
+        [*(forest[key] for key in _KEYS), *values]
+        for forest in forests
+        if "features" in forest
+        for values in zip(*(forest[name] for name in ("features", "preferences", *_VECTORS)), strict=True)
+    ]
+    groups = pd.DataFrame(rows, columns=[*keys, *_VECTORS]).groupby(keys, sort=False, dropna=False)
+    return groups.mean().assign(importance_sd=groups.importance.std(), n_runs=groups.size()).reset_index()
+
+
+def _grid_search(records: list[Record]) -> pd.DataFrame:
+    searches: defaultdict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
+    for record in records:
+        key = tuple(record.labels.get(name) for name in ("step", "similarity", "normalization"))
+        searches[key] += [{**record.labels, "status": record.status, **cell} for cell in record.result.get("cells", [{}])]
+    for cells in searches.values():
+        best = best_cell(cells) if all("score" in cell for cell in cells) else None
+        for cell in cells:
+            cell["chosen"] = cell is best
+    columns = ["dataset", "step", "similarity", "normalization", *FOREST_KEYS, *GENETIC_KEYS, "status", "score", "chosen"]
+    return pd.DataFrame([cell for cells in searches.values() for cell in cells], columns=columns)

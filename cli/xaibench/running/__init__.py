@@ -1,0 +1,1 @@
+"""Executors and the job store. Nothing here knows of either paper."""

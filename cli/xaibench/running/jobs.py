@@ -1,0 +1,67 @@
+"""Jobs, the values that they share, and the records that they leave."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["done", "timeout", "failed", "missing"]
+
+
+@dataclass(frozen=True, eq=False)
+class Shared:
+    """A value that many jobs need, sent to each worker once.
+
+    The client gives `value`, or one worker makes it by `build(*needs)` when a job first needs it.
+    """
+
+    key: str
+    name: str
+    value: Any = None
+    build: Callable[..., Any] | None = None
+    needs: tuple[Shared, ...] = ()
+    time_limit: float = 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`run(*needs, *results of after)` gives a JSON-like result, with `timed_out` true if it stopped early."""
+
+    id: str
+    """A digest of everything that decides the result."""
+    kind: str
+    labels: dict[str, Any]
+    run: Callable[..., dict[str, Any]]
+    time_limit: float
+    needs: tuple[Shared, ...] = ()
+    after: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        labels = (f"{key}={value}" for key, value in self.labels.items() if value is not None)
+        return " ".join([self.kind, *labels])
+
+    @property
+    def hard_limit(self) -> float:
+        """When the job is ended by force. The margin is for set-up and scoring."""
+        return self.time_limit + min(max(self.time_limit, 5), 120)
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    kind: str
+    labels: dict[str, Any]
+    status: Status
+    time_limit: float
+    result: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+
+    @classmethod
+    def of(cls, job: Job, status: Status, result: dict[str, Any] | None = None, error: str | None = None) -> Record:
+        return cls(job.id, job.kind, job.labels, status, job.time_limit, result or {}, error)
+
+    def settles(self, job: Job) -> bool:
+        """Failures are tried again, and timeouts once the limit is raised."""
+        return self.status == "done" or (self.status == "timeout" and job.time_limit <= self.time_limit)

@@ -1,0 +1,97 @@
+"""Runs a plan into its folder, doing only what is missing."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import os
+import platform
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+import pandas as pd
+
+from xaibench.files import to_csv
+from xaibench.running.dispatch import Dispatcher
+from xaibench.running.executors import Executor
+from xaibench.running.jobs import Job, Record
+from xaibench.running.progress import Progress
+from xaibench.running.store import Store
+
+_PUBLISH_SECONDS = 20
+_PUBLISH_SHARE = 0.03
+_PACKAGES = ("xaibench", "numpy", "scipy", "pandas", "scikit-learn", "deap")
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    jobs: Sequence[Job]
+    tabulate: Callable[[Sequence[Record]], Mapping[str, pd.DataFrame]]
+    """From one record a job, in the jobs' order, to tables by file name."""
+    manifest: dict[str, Any]
+
+
+def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
+    records = store.load(plan.jobs)
+    return {job.id: records[job.id] for job in plan.jobs if job.id in records and records[job.id].settles(job)}
+
+
+def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool) -> Counter[str]:
+    """The number of jobs by status. The tables are kept current, so that a partial run can be reported."""
+    with store.locked(plan.tabulate([Record.of(job, "missing") for job in _one_of_each_kind(plan)])):
+        if fresh:
+            store.clear()
+        records = settled_records(plan, store)
+        pending = [job for job in plan.jobs if job.id not in records]
+        counts = _publish(plan, store, records)
+        if not pending:
+            return counts
+        try:
+            _work(plan, store, records, Dispatcher(pending, records, executor))
+        except BaseException:
+            with contextlib.suppress(OSError):
+                _publish(plan, store, records)
+            raise
+        return _publish(plan, store, records)
+
+
+def _one_of_each_kind(plan: Plan) -> list[Job]:
+    return list({job.kind: job for job in plan.jobs}.values())
+
+
+def _work(plan: Plan, store: Store, records: dict[str, Record], dispatcher: Dispatcher) -> None:
+    names = {job.id: job for job in plan.jobs}
+    due = time.monotonic() + _PUBLISH_SECONDS
+    published = len(records)
+    with Progress(plan.name, len(plan.jobs), len(records)) as progress:
+        for record in dispatcher.records():
+            if record is not None:
+                store.save(record)
+                records[record.id] = record
+                if record.status != "done":
+                    why = record.error or "It stopped at the time limit, and keeps what it found."
+                    progress.say(f"{record.status}: {names[record.id].name}: {why}")
+            progress.advance(record is not None)
+            if (now := time.monotonic()) > due and len(records) > published:
+                _publish(plan, store, records)
+                published = len(records)
+                due = now + max(_PUBLISH_SECONDS, (time.monotonic() - now) / _PUBLISH_SHARE)
+
+
+def _publish(plan: Plan, store: Store, records: Mapping[str, Record]) -> Counter[str]:
+    ordered = [records.get(job.id) or Record.of(job, "missing") for job in plan.jobs]
+    counts = Counter[str](record.status for record in ordered)
+    manifest = {
+        **plan.manifest,
+        "jobs": {status: counts[status] for status in ("done", "timeout", "failed", "missing")},
+        "written": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
+        "machine": {"system": platform.system(), "architecture": platform.machine(), "cores": os.cpu_count()},
+    }
+    store.publish(manifest, {name: to_csv(table, "%.10g") for name, table in plan.tabulate(ordered).items()})
+    return counts

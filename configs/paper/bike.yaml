@@ -1,0 +1,21 @@
+# The BayCon paper's protocol on bike.
+name: bike
+dataset: bike
+seed: 0
+notes:
+  - Exhaustive has a budget of 200,000 model rows a search, in place of the paper's 15 minutes.
+counterfactuals:
+  models: [random_forest, svm]
+  methods:
+    - baycon
+    - baycon_paper
+    - moc
+    - random
+    - {name: exhaustive, max_model_rows: 200000}
+    # The surrogate against random picks, both held to the same model rows.
+    - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
+    - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
+  instances: {rows: [96, 156, 457]}  # the authors' rows
+  targets: [increase, decrease, above, below]
+  repeats: 3
+  time_limit: 900

@@ -1,0 +1,21 @@
+# The BayCon paper's protocol on kc2.
+name: kc2
+dataset: kc2
+seed: 0
+notes:
+  - Exhaustive has a budget of 50,000 model rows a search, in place of the paper's 15 minutes.
+counterfactuals:
+  models: [random_forest, svm]
+  methods:
+    - baycon
+    - baycon_paper
+    - moc
+    - random
+    - {name: exhaustive, max_model_rows: 50000}
+    # The surrogate against random picks, both held to the same model rows.
+    - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
+    - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
+  instances: {rows: [4, 9, 145, 252, 357, 413, 421, 485, 496, 520]}  # the authors' rows
+  targets: [other_class]
+  repeats: 3
+  time_limit: 900

@@ -1,0 +1,10 @@
+# The XRF paper's main experiment on yeast.
+name: yeast
+dataset: yeast
+seed: 42
+xrf:
+  alphas: [0.5, 1.0, 2.0]
+  preferences: invert
+  solvers: [genetic, gradient]
+  grid_search: true
+  repeats: 10
