@@ -44,7 +44,9 @@ class BlackBox:
             self._scorer = "predict"
             self.classes = np.arange(first.shape[1]) if self.classes is None else self.classes
         elif self.classes is not None:
-            self._scorer = next((m for m in ("predict_proba", "decision_function") if hasattr(model, m)), None)
+            self._scorer = next(
+                (m for m in ("predict_proba", "decision_function") if hasattr(model, m)), None
+            )
         self.classes = None if self.classes is None else np.asarray(self.classes)
         self.has_probabilities = self._scorer in ("predict", "predict_proba")
         self.gives_fractions = first.dtype.kind == "f" and first.ndim == 1 and bool((first % 1).any())
@@ -62,7 +64,9 @@ class BlackBox:
             if expected.ndim == 2 and expected.shape[1] != np.size(self.classes):  # one-vs-one scores
                 self._scorer, self.scores_decide = None, True
                 return
-            self.scores_agree = self._predict_scores or np.array_equal(self._reply(expected).predictions, first)
+            self.scores_agree = self._predict_scores or np.array_equal(
+                self._reply(expected).predictions, first
+            )
             self.votes = not ((expected > 0) & (expected < 2e-3)).any()
         self._adopt_fast_path(space, sample, expected)
 
@@ -117,4 +121,6 @@ class BlackBox:
         if broken.any():
             row = space.decode(rows[np.nonzero(broken)[0][:1]]).iloc[0, :12].to_dict()
             raise ValueError(f"The model's {method} returned NaN or infinity, for the row {row}.")
-        return output.astype(float if output.dtype.kind == "f" else object if output.dtype.kind == "U" else output.dtype)
+        return output.astype(
+            float if output.dtype.kind == "f" else object if output.dtype.kind == "U" else output.dtype
+        )

@@ -149,7 +149,9 @@ class Explanation:
         return f"<p><b>{self.status}</b>: {escape(self.reason)}</p><ol>{answers}</ol>"
 
 
-def score_table(gower: Array, n_changed: Array, s_y: Array, predictions: Array, n_features: int) -> pd.DataFrame:
+def score_table(
+    gower: Array, n_changed: Array, s_y: Array, predictions: Array, n_features: int
+) -> pd.DataFrame:
     s_x, s_f = _scores.s_x(gower), _scores.s_f(n_changed, n_features)
     columns = {"s_x": s_x, "s_y": s_y, "s_f": s_f, "score": s_x * s_f * s_y, "n_changed": n_changed}
     return pd.DataFrame({**columns, "prediction": predictions}, copy=False)
@@ -158,4 +160,6 @@ def score_table(gower: Array, n_changed: Array, s_y: Array, predictions: Array, 
 def _words(value: Any) -> str:
     if value is None:
         return "none of its columns"
-    return repr(value) if isinstance(value, str) else f"{value:.12g}" if isinstance(value, float) else str(value)
+    return (
+        repr(value) if isinstance(value, str) else f"{value:.12g}" if isinstance(value, float) else str(value)
+    )

@@ -30,7 +30,10 @@ class Limits:
         stated = np.tile([-np.inf, np.inf], (len(space), 1))
         for key, bounds in constraints.ranges.items():
             i = space.index(key, "column in ranges:")
-            stated[i] = -np.inf if bounds[0] is None else bounds[0], np.inf if bounds[1] is None else bounds[1]
+            stated[i] = (
+                -np.inf if bounds[0] is None else bounds[0],
+                np.inf if bounds[1] is None else bounds[1],
+            )
             self.low[i], self.high[i] = _range(space.features[i], *stated[i])
 
         features = list(space.features)

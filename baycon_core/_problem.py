@@ -19,7 +19,12 @@ SAMPLE_ROWS = 20_000
 
 class Problem:
     def __init__(
-        self, model: Any, data: Any, categorical: Any, constraints: Constraints | None, plausibility: str | None
+        self,
+        model: Any,
+        data: Any,
+        categorical: Any,
+        constraints: Constraints | None,
+        plausibility: str | None,
     ) -> None:
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
@@ -31,7 +36,9 @@ class Problem:
         self.space = self.limits.space
         if len(table) > SAMPLE_ROWS:
             # A fixed seed: which rows are outliers must not depend on the search's seed.
-            table = table.iloc[np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))]
+            table = table.iloc[
+                np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))
+            ]
         self.sample = self.space.encode(table)
         self.outlier_filter = build_filter(plausibility, self.space, self.sample)
         self.box = BlackBox(model, self.space, self.sample)

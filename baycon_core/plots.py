@@ -51,7 +51,9 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
     if not solved:
         raise ValueError("None of the explanations has a counterfactual.")
     changes = pd.DataFrame(
-        (str(change.feature), str(change).split()[0]) for explanation in solved for change in explanation.changes()
+        (str(change.feature), str(change).split()[0])
+        for explanation in solved
+        for change in explanation.changes()
     )
     shares = pd.crosstab(changes[0], changes[1]) / len(solved)
     shares = shares.loc[shares.sum(axis=1).sort_values(kind="stable").index[-n:]]
@@ -83,7 +85,9 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     axes = figure.subplots()
     output = np.where(asked >= 0, search.output[asked], np.nan)
     surface = axes.pcolormesh(ticks[0], ticks[1], output, cmap="cividis", shading="nearest")
-    figure.colorbar(surface, label="prediction" if explanation.target.kind == "range" else "score of the target")
+    figure.colorbar(
+        surface, label="prediction" if explanation.target.kind == "range" else "score of the target"
+    )
     met = (asked >= 0) & search.valid[asked]
     if met.any() and not met.all():
         axes.contour(ticks[0], ticks[1], met, [0.5], colors="white")

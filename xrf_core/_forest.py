@@ -94,7 +94,11 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
         self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
         check_similarity(self.similarity, self.preferences_)
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        weights = (
+            None
+            if sample_weight is None
+            else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        )
         y, weights, n_classes, metric = self._targets(y, weights)
         return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)
 
@@ -104,7 +108,9 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.solver == "gradient":
             return GradientSolver(training, {name: getattr(self, name) for name in FOREST_PARAMETERS}, seed)
-        settings = GeneticSettings(**{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__})
+        settings = GeneticSettings(
+            **{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__}
+        )
         return GeneticSolver(training, self._grow_ordinary(training), settings, seed)
 
     def _grow_ordinary(self, training: Training) -> list[Any]:
@@ -125,7 +131,12 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
     def _vote(self, X: Any) -> Array:
         check_is_fitted(self)
         X = validate_data(
-            self, encode(X, self.levels_), reset=False, dtype=np.float32, order="C", ensure_all_finite="allow-nan"
+            self,
+            encode(X, self.levels_),
+            reset=False,
+            dtype=np.float32,
+            order="C",
+            ensure_all_finite="allow-nan",
         )
         # Equal weights become exactly 1, so that an unsteered forest breaks ties as scikit-learn's does.
         weights = self.tree_weights_ / self.tree_weights_.max()

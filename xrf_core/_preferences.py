@@ -30,7 +30,9 @@ def read_preferences(preferences: Any, names: Sequence[Any] | None, n_features: 
     except (TypeError, ValueError):
         raise ValueError(f"preferences must be numbers; got {preferences!r}.") from None
     if vector.shape != (n_features,):
-        raise ValueError(f"preferences needs one number for each of {n_features} features; got {vector.size}.")
+        raise ValueError(
+            f"preferences needs one number for each of {n_features} features; got {vector.size}."
+        )
     if not np.isfinite(vector).all():
         raise ValueError(f"preferences must be finite; got {preferences!r}.")
     return vector
@@ -107,7 +109,9 @@ def explainability_gradient(preferences: Array, importances: Array, similarity: 
     if similarity == "cross_entropy":
         total = importances.sum() + _TINY
         score = explainability_score(preferences, importances, similarity)
-        return np.asarray(score**2 * (preferences / np.maximum(importances, 1e-6 * total) - 1 / total) / np.log(2))
+        return np.asarray(
+            score**2 * (preferences / np.maximum(importances, 1e-6 * total) - 1 / total) / np.log(2)
+        )
     length, direction = np.linalg.norm(importances) + _TINY, preferences / np.linalg.norm(preferences)
     gradient = (direction - importances * (importances @ direction) / length**2) / length
     return np.asarray(gradient if similarity == "cosine" else gradient / 2)

@@ -26,7 +26,10 @@ def plot_trade_off(
     """
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
-    names = {"xs": "XS (preferences and importances)", "reliance": "reliance (preferences and shuffling effects)"}
+    names = {
+        "xs": "XS (preferences and importances)",
+        "reliance": "reliance (preferences and shuffling effects)",
+    }
     for axes, (column, name) in zip(panels, names.items(), strict=True):
         axes.plot(table[column], table.performance, "o-", color=_STEERED, label="XRF, by α")
         points = table[[column, "performance"]].to_numpy()

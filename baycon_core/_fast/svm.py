@@ -52,7 +52,12 @@ class KernelMachine:
 
 
 def compile_svm(model: Any) -> KernelMachine | None:
-    if type(model) not in (SVC, NuSVC, SVR, NuSVR) or model.kernel not in ("rbf", "poly", "sigmoid", "linear"):
+    if type(model) not in (SVC, NuSVC, SVR, NuSVR) or model.kernel not in (
+        "rbf",
+        "poly",
+        "sigmoid",
+        "linear",
+    ):
         return None
     two_classes = len(getattr(model, "classes_", ())) <= 2 and not hasattr(model, "predict_proba")
     dense = isinstance(model.support_vectors_, np.ndarray) and len(model.support_vectors_) > 0

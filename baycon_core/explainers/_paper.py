@@ -15,6 +15,7 @@ from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._sampler import Sampler
 
 _ENOUGH_CANDIDATES = 100
+_SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, slow chains
 
 
 class PaperBayCon(Explainer):
@@ -58,7 +59,9 @@ class PaperBayCon(Explainer):
             neighbours = sampler.around(search.rows[best], options.n_neighbours)
             promising.append(neighbours)
             most_changed = max(int((1 - best_score) * len(search.x)), 1)  # more cannot beat the best
-            candidates = search.unseen(np.vstack([neighbours, sampler.random(options.n_random, most_changed)]))
+            candidates = search.unseen(
+                np.vstack([neighbours, sampler.random(options.n_random, most_changed)])
+            )
             candidates = candidates[search.closeness_of(candidates) > best_score]
             if len(candidates) > options.batch_size:
                 candidates = candidates[self.rank(search, candidates, rng)[: options.batch_size]]
@@ -73,7 +76,12 @@ class PaperBayCon(Explainer):
     def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
         """Fit the surrogate to all known scores, and order the candidates by expected improvement."""
         score = search.score()
-        surrogate = RandomForestRegressor(self.options.n_trees, random_state=int(rng.integers(2**32)))
+        surrogate = RandomForestRegressor(
+            self.options.n_trees,
+            max_features=1 / 3,
+            max_depth=_SURROGATE_DEPTH,
+            random_state=int(rng.integers(2**32)),
+        )
         surrogate.fit(_surrogate_input(search, search.rows), score)
         inputs = _surrogate_input(search, candidates)
         guesses = np.array([tree.predict(inputs, check_input=False) for tree in surrogate.estimators_])
@@ -97,6 +105,8 @@ def expected_improvement(mean: Array, deviation: Array, best: float, xi: float) 
 def _surrogate_input(search: Search, rows: Array) -> Array:
     """Equation 7: the difference in each feature, the number of changes and the Gower distance."""
     distances = _scores.feature_distances(rows, search.x, search.space)
-    differences = np.where(search.space.categorical, rows - search.x, np.where(rows < search.x, -1, 1) * distances)
+    differences = np.where(
+        search.space.categorical, rows - search.x, np.where(rows < search.x, -1, 1) * distances
+    )
     n_changed = _scores.changed(rows, search.x).sum(axis=1)
     return np.column_stack([differences, n_changed, distances.mean(axis=1)]).astype(np.float32)

@@ -28,7 +28,12 @@ _MOST_LEVELS = 64
 # name: (classifier, regressor, settings, scaler)
 _BUILT_IN: dict[str, tuple[Any, Any, dict[str, Any], Any]] = {
     "random_forest": (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, {}, None),
-    "gradient_boosting": (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor, {}, None),
+    "gradient_boosting": (
+        ensemble.HistGradientBoostingClassifier,
+        ensemble.HistGradientBoostingRegressor,
+        {},
+        None,
+    ),
     "svm": (svm.SVC, svm.SVR, {"max_iter": 1_000_000}, MinMaxScaler),
     "linear": (linear_model.LogisticRegression, linear_model.Ridge, {"max_iter": 1000}, StandardScaler),
     "mlp": (neural_network.MLPClassifier, neural_network.MLPRegressor, {"max_iter": 300}, StandardScaler),
@@ -107,7 +112,9 @@ def _preparation(X: pd.DataFrame, scaler: Any) -> list[tuple[str, Any]]:
     return steps if scaler is None else [*steps, ("scale", scaler())]
 
 
-def _tune_svm(model: Any, spec: ModelSpec, X: pd.DataFrame, y: pd.Series, task: Task, seed: int) -> dict[str, Any]:
+def _tune_svm(
+    model: Any, spec: ModelSpec, X: pd.DataFrame, y: pd.Series, task: Task, seed: int
+) -> dict[str, Any]:
     """The protocol's search: 3 folds over draws from the grid, less the settings that the config fixes."""
     prefix = "model__" if task == "classification" else "regressor__model__"
     grid = {prefix + name: values for name, values in SVM_GRID.items() if name not in spec.params}

@@ -69,7 +69,9 @@ class GradientSolver:
     def _judge(self, chosen: Array) -> OutOfBag:
         training, rows = self._training, self._pool.judged[chosen]
         outputs, out_of_bag = self._outputs[:, :, chosen], self._pool.out_of_bag[:, chosen]
-        return OutOfBag(outputs, out_of_bag, training.y[rows], training.row_weights(rows), training.performance)
+        return OutOfBag(
+            outputs, out_of_bag, training.y[rows], training.row_weights(rows), training.performance
+        )
 
     def _weigh(self, judge: OutOfBag, alpha: float) -> Array:
         """Weights over the pool, of which at most `n_estimators` are above 0."""

@@ -121,7 +121,9 @@ class _Grower:
 def _bag_size(max_samples: Any, n_rows: int) -> int:
     if max_samples is None:
         return n_rows
-    return int(max_samples) if isinstance(max_samples, int | np.integer) else max(int(max_samples * n_rows), 1)
+    return (
+        int(max_samples) if isinstance(max_samples, int | np.integer) else max(int(max_samples * n_rows), 1)
+    )
 
 
 def _feature_count(max_features: Any, n_features: int) -> int:

@@ -62,7 +62,9 @@ def survivors(positions: Array, objectives: Objectives, size: int) -> Array:
     members = np.flatnonzero(distinct)
     values = objectives.of(positions[members])
     valid = values[:, 0] == 0
-    individuals = [_Individual(i, _Fitness(tuple(values[i].tolist()))) for i in np.flatnonzero(valid).tolist()]
+    individuals = [
+        _Individual(i, _Fitness(tuple(values[i].tolist()))) for i in np.flatnonzero(valid).tolist()
+    ]
     order = []
     for front in tools.sortNondominated(individuals, size) if individuals else []:
         own = np.array([individual.member for individual in front])

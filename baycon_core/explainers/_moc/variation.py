@@ -42,11 +42,13 @@ def first_generation(search: Search, size: int, rng: np.random.Generator) -> Gen
     axes = domain.axes(_SWEEP_VALUES)
     features = np.concatenate([np.full(len(values), i) for i, values in axes.items()])
     positions = search.ask(domain.moved(features, np.concatenate(list(axes.values()))))
-    deviations = np.array([search.output[[0, *positions[(features == i) & (positions >= 0)]]].std() for i in axes])
+    deviations = np.array(
+        [search.output[[0, *positions[(features == i) & (positions >= 0)]]].std() for i in axes]
+    )
     chances, spread = np.zeros(len(domain.x)), np.ptp(deviations)
     chances[domain.free] = 0.01 + 0.98 * (deviations - deviations.min()) / spread if spread else 0.5
     keep = rng.random((size, len(chances))) >= chances
-    return _repaired(np.where(keep & ~np.isnan(domain.x), domain.x, domain.uniform(size, rng)), keep, domain, rng)
+    return _repaired(domain.uniform(size, rng), keep, domain, rng)
 
 
 def breed(parents: Genomes, domain: Domain, rng: np.random.Generator) -> Genomes:
@@ -95,8 +97,9 @@ def _mutated(genomes: Genomes, domain: Domain, rng: np.random.Generator) -> Geno
 
 
 def _repaired(values: Array, keep: Array, domain: Domain, rng: np.random.Generator) -> Genomes:
-    """Rounds the values, and undoes changes at random where there are more than the cap."""
+    """Rounds the values, undoes changes at random beyond the cap, and resets masked genes to x."""
     values = domain.snap(values)
     draws = np.where(changed(values, domain.x) & ~keep, rng.random(values.shape), 2)
     surplus = (draws.argsort(axis=1).argsort(axis=1) >= domain.max_changed) & (draws < 2)
-    return Genomes(values, keep | surplus)
+    keep = keep | surplus
+    return Genomes(np.where(keep & ~np.isnan(domain.x), domain.x, values), keep)

@@ -78,7 +78,9 @@ class Proposer:
         positions, gower_left = positions[gower_left > 0], gower_left[gower_left > 0]
         order = np.argsort(moves.gower, kind="stable")
         reach = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
-        promise = board.margin[positions] + reach[np.searchsorted(moves.gower[order], gower_left, "right") - 1]
+        promise = (
+            board.margin[positions] + reach[np.searchsorted(moves.gower[order], gower_left, "right") - 1]
+        )
         if not self._guided:
             promise = self._rng.random(len(positions))
         ranked = positions[np.lexsort((self._rng.random(len(positions)), -promise))]

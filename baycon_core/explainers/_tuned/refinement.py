@@ -47,7 +47,9 @@ class Refiner:
         n_features = len(search.x)
         positions = np.flatnonzero(self._reaches(np.arange(len(search))) & board.open)
         rise = search.response[positions] - search.response[0]
-        needed = np.clip((search.goal.low + board.shift - search.response[0]) / np.maximum(rise, 1e-300), 0.3, 1)
+        needed = np.clip(
+            (search.goal.low + board.shift - search.response[0]) / np.maximum(rise, 1e-300), 0.3, 1
+        )
         hope = closeness(search.gower[positions] * needed, search.n_changed[positions], n_features)
         ceiling = closeness(search.gower[positions] * needed / 2, search.n_changed[positions], n_features)
         ranked = positions[np.argsort(-hope, kind="stable")]
@@ -75,8 +77,12 @@ class Refiner:
             positions = positions[search.n_changed[positions] > 2]
             if not len(positions):
                 return np.unique(np.array(settled, np.intp))
-            singly = self._ask_each([self._board.without_each_change(positions[[i]]) for i in range(len(positions))])
-            together = self._ask_each([self._undo_ladder(p, own) for p, own in zip(positions, singly, strict=True)])
+            singly = self._ask_each(
+                [self._board.without_each_change(positions[[i]]) for i in range(len(positions))]
+            )
+            together = self._ask_each(
+                [self._undo_ladder(p, own) for p, own in zip(positions, singly, strict=True)]
+            )
             smaller = []
             for position, *tried in zip(positions, singly, together, strict=True):
                 options = np.concatenate(tried)
@@ -84,7 +90,9 @@ class Refiner:
                 if self._board.steering and search.outlier_ratio(np.array([position]))[0] <= 1:
                     options = search.plausible(options)
                 if len(options):
-                    smaller.append(options[np.lexsort((-search.response[options], search.n_changed[options]))[0]])
+                    smaller.append(
+                        options[np.lexsort((-search.response[options], search.n_changed[options]))[0]]
+                    )
                 else:
                     settled.append(position)
             positions = np.unique(np.array(smaller, np.intp))
@@ -96,7 +104,11 @@ class Refiner:
             spare[spare] = search.outlier_ratio(without_each[spare]) <= 1
         noise = self._rng.random(spare.sum())
         features = features[spare][np.lexsort((noise, -search.response[without_each[spare]]))]
-        counts = np.unique(np.geomspace(2, max(len(features), 2), 2 * self._cuts).round()) if len(features) > 1 else []
+        counts = (
+            np.unique(np.geomspace(2, max(len(features), 2), 2 * self._cuts).round())
+            if len(features) > 1
+            else []
+        )
         rows = np.tile(row, (len(counts), 1))
         undone = np.arange(len(features)) < np.reshape(counts, (-1, 1))
         rows[:, features] = np.where(undone, search.x[features], row[features])
@@ -110,7 +122,9 @@ class Refiner:
         shares = self._shares
         shares = shares + np.isin(shares, (0, 1), invert=True) * self._rng.uniform(-0.05, 0.05) * (1 - shares)
         owners, features = np.nonzero(changed(search.rows[positions], x))
-        lines = np.repeat(search.rows[positions[owners]], len(shares), axis=0).reshape(len(owners), len(shares), -1)
+        lines = np.repeat(search.rows[positions[owners]], len(shares), axis=0).reshape(
+            len(owners), len(shares), -1
+        )
         line = np.arange(len(owners))
         start, end = x[features, None], lines[line, :, features]
         along = np.where(shares == 1, end, start + (end - start) * shares)
@@ -142,7 +156,9 @@ class Refiner:
         picks = picks[np.append(True, np.diff(picks, axis=0).any(axis=1))]
         rows = np.tile(row, (len(picks), 1))
         rows[:, features] = lines[line, picks, features]
-        margin = search.response[position] + effect[line, picks].sum(axis=1) - search.goal.low - self._board.shift
+        margin = (
+            search.response[position] + effect[line, picks].sum(axis=1) - search.goal.low - self._board.shift
+        )
         edge = int(np.searchsorted(margin, 0))
         rows = rows[max(edge - 2, 0) : edge + 3]
         smooth = np.where(search.space.categorical, rows[1:], (rows[1:] + rows[:-1]) / 2)

@@ -42,7 +42,9 @@ class Surrogate:
         """Mean and deviation of each move's effect."""
         if alone:
             return self._mean, np.sqrt(self._variance)
-        interaction = self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._miss_count))
+        interaction = (
+            self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._miss_count))
+        )
         return self._mean + self._miss_sum / (self._miss_count + 1), np.sqrt(self._variance + interaction)
 
     def learn(self, parents: Array, moves: Array, children: Array) -> None:
@@ -78,7 +80,9 @@ class Surrogate:
 
         strength = np.maximum.reduceat(np.abs(self._effect), moves.starts)
         distance = abs(search.goal.low - search.response[0])
-        typical = max(0.5 * float(strength.mean()), 0.02 * distance, 1e-12) if strength.any() else distance + 1e-12
+        typical = (
+            max(0.5 * float(strength.mean()), 0.02 * distance, 1e-12) if strength.any() else distance + 1e-12
+        )
         steps = np.where(between, (index - left) * (right - index) / np.maximum(right - left, 1), 8)
         self._variance = np.where(self.known, 0, steps / 12 * (strength[moves.group] ** 2 + typical**2))
         self._reach = 0.5 * (np.abs(self._mean) + strength[moves.group]) + typical

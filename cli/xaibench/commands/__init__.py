@@ -26,7 +26,9 @@ class _Bench(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            say(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", err=True)
+            say(
+                f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", err=True
+            )
             ctx.exit(2)
         except ValueError as error:  # the libraries' word for bad input
             say(f"Error: {error}", err=True)

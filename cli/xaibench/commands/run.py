@@ -70,7 +70,9 @@ def run(
             say(f"{plan.name}: {len(plan.jobs)} jobs, {len(done)} done, {len(plan.jobs) - len(done)} to do")
         return
     total = Counter[str]()
-    with contextlib.closing(DaskExecutor(scheduler) if scheduler else LocalExecutor(jobs or cpu_count())) as executor:
+    with contextlib.closing(
+        DaskExecutor(scheduler) if scheduler else LocalExecutor(jobs or cpu_count())
+    ) as executor:
         for plan, store in zip(plans, stores, strict=True):
             try:
                 counts = run_plan(plan, store, executor, fresh)

@@ -44,7 +44,11 @@ def _find(name: str) -> Path:
         return Path(name)
     known = bundled_configs()
     if name not in known:
-        raise BadInput(f"There is no config file {name!r}.") if Path(name).suffix else unknown("config", name, known)
+        raise (
+            BadInput(f"There is no config file {name!r}.")
+            if Path(name).suffix
+            else unknown("config", name, known)
+        )
     return known[name]
 
 
@@ -99,7 +103,9 @@ def _overridden(given: dict[str, Any], override: str) -> dict[str, Any]:
         if not steps:
             return yaml_text.parse(text, f"--set {key}")
         if not isinstance(section, dict | None):
-            raise BadInput(f"--set {key}: {steps[0]!r} cannot be set inside {section!r}; set the whole value.")
+            raise BadInput(
+                f"--set {key}: {steps[0]!r} cannot be set inside {section!r}; set the whole value."
+            )
         return {**(section or {}), steps[0]: assign((section or {}).get(steps[0]), steps[1:])}
 
     return dict(assign(given, steps))

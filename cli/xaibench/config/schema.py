@@ -7,7 +7,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from xaibench.config.fields import Amount, Count, Index, Label, Seconds, Section, Several, Share, choice, shorthand
+from xaibench.config.fields import (
+    Amount,
+    Count,
+    Index,
+    Label,
+    Seconds,
+    Section,
+    Several,
+    Share,
+    choice,
+    shorthand,
+)
 from xaibench.errors import unknown
 
 Task = Literal["classification", "regression"]
@@ -135,7 +146,9 @@ class TargetSpec(Section):
     def shown(self) -> str:
         if self.between is not None:
             return "between {:.12g} and {:.12g}".format(*self.bounds)
-        return self.rule or f"label {self.label}" + ("" if self.probability is None else f" at {self.probability}")
+        return self.rule or f"label {self.label}" + (
+            "" if self.probability is None else f" at {self.probability}"
+        )
 
 
 class ConstraintsSpec(Section):

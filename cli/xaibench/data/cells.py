@@ -126,7 +126,9 @@ def _delimited(text: str, path: Path, options: ReadOptions) -> Cells:
     try:
         frame, notes = _framed(((reader.line_num, row) for row in _bounded(reader, path)), path, options)
     except csv.Error as error:
-        raise BadInput(f"{path}, line {reader.line_num}: a quotation mark is out of place ({error}).") from None
+        raise BadInput(
+            f"{path}, line {reader.line_num}: a quotation mark is out of place ({error})."
+        ) from None
     return Cells(frame, delimiter, notes)
 
 

@@ -47,7 +47,9 @@ class Column:
                 self._readings[text] = Reading(dict.fromkeys(".,", float(cell)), "")
             elif reading := read_number(text):
                 self._readings[text] = reading
-        self.is_date = bool(self._present) and np.mean([bool(_DATE.fullmatch(t)) for t in self._present[:500]]) > 0.8
+        self.is_date = (
+            bool(self._present) and np.mean([bool(_DATE.fullmatch(t)) for t in self._present[:500]]) > 0.8
+        )
         self._others = [text for text in self._present if text not in self._readings]
         self.has_commas = any("," in text for text in self._readings)
         self.marks = decimal_marks(self._readings) if not self._others and not self.is_date else set(".,")
@@ -62,7 +64,9 @@ class Column:
             return Typed(None, "date", f"left out {self.name!r}: it holds dates")
         if self.is_date and wanted == "number":
             return Typed(self._days(), "number", f"read {self.name!r} as days since 1970")
-        declared = wanted == "category" or (wanted is None and isinstance(self._cells.dtype, pd.CategoricalDtype))
+        declared = wanted == "category" or (
+            wanted is None and isinstance(self._cells.dtype, pd.CategoricalDtype)
+        )
         numbers = wanted == "number" or (not declared and self._holds_numbers())
         typed = self._numbers(decimal) if numbers else self._categories()
         if wanted is None and not is_target and self._is_identifier(typed, is_first):
@@ -85,15 +89,21 @@ class Column:
             raise self._error(self._others[0], f"is not a number, unlike the rest of the column. {fix}")
         units = {reading.unit: text for text, reading in self._readings.items() if reading.unit}
         if len(units) > 1:
-            raise self._error(list(units.values())[1], f"has another unit than {next(iter(units.values()))!r}. {fix}")
+            raise self._error(
+                list(units.values())[1], f"has another unit than {next(iter(units.values()))!r}. {fix}"
+            )
         mark = decimal if len(self.marks) != 1 or decimal in self.marks else next(iter(self.marks))
         for text, reading in self._readings.items():
             if (mark or ".") not in reading.values:
                 raise self._error(text, f"has another decimal mark than other numbers of the column. {fix}")
             if mark is None and len(set(reading.values.values())) > 1:
                 both = "{:g} or {:g}".format(*sorted(reading.values.values()))
-                raise self._error(text, f"could be {both}. Set the decimal mark (--decimal, or decimal: in a config).")
-        distinct = [self._readings[t].values[mark or "."] if t in self._readings else np.nan for t in self._texts]
+                raise self._error(
+                    text, f"could be {both}. Set the decimal mark (--decimal, or decimal: in a config)."
+                )
+        distinct = [
+            self._readings[t].values[mark or "."] if t in self._readings else np.nan for t in self._texts
+        ]
         values = pd.Series(np.array(distinct)[self._codes], name=self.name)
         if np.isinf(values).any():
             raise self._error(self._texts[int(np.isinf(distinct).argmax())], f"is too large. {fix}")
@@ -110,16 +120,22 @@ class Column:
         values = pd.Series(levels, name=self.name).take(self._codes).reset_index(drop=True)
         note = None
         if self._readings and self._others:
-            note = f"read {self.name!r} as categories: it mixes numbers with words such as {self._others[0]!r}"
+            note = (
+                f"read {self.name!r} as categories: it mixes numbers with words such as {self._others[0]!r}"
+            )
         elif words := [text for text in self._texts if text.upper() in ("NA", "N/A", "NULL", "NAN")]:
             note = f"kept {words[0]!r} as a level of {self.name!r}; only an empty cell or ? is missing there"
         return Typed(values, "category", note)
 
     def _days(self) -> pd.Series:
         try:
-            moments = pd.to_datetime([t if t in self._present else None for t in self._texts], format="ISO8601", utc=True)
+            moments = pd.to_datetime(
+                [t if t in self._present else None for t in self._texts], format="ISO8601", utc=True
+            )
         except ValueError:
-            raise self._error(self._present[0], "is not written as year-month-day, so its order is unclear.") from None
+            raise self._error(
+                self._present[0], "is not written as year-month-day, so its order is unclear."
+            ) from None
         days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         return pd.Series(np.asarray(days)[self._codes], name=self.name)
 

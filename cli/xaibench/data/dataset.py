@@ -55,7 +55,11 @@ class Dataset:
     def account(self) -> list[str]:
         """How a user's file was read: the inferred column types, and what was left out or skipped."""
         lines = []
-        for kind, plural in {"integer": "whole numbers", "number": "numbers", "category": "categories"}.items():
+        for kind, plural in {
+            "integer": "whole numbers",
+            "number": "numbers",
+            "category": "categories",
+        }.items():
             if names := [name for name in self.X if self.kinds.get(name) == kind]:
                 more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
                 lines.append(f"{plural}: {', '.join(names[:_MOST_LISTED])}{more}")
@@ -70,7 +74,9 @@ class Dataset:
 def load_dataset(spec: DatasetSpec, folder: Path) -> Dataset:
     if spec.name is not None:
         if settings := sorted(spec.model_fields_set - {"name"}):
-            raise BadInput(f"The catalogue fixes how {spec.name} is read; remove {settings[0]}, or give a path.")
+            raise BadInput(
+                f"The catalogue fixes how {spec.name} is read; remove {settings[0]}, or give a path."
+            )
         return load_named(entry_named(spec.name))
     if spec.path is not None:
         path = folder / Path(spec.path).expanduser()
@@ -92,7 +98,9 @@ def load_named(entry: Entry) -> Dataset:
         path = found[1] if (found := find_file(entry.name)) else _fetch(entry)
         table = entry.prepare(read_raw(path), str(path))
     y = table.pop(entry.target)
-    categorical = [name for name, own in table.items() if name in entry.categorical or own.dtype.kind not in "iuf"]
+    categorical = [
+        name for name, own in table.items() if name in entry.categorical or own.dtype.kind not in "iuf"
+    ]
     return Dataset(entry.name, table, y, entry.task, categorical, credit=entry.credit)
 
 
@@ -108,7 +116,11 @@ def _from_scikit_learn(name: str) -> pd.DataFrame:
 def _fetch(entry: Entry) -> Path:
     path = cache_folder() / f"{entry.name}.csv"
     try:
-        raw = download_openml(entry.openml)[0] if entry.openml else download_member(str(entry.url), str(entry.member))
+        raw = (
+            download_openml(entry.openml)[0]
+            if entry.openml
+            else download_member(str(entry.url), str(entry.member))
+        )
     except DownloadFailed as error:
         wanted = f"{entry.member} from {entry.url}" if entry.member else f"{entry.source} as CSV"
         raise _not_available(entry.name, error, wanted, path) from None

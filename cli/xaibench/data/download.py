@@ -53,7 +53,9 @@ def _bounded(url: str, function: Callable[..., object], *arguments: object) -> t
             if address.scheme not in urllib.request.getproxies():
                 port = address.port or (443 if address.scheme == "https" else 80)
                 pool.schedule(_reach, [address.hostname, port], timeout=_CONNECT_SECONDS + 1).result()
-            result: tuple[str, str | None] = pool.schedule(function, list(arguments), timeout=seconds).result()
+            result: tuple[str, str | None] = pool.schedule(
+                function, list(arguments), timeout=seconds
+            ).result()
             return result
     except Overdue:
         raise DownloadFailed(f"{address.hostname} did not answer in time") from None

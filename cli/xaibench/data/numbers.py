@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-MISSING_NUMBER = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."})
+MISSING_NUMBER = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."}
+)
 _SPACES = "[ \u00a0\u202f\u2009'’]"
 _WRAPPED = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥]?)\s*(?P<inner_sign>-?)(?P<body>[\d.,].*?)\s*(?P<minus>-?)\s*"
@@ -59,4 +61,6 @@ def _only_groups(mark: str, texts: Iterable[str]) -> bool:
     """Whether `mark` must separate thousands: "950" beside "1.240" is neither fixed nor shortest decimals."""
     marked = [text for text in texts if mark in text]
     bare = [text for text in texts if text.isdigit()]
-    return len(bare) >= 3 and all(len(text) <= 3 for text in bare) and sum(t.endswith("0") for t in marked) >= 3
+    return (
+        len(bare) >= 3 and all(len(text) <= 3 for text in bare) and sum(t.endswith("0") for t in marked) >= 3
+    )

@@ -33,7 +33,9 @@ def read_table(path: Path, options: ReadOptions, target: str | None = None) -> T
     for position, column in enumerate(columns):
         if options.decimal:
             column.marks = {options.decimal}
-        typed[column.name] = column.typed(options.types.get(column.name), decimal, position == 0, column.name == target)
+        typed[column.name] = column.typed(
+            options.types.get(column.name), decimal, position == 0, column.name == target
+        )
     if target is not None and typed[target].values is None:
         raise BadInput(f"The target column {target!r} is {typed[target].kind}.")
     frame = pd.DataFrame({name: own.values for name, own in typed.items() if own.values is not None})

@@ -25,7 +25,9 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, Dataset]:
     """Check everything that can be checked before a job runs. `folder` is the config's."""
     n_jobs = counterfactual_plan.count_jobs(config) + xrf_plan.count_jobs(config)
     if n_jobs > MOST_JOBS:
-        raise BadInput(f"{config.name} has {n_jobs:,} jobs, past the limit of {MOST_JOBS:,}. Split the config.")
+        raise BadInput(
+            f"{config.name} has {n_jobs:,} jobs, past the limit of {MOST_JOBS:,}. Split the config."
+        )
     dataset = load_dataset(config.dataset, folder)
     shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
     jobs = [*counterfactual_plan.make_jobs(config, shared, folder), *xrf_plan.make_jobs(config, shared)]

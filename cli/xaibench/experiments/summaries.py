@@ -10,7 +10,9 @@ import pandas as pd
 
 def count_statuses(groups: Any, statuses: Sequence[str]) -> pd.DataFrame:
     """How many runs stand behind each row of means, and how each ended."""
-    counts = {f"n_{status}": groups.status.agg(lambda own, s=status: int((own == s).sum())) for status in statuses}
+    counts = {
+        f"n_{status}": groups.status.agg(lambda own, s=status: int((own == s).sum())) for status in statuses
+    }
     return pd.DataFrame({"n_runs": groups.size(), **counts}).astype(int)
 
 

@@ -48,4 +48,6 @@ def call_with(function: Callable[..., Any], *arguments: Any, **offered: Any) -> 
     """Call with those keywords that it takes, so that a small class need not declare them all."""
     parameters = inspect.signature(function).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    return function(*arguments, **{name: value for name, value in offered.items() if takes_all or name in parameters})
+    return function(
+        *arguments, **{name: value for name, value in offered.items() if takes_all or name in parameters}
+    )

@@ -46,7 +46,9 @@ class Dice:
         table["__outcome"] = np.searchsorted(model.classes_, predictions) if classifies else predictions
         numbers = [name for name in X_train if name not in categorical]
         data = dice_ml.Data(dataframe=table, continuous_features=numbers, outcome_name="__outcome")
-        wrapped = dice_ml.Model(self._model, backend="sklearn", model_type="classifier" if classifies else "regressor")
+        wrapped = dice_ml.Model(
+            self._model, backend="sklearn", model_type="classifier" if classifies else "regressor"
+        )
         self._dice = dice_ml.Dice(data, wrapped, method=search)
 
     def explain(self, row: pd.DataFrame, target: Target) -> pd.DataFrame:
@@ -59,10 +61,16 @@ class Dice:
             options["desired_class"] = _wanted_position(self._model, row, target)
         options["features_to_vary"] = [name for name in row if name not in self._constraints.immutable]
         ranges = {name: list(ends) for name, ends in self._constraints.ranges.items() if None not in ends}
-        levels = {n: list(map(str, own)) for n, own in self._constraints.allowed.items() if n in self._as_dice}
+        levels = {
+            n: list(map(str, own)) for n, own in self._constraints.allowed.items() if n in self._as_dice
+        }
         query = row.astype(self._as_dice).astype(dict.fromkeys(self._as_dice, object))
         np.random.seed(self.random_state)  # noqa: NPY002 (DiCE draws from the global generator)
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings():
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore")
             try:
                 result = self._dice.generate_counterfactuals(
@@ -104,7 +112,11 @@ class _Typed:
 
     def predict(self, rows: pd.DataFrame) -> Any:
         predictions = self.model.predict(self.restore(rows))
-        return np.searchsorted(self.model.classes_, predictions) if hasattr(self.model, "classes_") else predictions
+        return (
+            np.searchsorted(self.model.classes_, predictions)
+            if hasattr(self.model, "classes_")
+            else predictions
+        )
 
 
 class TreeCF:
@@ -153,7 +165,9 @@ class TreeCF:
         x = row.to_numpy(float)[0]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            result = self._explainer.explain(x, goal, sparsity_weight=self._sparsity_weight, seed=self.random_state)
+            result = self._explainer.explain(
+                x, goal, sparsity_weight=self._sparsity_weight, seed=self.random_state
+            )
         return pd.DataFrame([result.x_cf] if hasattr(result, "x_cf") else [], columns=row.columns)
 
 

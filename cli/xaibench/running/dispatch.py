@@ -25,7 +25,9 @@ class Dispatcher:
         self._executor = executor
         self._blobs: dict[str, bytes] = {}
         wanted = {key for job in jobs for key in job.after}
-        self._results = {key: finished[key].result for key in wanted & finished.keys() if finished[key].result}
+        self._results = {
+            key: finished[key].result for key in wanted & finished.keys() if finished[key].result
+        }
         self._wanted, self._problems = wanted, dict[str, str]()
         for key in wanted & finished.keys() - self._results.keys():
             self._problems[key] = f"An earlier job has no result: {finished[key].error}"
@@ -66,7 +68,9 @@ class Dispatcher:
         if absent:
             self._outcomes.put((work, Outcome("failed", error=self._problems[absent[0]])))
             return
-        function, seconds = (work.run, work.hard_limit) if isinstance(work, Job) else (work.build, work.time_limit)
+        function, seconds = (
+            (work.run, work.hard_limit) if isinstance(work, Job) else (work.build, work.time_limit)
+        )
         task = Task(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
         blobs = {key: self._blobs[key] for key in keys}
         self._executor.submit(task, blobs, lambda outcome: self._outcomes.put((work, outcome)))

@@ -31,7 +31,9 @@ class LocalExecutor:
     """Each of `n_workers` threads drives one sandbox, whose process starts with its first task."""
 
     def __init__(self, n_workers: int) -> None:
-        self._waiting: queue.SimpleQueue[tuple[Task, Mapping[str, bytes], Callback] | None] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[tuple[Task, Mapping[str, bytes], Callback] | None] = (
+            queue.SimpleQueue()
+        )
         self._sandboxes = [Sandbox() for _ in range(n_workers)]
         for sandbox in self._sandboxes:
             threading.Thread(target=self._serve, args=[sandbox], daemon=True).start()

@@ -59,7 +59,9 @@ class Record:
     error: str | None = None
 
     @classmethod
-    def of(cls, job: Job, status: Status, result: dict[str, Any] | None = None, error: str | None = None) -> Record:
+    def of(
+        cls, job: Job, status: Status, result: dict[str, Any] | None = None, error: str | None = None
+    ) -> Record:
         return cls(job.id, job.kind, job.labels, status, job.time_limit, result or {}, error)
 
     def settles(self, job: Job) -> bool:

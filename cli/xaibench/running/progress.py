@@ -37,7 +37,9 @@ class Progress:
             self.say(f"{self._name}: {self._total - self._done} of {self._total} jobs to run")
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None
+    ) -> None:
         if self._console.is_terminal:
             self._bar.stop()
 

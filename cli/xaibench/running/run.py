@@ -38,7 +38,9 @@ class Plan:
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
     records = store.load(plan.jobs)
-    return {job.id: records[job.id] for job in plan.jobs if job.id in records and records[job.id].settles(job)}
+    return {
+        job.id: records[job.id] for job in plan.jobs if job.id in records and records[job.id].settles(job)
+    }
 
 
 def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool) -> Counter[str]:
@@ -90,7 +92,8 @@ def _publish(plan: Plan, store: Store, records: Mapping[str, Record]) -> Counter
         **plan.manifest,
         "jobs": {status: counts[status] for status in ("done", "timeout", "failed", "missing")},
         "written": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
+        "versions": {"python": platform.python_version()}
+        | {name: metadata.version(name) for name in _PACKAGES},
         "machine": {"system": platform.system(), "architecture": platform.machine(), "cores": os.cpu_count()},
     }
     store.publish(manifest, {name: to_csv(table, "%.10g") for name, table in plan.tabulate(ordered).items()})

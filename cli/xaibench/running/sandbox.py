@@ -58,11 +58,17 @@ class Sandbox:
                 self._held.clear()
             outcome = Outcome("failed", error="The worker process keeps dying.")
         except Overdue:
-            outcome = Outcome("timeout", error=f"It did not stop by itself, and was ended after {task.seconds:g} s.")
+            outcome = Outcome(
+                "timeout", error=f"It did not stop by itself, and was ended after {task.seconds:g} s."
+            )
         except (pebble.ProcessExpired, BrokenExecutor) as error:
-            outcome = Outcome("failed", error=f"The worker process died (exit code {getattr(error, 'exitcode', '?')}).")
+            outcome = Outcome(
+                "failed", error=f"The worker process died (exit code {getattr(error, 'exitcode', '?')})."
+            )
         except Exception as error:
-            outcome = Outcome("failed", error=f"The worker could not load the job: {type(error).__name__}: {error}")
+            outcome = Outcome(
+                "failed", error=f"The worker could not load the job: {type(error).__name__}: {error}"
+            )
         self._stop()
         return outcome
 
@@ -87,7 +93,9 @@ class Sandbox:
         if self._closed:
             raise BrokenExecutor
         if self._pool is None:
-            self._pool = pebble.ProcessPool(1, initializer=_start, context=multiprocessing.get_context("spawn"))
+            self._pool = pebble.ProcessPool(
+                1, initializer=_start, context=multiprocessing.get_context("spawn")
+            )
         return self._pool.schedule(function, list(arguments), timeout=seconds).result()
 
 

@@ -50,12 +50,16 @@ class Store:
         """Hold the folder for one run. The system frees the lock if the process dies."""
         for name in () if self._is_ours else (MANIFEST, *table_names):
             if (self.folder / name).exists():
-                raise BadInput(f"{self.folder / name} was not written by bench. Move it, or choose another --out.")
+                raise BadInput(
+                    f"{self.folder / name} was not written by bench. Move it, or choose another --out."
+                )
         self._jobs.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.folder / ".lock").acquire(blocking=False)
         except filelock.Timeout:
-            raise BadInput(f"Another run is writing to {self.folder}. Wait for it, or choose another --out.") from None
+            raise BadInput(
+                f"Another run is writing to {self.folder}. Wait for it, or choose another --out."
+            ) from None
         with lock:
             for path in (*self.folder.iterdir(), *self._jobs.iterdir()):
                 if TEMPORARY.fullmatch(path.name):

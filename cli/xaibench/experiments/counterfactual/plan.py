@@ -48,7 +48,9 @@ def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
     jobs = []
     for model in section.models:
         box = _black_box(model, data, rows, config, folder)
-        for (spec, method), row, target, repeat in itertools.product(methods, rows, targets, range(section.repeats)):
+        for (spec, method), row, target, repeat in itertools.product(
+            methods, rows, targets, range(section.repeats)
+        ):
             # The same seed for every method and model, whatever else the config holds.
             seed = int(digest(config.seed, row, target.shown, repeat)[:7], 16)
             trace = (row, target) == traced and repeat == 0
@@ -56,7 +58,9 @@ def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
             labels = {"dataset": dataset.name, "model": model.shown, "method": spec.shown, "row": row}
             labels |= {"target": target.shown, "repeat": repeat}
             identity = digest(VERSION, box.key, method.key, labels, seed)
-            jobs.append(Job(identity, "search", labels, partial(run_search, case), section.time_limit, (box, method)))
+            jobs.append(
+                Job(identity, "search", labels, partial(run_search, case), section.time_limit, (box, method))
+            )
     return jobs
 
 
@@ -83,7 +87,9 @@ def _rows(instances: Instances, dataset: Dataset, seed: int) -> list[int]:
         return list(instances.rows)
     if instances.random is not None:
         if instances.random > len(dataset.X) // 2:
-            raise BadInput(f"Cannot explain {instances.random} of {len(dataset.X)} rows: half must be left to train on.")
+            raise BadInput(
+                f"Cannot explain {instances.random} of {len(dataset.X)} rows: half must be left to train on."
+            )
         return sorted(np.random.default_rng(seed).permutation(len(dataset.X))[: instances.random].tolist())
     if dataset.task != "regression":
         raise BadInput("instances.percentiles needs a regression target; use random or rows.")
@@ -94,10 +100,16 @@ def _rows(instances: Instances, dataset: Dataset, seed: int) -> list[int]:
 
 def _targets(section: Counterfactuals, dataset: Dataset, rows: list[int]) -> list[TargetSpec]:
     classifies, y = dataset.task == "classification", dataset.labelled(rows)[1]
-    defaults = [TargetSpec(rule="other_class")] if classifies else [TargetSpec(rule="increase"), TargetSpec(rule="decrease")]
+    defaults = (
+        [TargetSpec(rule="other_class")]
+        if classifies
+        else [TargetSpec(rule="increase"), TargetSpec(rule="decrease")]
+    )
     for target in section.targets or ():
         if (target.rule == "other_class" or target.label is not None) != classifies:
-            raise BadInput(f"The target {target.shown!r} does not fit {dataset.name}, which is {dataset.task}.")
+            raise BadInput(
+                f"The target {target.shown!r} does not fit {dataset.name}, which is {dataset.task}."
+            )
         if target.label is not None:
             match_label(target.label, y.unique().tolist())
     return section.targets or defaults

@@ -51,7 +51,10 @@ class BlackBox:
     def prepare(self, key: Any, make: Callable[..., Any], case: Case, **params: Any) -> tuple[Any, float]:
         if key not in self.prepared:
             X = self.dataset.labelled(self.held_out)[0]
-            common = {"categorical": self.dataset.categorical, "constraints": build_constraints(case.constraints, X)}
+            common = {
+                "categorical": self.dataset.categorical,
+                "constraints": build_constraints(case.constraints, X),
+            }
             started = time.perf_counter()
             made = call_with(make, self.model, X, **common, random_state=case.seed, **params)
             self.prepared[key] = made, time.perf_counter() - started
@@ -59,14 +62,18 @@ class BlackBox:
 
 
 def train_black_box(spec: ModelSpec, own: Any, held_out: list[int], seed: int, dataset: Dataset) -> BlackBox:
-    return BlackBox(dataset, held_out, *train_model(spec, own, *dataset.labelled(held_out), dataset.task, seed))
+    return BlackBox(
+        dataset, held_out, *train_model(spec, own, *dataset.labelled(held_out), dataset.task, seed)
+    )
 
 
 def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
     """The protocol's ranges lie a = 0.5 q and b = 0.75 q from the prediction, q being the first quartile."""
     if spec.label is not None:
         label = match_label(spec.label, y.unique().tolist())
-        return Target.label(label) if spec.probability is None else Target.probability(label, spec.probability)
+        return (
+            Target.label(label) if spec.probability is None else Target.probability(label, spec.probability)
+        )
     if spec.rule is None:
         return Target.between(*spec.bounds)
     if spec.rule == "other_class":
@@ -74,7 +81,9 @@ def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
     # A target that reaches zero or below has no useful quartile; its spread stands in.
     q = y.quantile(0.25) if y.quantile(0.25) > 0 else y.std()
     a, b = 0.5 * q, 0.75 * q
-    low, high = {"increase": (a, np.inf), "decrease": (-np.inf, -a), "above": (a, b), "below": (-b, -a)}[spec.rule]
+    low, high = {"increase": (a, np.inf), "decrease": (-np.inf, -a), "above": (a, b), "below": (-b, -a)}[
+        spec.rule
+    ]
     return Target.between(prediction + low, prediction + high)
 
 
@@ -121,7 +130,8 @@ def run_search(case: Case, box: BlackBox, method: Any) -> dict[str, Any]:
 def _effort(explanation: Explanation, case: Case) -> dict[str, Any]:
     stats, candidates = explanation.stats, explanation.candidates
     effort: dict[str, Any] = {
-        name: getattr(stats, name) for name in ("seconds_to_first", "model_rows", "model_calls", "complete_changes")
+        name: getattr(stats, name)
+        for name in ("seconds_to_first", "model_rows", "model_calls", "complete_changes")
     }
     if stats.complete_changes is not None:
         effort["optimal"] = stats.optimal
@@ -146,7 +156,9 @@ def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> d
         lenient = scores[scores.s_y > PAPER_LEAST_S_Y].sort_values("score", ascending=False, kind="stable")
         result |= {"n_counted_by_paper": len(lenient), "paper": _top(lenient)}
     if len(valid):
-        result |= {f"best_{name}": valid[name].iloc[0].item() for name in ("s_x", "s_f", "score", "n_changed")}
+        result |= {
+            f"best_{name}": valid[name].iloc[0].item() for name in ("s_x", "s_f", "score", "n_changed")
+        }
     return result
 
 
@@ -160,6 +172,9 @@ def _shown(row: pd.DataFrame, best: pd.DataFrame, scores: pd.DataFrame) -> list[
     columns = ["s_x", "s_y", "s_f", "score", "n_changed", "prediction"]
     marks = scores.iloc[: len(best)][columns].infer_objects().to_dict("records")
     return [
-        {**scored, "changes": {name: new for name, new in values.items() if new != own[name] and pd.notna(new)}}
+        {
+            **scored,
+            "changes": {name: new for name, new in values.items() if new != own[name] and pd.notna(new)},
+        }
         for scored, values in zip(marks, best[row.columns].to_dict("records"), strict=True)
     ]

@@ -60,7 +60,9 @@ def _runs(records: Sequence[Record]) -> pd.DataFrame:
             **{key: record.labels[key] for key in RUN_KEYS},
             "status": record.result["status"] if record.status == "done" else record.status,
             **{name: record.result.get(name) for name in _RUN_COLUMNS},
-            "tuned": json.dumps(record.result["tuned"], sort_keys=True) if record.result.get("tuned") else None,
+            "tuned": json.dumps(record.result["tuned"], sort_keys=True)
+            if record.result.get("tuned")
+            else None,
             "error": record.error,
         }
         for record in records
@@ -75,7 +77,12 @@ def _runs(records: Sequence[Record]) -> pd.DataFrame:
 def _counterfactuals(records: Sequence[Record]) -> pd.DataFrame:
     return pd.DataFrame(
         (
-            {**record.labels, "rank": rank, **found, "changes": json.dumps(found["changes"], ensure_ascii=False)}
+            {
+                **record.labels,
+                "rank": rank,
+                **found,
+                "changes": json.dumps(found["changes"], ensure_ascii=False),
+            }
             for record in records
             for rank, found in enumerate(record.result.get("counterfactuals", ()), 1)
         ),
@@ -85,7 +92,9 @@ def _counterfactuals(records: Sequence[Record]) -> pd.DataFrame:
 
 def _candidates(records: Sequence[Record]) -> pd.DataFrame:
     columns = [*RUN_KEYS, "output", "gower", "n_changed", "score", "valid"]
-    parts = [pd.DataFrame({**r.labels, **r.result["candidates"]}) for r in records if "candidates" in r.result]
+    parts = [
+        pd.DataFrame({**r.labels, **r.result["candidates"]}) for r in records if "candidates" in r.result
+    ]
     return pd.concat(parts)[columns] if parts else pd.DataFrame(columns=columns)
 
 
@@ -111,7 +120,9 @@ def _moments(values: Any) -> tuple[float, float]:
     return np.mean(values) if len(values) else np.nan, np.std(values, ddof=1) if len(values) > 1 else np.nan
 
 
-def _scores(runs: pd.DataFrame, grouped: dict[tuple[str, str], _ByMethod], countings: list[str]) -> pd.DataFrame:
+def _scores(
+    runs: pd.DataFrame, grouped: dict[tuple[str, str], _ByMethod], countings: list[str]
+) -> pd.DataFrame:
     keys = ["dataset", "model", "method"]
     pooled = []
     for (dataset, model), methods in grouped.items():
@@ -133,12 +144,25 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
     """The paper's test: from each run, both methods' top n by F, n being the smaller count; runs pooled."""
     for (dataset, model), methods in grouped.items():
         for (a, b), counting in itertools.product(itertools.combinations(methods, 2), countings):
-            tops = [(_top(record, counting), _top(methods[b][case], counting)) for case, record in methods[a].items()]
+            tops = [
+                (_top(record, counting), _top(methods[b][case], counting))
+                for case, record in methods[a].items()
+            ]
             for name in SCORES:
                 first = np.concatenate([own[name][: len(other[name])] for own, other in tops])
                 second = np.concatenate([other[name][: len(own[name])] for own, other in tops])
                 moments = [*_moments(first), *_moments(second)]
-                yield [dataset, model, a, b, counting, name, len(first), *moments, *mann_whitney(first, second)]
+                yield [
+                    dataset,
+                    model,
+                    a,
+                    b,
+                    counting,
+                    name,
+                    len(first),
+                    *moments,
+                    *mann_whitney(first, second),
+                ]
 
 
 def _paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
@@ -150,7 +174,9 @@ def _paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
             cases = own.groupby(["row", "target", "method"])[f"best_{name}"].mean().unstack()
             for a, b in itertools.combinations(own.method.unique(), 2):
                 both = cases[[a, b]].dropna()
-                rows.append([dataset, model, a, b, name, len(both), *both.mean(), *paired_test(both[a] - both[b])])
+                rows.append(
+                    [dataset, model, a, b, name, len(both), *both.mean(), *paired_test(both[a] - both[b])]
+                )
     table = pd.DataFrame(rows, columns=[*_PAIR, "score", "n", "mean_a", "mean_b", "w", "p", "effect_size"])
     table["p_holm"] = table.groupby(["dataset", "model", "score"]).p.transform(holm)
     return table

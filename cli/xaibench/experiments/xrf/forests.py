@@ -39,7 +39,9 @@ def run_fit(fit: Fit, split: Split, *searched: dict[str, Any]) -> dict[str, Any]
     X = split.X_train.loc[:, used]
     started, cpu_started = time.perf_counter(), time.process_time()
     if fit.alphas:
-        steered = split.forest(**settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed)
+        steered = split.forest(
+            **settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed
+        )
         forests = steered.alpha_path(X, split.y_train, fit.alphas).forests
     else:
         forests = [split.forest(**settings, random_state=fit.seed).fit(X, split.y_train)]
@@ -48,7 +50,9 @@ def run_fit(fit: Fit, split: Split, *searched: dict[str, Any]) -> dict[str, Any]
         "seconds": (time.perf_counter() - started) / len(forests),
         "cpu_seconds": (time.process_time() - cpu_started) / len(forests),
     }
-    measured = [shared | measure(forest, split, used, signed, fit.variant["similarity"]) for forest in forests]
+    measured = [
+        shared | measure(forest, split, used, signed, fit.variant["similarity"]) for forest in forests
+    ]
     return {"features": list(split.X_train), "preferences": signed.tolist(), "forests": measured}
 
 
@@ -57,7 +61,10 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
     X, y = split.X_test.loc[:, used], split.y_test
     predicted = forest.predict(X)
     if split.classifies:
-        result = {"accuracy": metrics.accuracy_score(y, predicted), "f1": metrics.f1_score(y, predicted, average="macro")}
+        result = {
+            "accuracy": metrics.accuracy_score(y, predicted),
+            "f1": metrics.f1_score(y, predicted, average="macro"),
+        }
     else:
         result = {"r2": metrics.r2_score(y, predicted)}
     vectors = np.zeros((3, len(signed)))
@@ -68,5 +75,11 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
         "xs": explainability_score(wanted, vectors[0], similarity),
         "xs_unscaled": explainability_score(wanted, vectors[1], similarity),
         "reliance": explainability_score(signed, vectors[2]),
-        **dict(zip(("importance", "importance_unscaled", "shuffle_effect"), vectors.round(8).tolist(), strict=True)),
+        **dict(
+            zip(
+                ("importance", "importance_unscaled", "shuffle_effect"),
+                vectors.round(8).tolist(),
+                strict=True,
+            )
+        ),
     }

@@ -30,7 +30,12 @@ def search_forests(grid: Grid, max_depth: int, split: Split) -> dict[str, Any]:
 
 
 def search_genetic(
-    grid: Grid, preferences: Any, variant: dict[str, Any], mating: float, split: Split, *forests: dict[str, Any]
+    grid: Grid,
+    preferences: Any,
+    variant: dict[str, Any],
+    mating: float,
+    split: Split,
+    *forests: dict[str, Any],
 ) -> dict[str, Any]:
     """Step 2 at one mating probability, with α = 0. The longest run contains the shorter ones."""
     size = best_settings(forests, FOREST_KEYS)
@@ -38,9 +43,17 @@ def search_genetic(
     cells = []
     for mutation in grid.mutation_probability:
         settings = {**size, "mating_probability": mating, "mutation_probability": mutation}
-        genetic = {"solver": "genetic", "preferences": wanted, "alpha": 0, "n_generations": max(grid.n_generations)}
+        genetic = {
+            "solver": "genetic",
+            "preferences": wanted,
+            "alpha": 0,
+            "n_generations": max(grid.n_generations),
+        }
         scores = [
-            [_with(forest, forest.estimators_, forest.weights_history_[n]).score(X, y) for n in grid.n_generations]
+            [
+                _with(forest, forest.estimators_, forest.weights_history_[n]).score(X, y)
+                for n in grid.n_generations
+            ]
             for forest, X, y in _folds(split.forest(**settings, **variant, **genetic), grid, split)
         ]
         cells += _cells(settings, "n_generations", grid.n_generations, scores)
@@ -49,7 +62,9 @@ def search_genetic(
 
 def best_cell(cells: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """The highest score; in a tie, the smallest settings."""
-    return min(cells, key=lambda cell: (-cell["score"], *(cell.get(key, 0) for key in FOREST_KEYS + GENETIC_KEYS)))
+    return min(
+        cells, key=lambda cell: (-cell["score"], *(cell.get(key, 0) for key in FOREST_KEYS + GENETIC_KEYS))
+    )
 
 
 def best_settings(results: Iterable[dict[str, Any]], keys: Iterable[str]) -> dict[str, Any]:
@@ -59,7 +74,9 @@ def best_settings(results: Iterable[dict[str, Any]], keys: Iterable[str]) -> dic
 
 def _folds(forest: Any, grid: Grid, split: Split) -> Iterator[tuple[Any, Any, Any]]:
     X, y = split.X_train, split.y_train
-    folds = (StratifiedKFold if split.classifies else KFold)(grid.folds, shuffle=True, random_state=split.seed)
+    folds = (StratifiedKFold if split.classifies else KFold)(
+        grid.folds, shuffle=True, random_state=split.seed
+    )
     for train, test in folds.split(X, y):
         yield forest.fit(X.iloc[train], y.iloc[train]), X.iloc[test], y.iloc[test]
 
@@ -70,6 +87,8 @@ def _with(forest: Any, trees: list[Any], weights: Any) -> Any:
     return changed
 
 
-def _cells(settings: dict[str, Any], key: str, values: list[int], scores: list[list[float]]) -> list[dict[str, Any]]:
+def _cells(
+    settings: dict[str, Any], key: str, values: list[int], scores: list[list[float]]
+) -> list[dict[str, Any]]:
     means = np.mean(scores, axis=0).round(10).tolist()
     return [{**settings, key: value, "score": score} for value, score in zip(values, means, strict=True)]

@@ -35,11 +35,25 @@ def make_jobs(config: Config, data: Shared) -> list[Job]:
 
     def job(kind: str, labels: dict[str, Any], run: Any, decides: Any, after: list[Job]) -> Job:
         labels, ids = {"dataset": dataset.name, **labels}, tuple(earlier.id for earlier in after)
-        return Job(digest(VERSION, split_key, labels, decides, ids), kind, labels, run, section.time_limit, (split,), ids)
+        return Job(
+            digest(VERSION, split_key, labels, decides, ids),
+            kind,
+            labels,
+            run,
+            section.time_limit,
+            (split,),
+            ids,
+        )
 
     grid = section.grid_search
     step_1 = [
-        job("grid", {"step": 1, "max_depth": depth}, partial(search_forests, grid, depth), grid.model_dump(), [])
+        job(
+            "grid",
+            {"step": 1, "max_depth": depth},
+            partial(search_forests, grid, depth),
+            grid.model_dump(),
+            [],
+        )
         for depth in (grid.max_depth if grid else ())
         if grid
     ]
@@ -51,7 +65,9 @@ def make_jobs(config: Config, data: Shared) -> list[Job]:
             search = partial(search_genetic, grid, section.preferences, variant)
             decides = section.preferences, variant
             earlier = [
-                job("grid", {"step": 2, **named, "mating_probability": p}, partial(search, p), decides, step_1)
+                job(
+                    "grid", {"step": 2, **named, "mating_probability": p}, partial(search, p), decides, step_1
+                )
                 for p in grid.mating_probability
             ]
             searches += earlier
@@ -66,7 +82,9 @@ def make_jobs(config: Config, data: Shared) -> list[Job]:
 
 def _variants(section: Xrf) -> list[tuple[str, dict[str, Any]]]:
     variants: list[tuple[str, dict[str, Any]]] = []
-    for solver, similarity in itertools.product([*dict.fromkeys(section.baselines), *section.solvers], section.similarity):
+    for solver, similarity in itertools.product(
+        [*dict.fromkeys(section.baselines), *section.solvers], section.similarity
+    ):
         variant = {"similarity": similarity, "performance": section.performance}
         ways = [{"normalization": way} for way in section.normalization] if solver == "genetic" else [{}]
         variants += [(solver, variant | way) for way in ways]
@@ -76,7 +94,9 @@ def _variants(section: Xrf) -> list[tuple[str, dict[str, Any]]]:
 def _settings(section: Xrf, solver: str) -> list[dict[str, Any]]:
     """With a grid search, only what the config states; one dictionary for each number of trees."""
     parts = [section.forest, section.genetic] if solver == "genetic" else [section.forest]
-    settings = {k: v for part in parts for k, v in part.model_dump(exclude_unset=bool(section.grid_search)).items()}
+    settings = {
+        k: v for part in parts for k, v in part.model_dump(exclude_unset=bool(section.grid_search)).items()
+    }
     return [settings | {"n_estimators": n} for n in settings.get("n_estimators", ())] or [settings]
 
 

@@ -40,7 +40,9 @@ def make_split(test_size: float, seed: int, dataset: Dataset) -> Split:
     X, y = dataset.labelled()
     classifies = dataset.task == "classification"
     try:
-        parts = train_test_split(X, y, test_size=test_size, random_state=seed, stratify=y if classifies else None)
+        parts = train_test_split(
+            X, y, test_size=test_size, random_state=seed, stratify=y if classifies else None
+        )
     except ValueError as error:
         raise BadInput(f"Cannot hold out {test_size:.0%} of {dataset.name} for testing: {error}") from None
     return Split(parts[0], parts[1], parts[2], parts[3], classifies, seed)

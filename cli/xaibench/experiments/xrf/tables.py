@@ -30,7 +30,11 @@ def xrf_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
         summary = count_statuses(groups, ("done", "timeout", "failed", "missing"))
         means = mean_and_sd(groups, _MEASURES)
         summary[list(means)] = means.to_numpy()  # by position, as keys with gaps do not join
-        tables |= {"xrf_runs.csv": runs, "xs_accuracy.csv": summary.reset_index(), "importances.csv": _importances(forests)}
+        tables |= {
+            "xrf_runs.csv": runs,
+            "xs_accuracy.csv": summary.reset_index(),
+            "importances.csv": _importances(forests),
+        }
     return tables
 
 
@@ -57,10 +61,22 @@ def _grid_search(records: list[Record]) -> pd.DataFrame:
     searches: defaultdict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
     for record in records:
         key = tuple(record.labels.get(name) for name in ("step", "similarity", "normalization"))
-        searches[key] += [{**record.labels, "status": record.status, **cell} for cell in record.result.get("cells", [{}])]
+        searches[key] += [
+            {**record.labels, "status": record.status, **cell} for cell in record.result.get("cells", [{}])
+        ]
     for cells in searches.values():
         best = best_cell(cells) if all("score" in cell for cell in cells) else None
         for cell in cells:
             cell["chosen"] = cell is best
-    columns = ["dataset", "step", "similarity", "normalization", *FOREST_KEYS, *GENETIC_KEYS, "status", "score", "chosen"]
+    columns = [
+        "dataset",
+        "step",
+        "similarity",
+        "normalization",
+        *FOREST_KEYS,
+        *GENETIC_KEYS,
+        "status",
+        "score",
+        "chosen",
+    ]
     return pd.DataFrame([cell for cells in searches.values() for cell in cells], columns=columns)
