@@ -19,15 +19,15 @@ _RAISED, _LOWERED, _OTHER = "#0072B2", "#D55E00", "#999999"
 _SURFACE_VALUES = 60
 
 
-def plot_changes(explanations: Explanation | Sequence[Explanation], n: int = 5) -> Figure:
+def plot_changes(explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None) -> Figure:
     """The best `n` different answers of each explanation, as shares of each feature's range."""
     explanations = [explanations] if isinstance(explanations, Explanation) else explanations
     bars = [_bars(explanation, n) for explanation in explanations]
     heights = [len(own) + 2 for own in bars]
     figure = Figure(figsize=(9, 0.6 + 0.36 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(bars), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, explanation, own in zip(panels, explanations, bars, strict=True):
-        axes.set_title(f"From {explanation.prediction} to {explanation.target}", loc="left", parse_math=False)
+    for axes, explanation, own, title in zip(panels, explanations, bars, titles or [""] * len(bars), strict=True):
+        axes.set_title(f"{title and title + ': '}to get {explanation.target}", loc="left", parse_math=False)
         if not own:
             axes.text(0, 0.5, explanation.reason, wrap=True, parse_math=False)
             axes.set_axis_off()

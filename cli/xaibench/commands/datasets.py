@@ -1,5 +1,44 @@
+"""`bench datasets`."""
+
+from __future__ import annotations
+
 import click
 
+from xaibench.terminal import say, show_table
 
-@click.command()
-def datasets(): ...
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def datasets(context: click.Context) -> None:
+    """List the data sets that configs can name, or fetch some."""
+    if context.invoked_subcommand is not None:
+        return
+    import pandas as pd
+
+    from xaibench.data.catalogue import cache_folder, catalogue, find_file
+
+    rows = [
+        {
+            "name": name,
+            "task": entry.task,
+            "rows": f"{entry.shape[0]:,}",
+            "features": str(entry.shape[1]),
+            "target": entry.target,
+            "here": "bundled" if entry.scikit_learn else found[0] if (found := find_file(name)) else "to download",
+            "credit": entry.credit,
+        }
+        for name, entry in catalogue().items()
+    ]
+    show_table(pd.DataFrame(rows))
+    say(f"Downloads are kept in {cache_folder()}")
+
+
+@datasets.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def fetch(names: tuple[str, ...]) -> None:
+    """Download data sets that are not here yet, and check them."""
+    from xaibench.data.catalogue import entry_named
+    from xaibench.data.dataset import load_named
+
+    for entry in [entry_named(name) for name in names]:
+        say(f"{entry.name}: {len(load_named(entry).X):,} rows, ready")

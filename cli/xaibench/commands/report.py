@@ -1,5 +1,35 @@
+"""`bench report`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
 import click
+
+from xaibench.terminal import say
 
 
 @click.command()
-def report(): ...
+@click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to write the page.  [default: report.html in the first DIR]",
+)
+@click.option(
+    "--export",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write tables as Markdown and LaTeX, and figures as PDF and PNG, to this folder.",
+)
+def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) -> None:
+    """Show the tables of all runs under DIR (by default, results), and write one report.html."""
+    from xaibench.report import output
+    from xaibench.report.document import build_report
+    from xaibench.report.results import load_results
+
+    folders = folders or (Path("results"),)
+    sections = build_report(load_results(folders))
+    html = html or folders[0] / "report.html"
+    output.write(sections, html, export)
+    output.show(sections)
+    say(f"Wrote {html}" + (f", and tables and figures to {export}" if export else ""))

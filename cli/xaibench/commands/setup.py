@@ -1,9 +1,56 @@
+"""`bench init`, `bench schema` and `bench completion`."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
 import click
+from click.shell_completion import get_completion_class
+
+from xaibench.commands.options import OUTPUT_FILE, dataset_spec, open_dataset, table_options
+from xaibench.errors import BadInput
+from xaibench.terminal import say
 
 
 @click.command()
-def init(): ...
+@click.argument("data", type=click.Path(), required=False)
+@click.option("--out", type=OUTPUT_FILE, help="The config to write.  [default: the table's name, with .yaml]")
+@table_options
+def init(data: str | None, out: Path | None, **options: Any) -> None:
+    """Write a commented config for your table; without DATA, one with placeholders."""
+    from xaibench.config.schema import DatasetSpec
+    from xaibench.own_table.template import config_text
+
+    name = Path(data or "experiment").name.partition(".")[0] or "experiment"
+    out = out or Path(f"{name}.yaml")
+    if out.exists():
+        raise BadInput(f"{out} exists already. Choose another file with --out.")
+    spec = dataset_spec(data, options) if data else DatasetSpec(path="my_table.csv", target="my_target")
+    dataset = open_dataset(spec) if data else None
+    if data and spec.path is not None:
+        spec = spec.model_copy(update={"path": Path(os.path.relpath(spec.path, out.parent)).as_posix()})
+    out.write_text(config_text(name, spec, dataset), "utf-8")
+    say(f"Wrote {out}. {'Next' if data else 'Name your table and target in it, then'}: bench run {out}")
+
+
 @click.command()
-def schema(): ...
+def schema() -> None:
+    """Print the JSON Schema of configs, for an editor to check and complete them."""
+    from xaibench.config import Config
+
+    described = Config.model_json_schema()
+    described["required"].remove("name")  # it defaults to the file's name
+    click.echo(json.dumps(described, indent=1))
+
+
 @click.command()
-def completion(): ...
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print a shell's completion script. For bash: eval "$(bench completion bash)"."""
+    script = get_completion_class(shell)
+    assert script is not None
+    click.echo(script(context.find_root().command, {}, "bench", "_BENCH_COMPLETE").source())

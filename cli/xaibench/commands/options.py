@@ -1,0 +1,90 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from xaibench.errors import BadInput
+from xaibench.terminal import say
+
+if TYPE_CHECKING:
+    from xaibench.config.schema import DatasetSpec
+    from xaibench.data.dataset import Dataset
+
+F = TypeVar("F", bound=Callable[..., Any])
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+_READING = ("task", "delimiter", "decimal", "encoding", "header_line", "sheet")
+
+
+def table_options(command: F) -> F:
+    for option in (
+        click.option("--sheet", help="The Excel sheet.  [default: the first]"),
+        click.option("--header-line", type=click.IntRange(1), help="The line that holds the column names."),
+        click.option("--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
+        click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."),
+        click.option("--delimiter", help="One character, or 'tab'."),
+        click.option("--type", "types", multiple=True, metavar="COLUMN=TYPE", help="Read it as number or category, or ignore it."),
+        click.option("--task", type=click.Choice(["classification", "regression"]), help="[default: from the target]"),
+        click.option("--target", metavar="COLUMN", help="The column to predict."),
+    ):
+        command = option(command)
+    return command
+
+
+def assignments(flag: str, form: str, given: Iterable[str]) -> dict[str, str]:
+    """COLUMN=VALUE pairs. The first = divides them, as levels such as >=7 hold one more often than names do."""
+    pairs = {}
+    for text in given:
+        column, equals, value = text.partition("=")
+        if not equals or column.strip() in pairs:
+            raise BadInput(f"{flag} needs {form}, once a column; got {text!r}.")
+        pairs[column.strip()] = value.strip()
+    return pairs
+
+
+def dataset_spec(data: str, options: dict[str, Any]) -> DatasetSpec:
+    """DATA is a file or a catalogue name."""
+    from xaibench.config.loading import validate
+    from xaibench.config.schema import DatasetSpec
+    from xaibench.data.catalogue import catalogue
+
+    given = {name: options[name] for name in _READING if options[name] is not None}
+    if given.get("delimiter") in ("tab", "\\t"):
+        given["delimiter"] = "\t"
+    if options["types"]:
+        given["types"] = assignments("--type", "COLUMN=TYPE", options["types"])
+    if not Path(data).is_file() and data in catalogue():
+        if options["target"] not in (None, catalogue()[data].target):
+            raise BadInput(f"The target of {data} is {catalogue()[data].target!r}, not {options['target']!r}.")
+        return validate(DatasetSpec, {"name": data, **given}, "the options")
+    if options["target"] is None:
+        raise BadInput("Name the column to predict with --target.")
+    return validate(DatasetSpec, {"path": data, "target": options["target"], **given}, "the options")
+
+
+def open_dataset(spec: DatasetSpec) -> Dataset:
+    from xaibench.data.dataset import load_dataset
+
+    dataset = load_dataset(spec, Path())
+    say(f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features; the task is {dataset.task}.", err=True)
+    for line in dataset.account():
+        say(f"  {line}", err=True)
+    return dataset
+
+
+def check_outputs(inputs: Iterable[Any], plot: Path | None, *others: Path | None) -> None:
+    """Refuse before the work is done, and never write over an input."""
+    if plot is not None and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise BadInput(f"The plot's file must end in {', '.join(_PLOT_SUFFIXES)}; got {plot.name!r}.")
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, (plot, *others)):
+        if not path.parent.is_dir():
+            raise BadInput(f"There is no folder {str(path.parent)!r} to write {path.name!r} in.")
+        if path.resolve() in taken:
+            raise BadInput(f"Writing {str(path)!r} would overwrite another file of this command.")
+        taken.add(path.resolve())

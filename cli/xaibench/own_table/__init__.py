@@ -1,0 +1,1 @@
+"""The work behind `bench explain`, `bench fit` and `bench init`."""

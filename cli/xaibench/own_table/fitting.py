@@ -1,0 +1,73 @@
+"""An XRF on the user's table, beside a plain forest on held-out rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from xaibench.data.dataset import Dataset
+from xaibench.errors import BadInput, unknown
+from xaibench.experiments.xrf.forests import measure
+from xaibench.experiments.xrf.split import Split, make_split
+from xaibench.report.parts import number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TEST_SHARE = 0.2
+_MOST_FEATURES = 15
+_TITLES = {"accuracy": "accuracy", "f1": "macro F1", "r2": "R²", "xs_unscaled": "XS", "reliance": "reliance"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    split: Split
+    plain: Any
+    forest: Any
+
+    @cached_property
+    def _measured(self) -> dict[str, dict[str, Any]]:
+        signed = self.forest.preferences_
+        forests = {"plain forest": self.plain, "XRF": self.forest}
+        return {name: measure(own, self.split, np.ones(len(signed), bool), signed, "cosine") for name, own in forests.items()}
+
+    def performance(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"forest": name, **{title: number(own[key]) for key, title in _TITLES.items() if key in own}}
+            for name, own in self._measured.items()
+        )
+
+    def importances(self) -> pd.DataFrame:
+        """The marked features, and the most important of the rest."""
+        signed, (before, after) = self.forest.preferences_, self._measured.values()
+        wishes = [{1: "prefer", -1: "avoid", 0: ""}[int(np.sign(weight))] for weight in signed]
+        table = pd.DataFrame({"feature": self.split.X_train.columns, "wish": wishes})
+        for title, key in (("importance", "importance_unscaled"), ("effect of shuffling", "shuffle_effect")):
+            table[f"{title}: plain, XRF"] = [f"{number(a)}  {number(b)}" for a, b in zip(before[key], after[key], strict=True)]
+        weight = np.maximum(before["importance_unscaled"], after["importance_unscaled"]) + (signed != 0)
+        return table.iloc[np.argsort(-weight, kind="stable")[: max(_MOST_FEATURES, np.count_nonzero(signed))]]
+
+    def trade_off(self) -> Figure:
+        from xrf_core.plots import plot_trade_off
+
+        split = self.split
+        path = self.forest.alpha_path(split.X_train, split.y_train).evaluate(split.X_test, split.y_test)
+        metric, xs = "accuracy" if split.classifies else "r2", "xs" if self.forest.solver == "genetic" else "xs_unscaled"
+        plain, chosen = ({"performance": own[metric], "xs": own[xs], "reliance": own["reliance"]} for own in self._measured.values())
+        return plot_trade_off(path, plain, chosen, f"held-out {_TITLES[metric]}")
+
+
+def compare(dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any) -> Comparison:
+    for column in (*prefer, *avoid):
+        if column not in dataset.X:
+            raise unknown("feature", column, dataset.X.columns)
+        if column in prefer and column in avoid:
+            raise BadInput(f"{column!r} cannot be both preferred and avoided.")
+    split = make_split(_TEST_SHARE, seed, dataset)
+    preferences = dict.fromkeys(prefer, 1) | dict.fromkeys(avoid, -1)
+    plain, forest = (split.forest(**params, preferences=own).fit(split.X_train, split.y_train) for own in (None, preferences))
+    return Comparison(split, plain, forest)

@@ -1,0 +1,1 @@
+"""From tables and manifests to the terminal, HTML, Markdown, LaTeX and figures."""
