@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array
-from baycon_core._fast import compile_model
+from baycon_core._fast import FastModel, compile_model
 from baycon_core._space import FeatureSpace
 
 _SETUP_ROWS = 48
@@ -30,12 +30,13 @@ class BlackBox:
     def __init__(self, model: Any, space: FeatureSpace, sample: Array) -> None:
         if not (hasattr(model, "predict") or callable(model)):
             raise ValueError(f"The model needs a predict method or must be callable; got {model!r}.")
-        self._model, self._fast = model, None
+        self._model = model
+        self._fast: FastModel | None = None
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         started = time.perf_counter()
         first = self._call("predict", space, sample)
         self.seconds_per_row = (time.perf_counter() - started) / len(sample)
-        self.classes: Array | None = getattr(model, "classes_", None)
+        self.classes: Any = getattr(model, "classes_", None)
         self._scorer: str | None = None
         self._predict_scores = first.ndim == 2
         if self._predict_scores:

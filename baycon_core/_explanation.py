@@ -122,8 +122,8 @@ class Explanation:
         space, table = self._space, self.near_misses if near_miss else self.counterfactuals
         new = space.encode(table.iloc[[position]])[0]
         return [
-            Change(space.names[i], *(space.features[i].show(row[i]) for row in (self._x, new)), not kind)
-            for i, kind in enumerate(space.categorical)
+            Change(feature.name, feature.show(self._x[i]), feature.show(new[i]), not space.categorical[i])
+            for i, feature in enumerate(space.features)
             if _scores.changed(new[[i]], self._x[[i]])[0]
         ]
 

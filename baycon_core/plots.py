@@ -19,14 +19,18 @@ _RAISED, _LOWERED, _OTHER = "#0072B2", "#D55E00", "#999999"
 _SURFACE_VALUES = 60
 
 
-def plot_changes(explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None) -> Figure:
+def plot_changes(
+    explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None
+) -> Figure:
     """The best `n` different answers of each explanation, as shares of each feature's range."""
     explanations = [explanations] if isinstance(explanations, Explanation) else explanations
     bars = [_bars(explanation, n) for explanation in explanations]
     heights = [len(own) + 2 for own in bars]
     figure = Figure(figsize=(9, 0.6 + 0.36 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(bars), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, explanation, own, title in zip(panels, explanations, bars, titles or [""] * len(bars), strict=True):
+    for axes, explanation, own, title in zip(
+        panels, explanations, bars, titles or [""] * len(bars), strict=True
+    ):
         axes.set_title(f"{title and title + ': '}to get {explanation.target}", loc="left", parse_math=False)
         if not own:
             axes.text(0, 0.5, explanation.reason, wrap=True, parse_math=False)
@@ -93,8 +97,8 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
         axes.contour(ticks[0], ticks[1], met, [0.5], colors="white")
     answers = search.space.encode(explanation.counterfactuals)
     in_plane = ~(explanation.shifts.to_numpy() != 0)[:, np.setdiff1d(range(len(search.x)), pair)].any(axis=1)
-    axes.scatter(*answers[in_plane][:, pair].T, 18, "white", edgecolors="black", label="counterfactuals")
-    axes.scatter(*search.x[pair], 220, _LOWERED, marker="*", edgecolors="black", label="explained row")
+    axes.scatter(*answers[in_plane][:, pair].T, s=18, c="white", edgecolors="black", label="counterfactuals")
+    axes.scatter(*search.x[pair], s=220, c=_LOWERED, marker="*", edgecolors="black", label="explained row")
     for axis, i, values in zip((axes.xaxis, axes.yaxis), pair, ticks, strict=True):
         feature = search.space.features[i]
         axis.set_label_text(str(feature.name), parse_math=False)
@@ -110,7 +114,7 @@ def _surface_values(search: Search, i: int) -> Array:
     values = values[~np.isnan(values)]
     if len(values) < 2:
         raise ValueError(f"{search.space.names[i]!r} cannot change, so it has no surface.")
-    return values
+    return np.asarray(values)
 
 
 def _bars(explanation: Explanation, n: int) -> list[tuple[int, Change, float]]:

@@ -99,7 +99,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         performance: str = "accuracy",
         class_weight: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         check_classification_targets(y)
@@ -153,7 +153,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         return np.asarray(y, float), weights, 0, "r2"

@@ -61,12 +61,11 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         solver = self._solver(training)
         if self.alpha != "auto":
             return self._adopt(solver.solve(self.alpha), self.alpha)
-        alpha = 0.0
-        if isinstance(solver, GradientSolver):
-            alpha, self.oob_loss_ = solver.strongest_alpha(self.max_loss)
-            if self.oob_loss_ > self.max_loss:
-                solver, self.oob_loss_ = _Unsteered(self._grow_ordinary(training)), 0.0
-        return self._adopt(solver.solve(alpha), alpha)
+        if not isinstance(solver, GradientSolver):
+            self.oob_loss_ = 0.0
+            return self._adopt(solver.solve(0), 0)
+        solution, alpha, self.oob_loss_ = solver.solve_within(self.max_loss)
+        return self._adopt(solution, alpha)
 
     def alpha_path(
         self, X: Any, y: Any, alphas: Sequence[float] = DEFAULT_ALPHAS, sample_weight: Any = None
@@ -84,7 +83,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         if self.alpha == "auto" and self.solver == "genetic":
             raise ValueError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
         for leftover in ("oob_loss_", "weights_history_"):
-            vars(self).pop(leftover, None)
+            self.__dict__.pop(leftover, None)
         names = list(X.columns) if hasattr(X, "columns") else None
         self.levels_ = learn_levels(X)
         X, y = validate_data(

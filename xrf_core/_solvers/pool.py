@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from xrf_core._common import Array
-from xrf_core._training import Training
+from xrf_core._training import Training, tree_outputs
 
 _TREE_PARAMETERS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_leaf_nodes")
 _JUDGED_ROWS = 4000
@@ -32,14 +33,14 @@ class Grade:
     """Scales `max_features`. Greedier trees win back accuracy, which can be spent on steering."""
 
 
-ORDINARY = Grade(0.5, 0, 0, 1)
+ORDINARY_FOREST = (Grade(1, 0, 0, 1),)
 GRADES = (
-    ORDINARY,
+    Grade(1.0, 0.0, 0.0, 2),
     Grade(0.4, 0.5, 0.0, 3),
     Grade(0.4, 0.5, 0.5, 3),
-    Grade(0.4, 1, 0.0, 2),
-    Grade(0.4, 1, 0.5, 2),
-    Grade(0.5, 1, 0.8, 2),
+    Grade(0.4, 1, 0.0, 3),
+    Grade(0.4, 1, 0.5, 3),
+    Grade(0.5, 1, 0.8, 3),
     Grade(0.4, 1, 1.0, 2),
 )
 
@@ -48,29 +49,43 @@ GRADES = (
 class Pool:
     trees: list[Any]
     grades: Array
-    """Each tree's position in `GRADES`."""
-    judged: Array
-    """The training rows on which performance is judged: all, or a sample of a large table."""
+    """Which kind of tree each is."""
+    outputs: Array
+    """Trees × outputs × judged rows."""
     out_of_bag: Array
     """Trees × judged rows: 1 where the tree was grown without the row."""
 
 
-def grow_pool(training: Training, forest: dict[str, Any], seed: int) -> Pool:
+def judged_rows(training: Training, n_estimators: int, rng: np.random.Generator) -> Array:
+    """The training rows on which performance is judged: all, or a sample of a large table."""
+    n_trees = n_estimators * sum(grade.share for grade in GRADES)
+    most = int(np.clip(_JUDGED_CELLS / (n_trees * max(training.n_classes, 1)), 500, _JUDGED_ROWS))
+    rows = np.flatnonzero(training.row_weights() > 0)
+    return np.sort(rng.choice(rows, most, replace=False)) if len(rows) > most else rows
+
+
+def grow_pool(
+    training: Training,
+    forest: dict[str, Any],
+    kinds: Sequence[Grade],
+    judged: Array,
+    rng: np.random.Generator,
+) -> Pool:
     """`forest` holds the arguments of the ordinary forest that the pool replaces."""
-    rng, n_rows = np.random.default_rng(seed), len(training.y)
-    counts = [math.ceil(grade.share * forest["n_estimators"]) for grade in GRADES]
-    grades = np.repeat(np.arange(len(GRADES)), counts)
-    most = max(min(_JUDGED_ROWS, _JUDGED_CELLS // (len(grades) * max(training.n_classes, 1))), 500)
-    judged = np.flatnonzero(training.row_weights() > 0)
-    judged = np.sort(rng.choice(judged, most, replace=False)) if len(judged) > most else judged
-    grower = _Grower(training, forest, judged, _bag_size(forest["max_samples"], n_rows))
+    grades = [grade for grade in kinds for _ in range(math.ceil(grade.share * forest["n_estimators"]))]
+    grower = _Grower(training, forest, judged, _bag_size(forest["max_samples"], len(training.y)))
     with sklearn.config_context(skip_parameter_validation=True):
         grown = joblib.Parallel(forest["n_jobs"], require="sharedmem")(
-            joblib.delayed(grower.grow)(GRADES[grade], own)
+            joblib.delayed(grower.grow)(grade, own)
             for grade, own in zip(grades, rng.spawn(len(grades)), strict=True)
         )
     trees, out_of_bag = zip(*grown, strict=True)
-    return Pool(list(trees), grades, judged, np.array(out_of_bag, np.float32))
+    return Pool(
+        list(trees),
+        np.array([kinds.index(grade) for grade in grades]),
+        tree_outputs(trees, training.X[judged]),
+        np.array(out_of_bag, np.float32),
+    )
 
 
 class _Grower:
@@ -115,7 +130,7 @@ class _Grower:
         hidden = rng.random(len(chances)) < chances
         if hidden.all():
             hidden[np.lexsort((rng.random(len(chances)), chances))[0]] = False
-        return hidden
+        return np.asarray(hidden)
 
 
 def _bag_size(max_samples: Any, n_rows: int) -> int:

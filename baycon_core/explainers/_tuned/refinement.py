@@ -104,11 +104,8 @@ class Refiner:
             spare[spare] = search.outlier_ratio(without_each[spare]) <= 1
         noise = self._rng.random(spare.sum())
         features = features[spare][np.lexsort((noise, -search.response[without_each[spare]]))]
-        counts = (
-            np.unique(np.geomspace(2, max(len(features), 2), 2 * self._cuts).round())
-            if len(features) > 1
-            else []
-        )
+        counts = np.unique(np.geomspace(2, max(len(features), 2), 2 * self._cuts).round())
+        counts = counts[counts <= len(features)]
         rows = np.tile(row, (len(counts), 1))
         undone = np.arange(len(features)) < np.reshape(counts, (-1, 1))
         rows[:, features] = np.where(undone, search.x[features], row[features])

@@ -32,7 +32,7 @@ class Surrogate:
     def probe(self, rng: np.random.Generator) -> None:
         """Ask about the most telling single changes, in one batch."""
         moves, search = self.moves, self._search
-        most = min(max(_USUAL_PROBES, 4 * len(moves.starts), 0), _PROBE_SHARE * search.meter.rows_left)
+        most = min(max(_USUAL_PROBES, 4 * len(moves.starts)), _PROBE_SHARE * search.meter.rows_left)
         waiting = np.flatnonzero(~self.known & (moves.rank <= _LAST_PROBE_RANK))
         chosen = waiting[np.lexsort((rng.random(len(waiting)), moves.rank[waiting]))][: int(most) + 1]
         positions = search.ask(search.domain.moved(moves.feature[chosen], moves.value[chosen]))

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.options import OUTPUT_FILE, assignments, check_outputs, dataset_spec, open_dataset, table_options
+from xaibench.commands.options import (
+    OUTPUT_FILE,
+    assignments,
+    check_outputs,
+    dataset_spec,
+    open_dataset,
+    table_options,
+)
 from xaibench.errors import BadInput
 from xaibench.terminal import say
 
@@ -22,27 +29,57 @@ _MOST_ROWS = 100_000
 
 @click.command()
 @click.argument("data", type=click.Path())
-@click.option("--row", "rows", multiple=True, required=True, metavar="N", help="From 0. Also 3,7 or 10-19; repeatable.")
-@click.option("--to", metavar="VALUE|LO..HI", help="A class, a value to reach, or a range with open ends allowed.  [default: another class]")
-@click.option("--probability", type=click.FloatRange(0, 1), help="The least probability for the class of --to.")
-@click.option("--model", default="rf", show_default=True, help="rf, svm, gradient_boosting, linear, mlp, or a joblib or skops file (which runs code).")
+@click.option(
+    "--row", "rows", multiple=True, required=True, metavar="N", help="From 0. Also 3,7 or 10-19; repeatable."
+)
+@click.option(
+    "--to",
+    metavar="VALUE|LO..HI",
+    help="A class, a value to reach, or a range with open ends allowed.  [default: another class]",
+)
+@click.option(
+    "--probability", type=click.FloatRange(0, 1), help="The least probability for the class of --to."
+)
+@click.option(
+    "--model",
+    default="rf",
+    show_default=True,
+    help="rf, svm, gradient_boosting, linear, mlp, or a joblib or skops file (which runs code).",
+)
 @click.option("--trust", is_flag=True, help="Load a skops file that holds types from unknown packages.")
-@click.option("--method", type=click.Choice(["baycon", "baycon_paper", "moc", "exhaustive", "random"]), default="baycon", show_default=True)
-@click.option("--answers", type=click.IntRange(1, 100), default=3, show_default=True, help="Different answers a row.")
+@click.option(
+    "--method",
+    type=click.Choice(["baycon", "baycon_paper", "moc", "exhaustive", "random"]),
+    default="baycon",
+    show_default=True,
+)
+@click.option(
+    "--answers", type=click.IntRange(1, 100), default=3, show_default=True, help="Different answers a row."
+)
 @click.option("--immutable", multiple=True, metavar="COLUMN", help="May not change.")
 @click.option("--increase-only", multiple=True, metavar="COLUMN", help="May not fall.")
 @click.option("--decrease-only", multiple=True, metavar="COLUMN", help="May not rise.")
 @click.option("--range", "ranges", multiple=True, metavar="COLUMN=LO..HI", help="Where a number may go.")
 @click.option("--allowed", multiple=True, metavar="COLUMN=A,B", help="The values that it may change to.")
-@click.option("--one-hot", multiple=True, metavar="NAME=COLUMN,COLUMN", help="0/1 columns that are one feature.")
+@click.option(
+    "--one-hot", multiple=True, metavar="NAME=COLUMN,COLUMN", help="0/1 columns that are one feature."
+)
 @click.option("--rule", "rules", multiple=True, metavar="RULE", help="Such as 'debt <= 0.4 * income'.")
 @click.option("--max-changed", type=click.IntRange(1), help="The most features that an answer changes.")
-@click.option("--constraints", type=click.Path(path_type=Path), help="A YAML file of constraints; flags add to it.")
-@click.option("--plausibility", type=click.Choice(["lof", "lof_raw", "none"]), help="The outlier filter.  [default: the method's]")
+@click.option(
+    "--constraints", type=click.Path(path_type=Path), help="A YAML file of constraints; flags add to it."
+)
+@click.option(
+    "--plausibility",
+    type=click.Choice(["lof", "lof_raw", "none"]),
+    help="The outlier filter.  [default: the method's]",
+)
 @click.option("--max-seconds", type=click.FloatRange(0, min_open=True), help="Budget a row.")
 @click.option("--max-model-rows", type=click.IntRange(2), help="Budget a row.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
-@click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Processes, for many rows.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Processes, for many rows."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of words.")
 @click.option("--csv", type=OUTPUT_FILE, help="Write the answers as table rows.")
 @click.option("--plot", type=OUTPUT_FILE, help="Draw the answers (.png, .pdf or .svg).")
@@ -82,7 +119,9 @@ def _rows(given: tuple[str, ...]) -> list[int]:
         match = re.fullmatch(r"\s*(-?\d+)(?:(?:-|\.\.)(\d+))?\s*", part)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
         if not span or span.stop - span.start + len(rows) > _MOST_ROWS:
-            raise BadInput(f"--row needs up to {_MOST_ROWS:,} row numbers, such as 3, 3,7 or 10-19; got {part!r}.")
+            raise BadInput(
+                f"--row needs up to {_MOST_ROWS:,} row numbers, such as 3, 3,7 or 10-19; got {part!r}."
+            )
         rows += span
     return list(dict.fromkeys(rows))
 
@@ -92,7 +131,9 @@ def _constraints(options: dict[str, Any]) -> ConstraintsSpec:
     from xaibench.config.ranges import parse_range
     from xaibench.config.schema import ConstraintsSpec
 
-    merged = (load_constraints(options["constraints"]) if options["constraints"] else ConstraintsSpec()).model_dump()
+    merged = (
+        load_constraints(options["constraints"]) if options["constraints"] else ConstraintsSpec()
+    ).model_dump()
     for name in ("immutable", "increase_only", "decrease_only", "rules"):
         merged[name] += options[name]
     for column, text in assignments("--range", "COLUMN=LO..HI", options["ranges"]).items():

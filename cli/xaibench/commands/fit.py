@@ -15,14 +15,26 @@ from xaibench.terminal import say, show_table
 @click.argument("data", type=click.Path())
 @click.option("--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable.")
 @click.option("--avoid", multiple=True, metavar="COLUMN", help="A feature to do without; repeatable.")
-@click.option("--alpha", metavar="A", help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]")
-@click.option("--max-loss", type=click.FloatRange(0), default=0.02, show_default=True, help="The accuracy or R² that auto may give up.")
+@click.option(
+    "--alpha", metavar="A", help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]"
+)
+@click.option(
+    "--max-loss",
+    type=click.FloatRange(0),
+    default=0.02,
+    show_default=True,
+    help="The accuracy or R² that auto may give up.",
+)
 @click.option("--solver", type=click.Choice(["gradient", "genetic"]), default="gradient", show_default=True)
 @click.option("--trees", type=click.IntRange(1), default=100, show_default=True)
 @click.option("--max-depth", type=click.IntRange(1), help="[default: no limit]")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
-@click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Threads that grow trees.")
-@click.option("--save", type=OUTPUT_FILE, help="Write the forest (.joblib or .skops), for `bench explain --model`.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Threads that grow trees."
+)
+@click.option(
+    "--save", type=OUTPUT_FILE, help="Write the forest (.joblib or .skops), for `bench explain --model`."
+)
 @click.option("--plot", type=OUTPUT_FILE, help="Draw the trade-off over α (.png, .pdf or .svg).")
 @table_options
 def fit(data: str, **options: Any) -> None:
@@ -44,11 +56,17 @@ def fit(data: str, **options: Any) -> None:
     if not (options["prefer"] or options["avoid"]):
         say("With no --prefer or --avoid, this is an ordinary forest.")
     elif alpha == "auto":
-        say(f"Chose α = {forest.alpha_:g}: the out-of-bag loss is {forest.oob_loss_:z.3f}, and {forest.max_loss:g} is allowed.")
+        say(
+            f"Chose α = {forest.alpha_:g}: the out-of-bag loss is {forest.oob_loss_:z.3f}, and "
+            f"{forest.max_loss:g} is allowed."
+        )
     say(f"Trained on {len(split.X_train):,} rows; measured on {len(split.X_test):,} others.\n")
     show_table(comparison.performance())
     show_table(comparison.importances())
-    say("XS and reliance run from -1 to 1: how well importances, and the effects of shuffling, match your wishes.")
+    say(
+        "XS and reliance run from -1 to 1: how well importances, and the effects of shuffling, match your "
+        "wishes."
+    )
     if options["avoid"]:
         say("Other columns may stand in for an avoided one, so this is no fairness guarantee.")
     if options["save"]:

@@ -26,10 +26,20 @@ def table_options(command: F) -> F:
         click.option("--sheet", help="The Excel sheet.  [default: the first]"),
         click.option("--header-line", type=click.IntRange(1), help="The line that holds the column names."),
         click.option("--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
-        click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
+        ),
         click.option("--delimiter", help="One character, or 'tab'."),
-        click.option("--type", "types", multiple=True, metavar="COLUMN=TYPE", help="Read it as number or category, or ignore it."),
-        click.option("--task", type=click.Choice(["classification", "regression"]), help="[default: from the target]"),
+        click.option(
+            "--type",
+            "types",
+            multiple=True,
+            metavar="COLUMN=TYPE",
+            help="Read it as number or category, or ignore it.",
+        ),
+        click.option(
+            "--task", type=click.Choice(["classification", "regression"]), help="[default: from the target]"
+        ),
         click.option("--target", metavar="COLUMN", help="The column to predict."),
     ):
         command = option(command)
@@ -37,7 +47,7 @@ def table_options(command: F) -> F:
 
 
 def assignments(flag: str, form: str, given: Iterable[str]) -> dict[str, str]:
-    """COLUMN=VALUE pairs. The first = divides them, as levels such as >=7 hold one more often than names do."""
+    """COLUMN=VALUE pairs. The first = divides them, as a level such as >=7 may hold another."""
     pairs = {}
     for text in given:
         column, equals, value = text.partition("=")
@@ -60,7 +70,9 @@ def dataset_spec(data: str, options: dict[str, Any]) -> DatasetSpec:
         given["types"] = assignments("--type", "COLUMN=TYPE", options["types"])
     if not Path(data).is_file() and data in catalogue():
         if options["target"] not in (None, catalogue()[data].target):
-            raise BadInput(f"The target of {data} is {catalogue()[data].target!r}, not {options['target']!r}.")
+            raise BadInput(
+                f"The target of {data} is {catalogue()[data].target!r}, not {options['target']!r}."
+            )
         return validate(DatasetSpec, {"name": data, **given}, "the options")
     if options["target"] is None:
         raise BadInput("Name the column to predict with --target.")
@@ -71,7 +83,10 @@ def open_dataset(spec: DatasetSpec) -> Dataset:
     from xaibench.data.dataset import load_dataset
 
     dataset = load_dataset(spec, Path())
-    say(f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features; the task is {dataset.task}.", err=True)
+    say(
+        f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features; the task is {dataset.task}.",
+        err=True,
+    )
     for line in dataset.account():
         say(f"  {line}", err=True)
     return dataset

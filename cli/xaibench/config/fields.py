@@ -64,16 +64,23 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-Count: TypeAlias = Annotated[int, BeforeValidator(_no_truth_value), Field(ge=1)]
-Index: TypeAlias = Annotated[int, BeforeValidator(_no_truth_value), Field(ge=0)]
-Share: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(ge=0, le=1)]
-Amount: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(ge=0, allow_inf_nan=False)]
-Seconds: TypeAlias = Annotated[float, BeforeValidator(_no_truth_value), Field(gt=0, le=1e6)]
+class _OneOrMany:
+    def __get_pydantic_json_schema__(self, core: Any, describe: Any) -> dict[str, Any]:
+        many = describe(core)
+        return {"anyOf": [many, many["items"]]}
+
+
+Count: TypeAlias = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
+Index: TypeAlias = Annotated[int, Field(ge=0), BeforeValidator(_no_truth_value)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_truth_value)]
+Amount: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_no_truth_value)]
+Seconds: TypeAlias = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_no_truth_value)]
 Label: TypeAlias = bool | int | float | str
 Several: TypeAlias = Annotated[
     list[T],
     Field(min_length=1),
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
     AfterValidator(_distinct),
+    _OneOrMany(),
 ]
 """A list without repeats; one value stands for a list of it."""

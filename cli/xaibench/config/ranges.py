@@ -8,5 +8,7 @@ def parse_range(text: str) -> tuple[float | None, float | None]:
     try:
         low, high = (float(end) if end.strip() else None for end in text.split(".."))
     except ValueError:
-        raise BadInput(f"A range is written LO..HI, LO.. or ..HI, with decimal points; got {text!r}.") from None
+        raise BadInput(
+            f"A range is written LO..HI, LO.. or ..HI, with decimal points; got {text!r}."
+        ) from None
     return low, high

@@ -96,7 +96,7 @@ class ModelSpec(Component):
 
 
 class MethodSpec(Component):
-    max_model_rows: Annotated[Count, Field(ge=2)] | None = None
+    max_model_rows: Annotated[int, Field(ge=2)] | None = None
     """The budget of one search."""
 
     @field_validator("name")
@@ -250,7 +250,7 @@ class Config(Section):
     name: Annotated[str, Field(min_length=1, max_length=80)]
     """The name of the result folder; by default the file's name."""
     dataset: Annotated[DatasetSpec, shorthand(lambda name: {"name": name}, str | DatasetSpec)]
-    seed: Annotated[Index, Field(lt=2**31)] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     notes: list[str] = Field(default_factory=list)
     """Shown in the report; for departures from a protocol."""
     counterfactuals: Counterfactuals | None = None

@@ -82,6 +82,6 @@ def find_file(name: str) -> tuple[str, Path] | None:
 def read_raw(path: Path) -> pd.DataFrame:
     """A file as its source serves it. These are machine-written, so nothing is guessed."""
     try:
-        return pd.read_csv(path, keep_default_na=False, na_values=["", "?"], float_precision="round_trip")
+        return pd.read_csv(path, keep_default_na=False, na_values=["", "?"])
     except ValueError as error:
         raise BadInput(f"{path} cannot be read: {error}") from None

@@ -163,10 +163,11 @@ def _framed(numbered: Iterable[Line], path: Path, options: ReadOptions) -> tuple
     for number, row in body:
         if len(row) < width or (len(row) > len(header) and _filled(row[len(header) :])):
             raise BadInput(
-                f"{path}, line {number}: {len(row)} cells, but the header in line {header_line} has {len(header)}."
+                f"{path}, line {number}: {len(row)} cells, but the header in line {header_line} has "
+                f"{len(header)}."
             )
-    frame = pd.DataFrame([row for _, row in body], [number for number, _ in body], dtype=object)
-    frame = frame.reindex(columns=range(len(header))).fillna("")
+    rows = [row if len(row) == len(header) else (row + [""] * len(header))[: len(header)] for _, row in body]
+    frame = pd.DataFrame(rows, [number for number, _ in body], range(len(header)), dtype=object)
     used = [i for i, name in enumerate(header) if str(name).strip() or _filled(frame[i].unique().tolist())]
     return _named(frame[used], [header[i] for i in used], path), notes
 

@@ -12,6 +12,7 @@ import urllib.request
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import TimeoutError as Overdue
+from typing import Any
 
 import pandas as pd
 import pebble
@@ -41,15 +42,15 @@ def download_member(url: str, member: str) -> pd.DataFrame:
 
 
 def _parsed(text: str) -> pd.DataFrame:
-    return pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""], float_precision="round_trip")
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""])
 
 
-def _bounded(url: str, function: Callable[..., object], *arguments: object) -> tuple[str, str | None]:
+def _bounded(url: str, function: Callable[..., Any], *arguments: object) -> tuple[str, str | None]:
     seconds = float(os.environ.get("BENCH_DOWNLOAD_SECONDS", 180))
     address = urllib.parse.urlsplit(url)
     try:
         with pebble.ProcessPool(1, context=multiprocessing.get_context("spawn")) as pool:
-            # The openml client retries for a long time; a connection test tells at once that there is no network.
+            # The openml client retries for long; a connection test tells at once if there is no network.
             if address.scheme not in urllib.request.getproxies():
                 port = address.port or (443 if address.scheme == "https" else 80)
                 pool.schedule(_reach, [address.hostname, port], timeout=_CONNECT_SECONDS + 1).result()
@@ -77,7 +78,7 @@ def _openml(server: str, number: int, folder: str) -> tuple[str, str | None]:
     openml.config.set_root_cache_directory(folder)
     openml.config.set_retry_policy("human", 2)
     try:
-        dataset = openml.datasets.get_dataset(number, download_data=True)
+        dataset: Any = openml.datasets.get_dataset(number, download_data=True)
         return dataset.get_data()[0].to_csv(index=False), dataset.default_target_attribute
     except Exception as error:  # the client's own exceptions do not all survive pickling
         raise RuntimeError(str(error)) from None

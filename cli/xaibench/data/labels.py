@@ -9,7 +9,7 @@ import pandas as pd
 
 from baycon_core import Constraints
 from xaibench.config.schema import ConstraintsSpec
-from xaibench.errors import unknown
+from xaibench.errors import BadInput, unknown
 
 
 def match_label(typed: Any, labels: Iterable[Any], kind: str = "class") -> Any:
@@ -37,5 +37,7 @@ def build_constraints(spec: ConstraintsSpec, X: pd.DataFrame) -> Constraints:
             levels = X[column].dropna().unique().tolist()
             allowed[column] = [match_label(value, levels, f"level of {column!r}:") for value in values]
         elif column in X:
-            allowed[column] = [pd.to_numeric(value) for value in values]
+            allowed[column] = pd.to_numeric(pd.Series(values), errors="coerce").tolist()
+            if pd.isna(allowed[column]).any():
+                raise BadInput(f"Column {column!r} holds numbers, so it cannot be one of {values}.")
     return Constraints(**{**spec.model_dump(), "allowed": allowed})

@@ -18,7 +18,7 @@ class Table:
     frame: pd.DataFrame
     """The usable columns. Rows count from 0, without the header and blank lines."""
     kinds: dict[str, str]
-    """For every column of the file: integer, number or category; or date, id, empty or ignored if left out."""
+    """Each column of the file: integer, number or category; or, if left out, date, id, empty or ignored."""
     notes: list[str]
 
 

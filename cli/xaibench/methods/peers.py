@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from baycon_core import Constraints, Target
 
@@ -39,7 +40,7 @@ class Dice:
         self.random_state, self._search, self._n_answers = random_state, search, n_answers
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
-        self._as_dice = {name: str for name in categorical}
+        self._as_dice = dict.fromkeys(categorical, str)
         table = X_train.astype(self._as_dice).astype(dict.fromkeys(categorical, object))
         predictions = model.predict(X_train)
         classifies = hasattr(model, "classes_")
@@ -104,11 +105,7 @@ class _Typed:
         return rows
 
     def predict_proba(self, rows: pd.DataFrame) -> Any:
-        if hasattr(self.model, "predict_proba"):
-            return self.model.predict_proba(self.restore(rows))
-        decision = self.model.decision_function(self.restore(rows))
-        scores = np.exp(np.column_stack([-decision / 2, decision / 2]) if decision.ndim == 1 else decision)
-        return scores / scores.sum(axis=1, keepdims=True)
+        return probabilities_of(self.model, self.restore(rows))
 
     def predict(self, rows: pd.DataFrame) -> Any:
         predictions = self.model.predict(self.restore(rows))
@@ -169,6 +166,14 @@ class TreeCF:
                 x, goal, sparsity_weight=self._sparsity_weight, seed=self.random_state
             )
         return pd.DataFrame([result.x_cf] if hasattr(result, "x_cf") else [], columns=row.columns)
+
+
+def probabilities_of(model: Any, rows: pd.DataFrame) -> Any:
+    """Peers need probabilities; a decision function is squashed into some."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(rows)
+    decision = model.decision_function(rows)
+    return softmax(np.column_stack([-decision / 2, decision / 2]) if decision.ndim == 1 else decision, axis=1)
 
 
 def _wanted_position(typed: _Typed, row: pd.DataFrame, target: Target) -> int:

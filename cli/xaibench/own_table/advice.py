@@ -52,7 +52,11 @@ def advise(subject: Subject, rows: list[int], constraints: ConstraintsSpec, requ
         **options,
     )
     explanations = explainer.explain_many(
-        subject.X.iloc[rows], targets, n_jobs=request.jobs, max_seconds=request.max_seconds, max_model_rows=request.max_model_rows
+        subject.X.iloc[rows],
+        targets,
+        n_jobs=request.jobs,
+        max_seconds=request.max_seconds,
+        max_model_rows=request.max_model_rows,
     )
     # Tracing the values that work takes up to 1000 more rows, which a budget of rows does not allow for.
     traces = request.max_model_rows is None
@@ -76,9 +80,15 @@ def _targets(subject: Subject, rows: list[int], request: Request) -> Target | li
         if to is None:
             return Target.other_class()
         label = match_label(to, subject.classes)
-        return Target.label(label) if request.probability is None else Target.probability(label, request.probability)
+        return (
+            Target.label(label)
+            if request.probability is None
+            else Target.probability(label, request.probability)
+        )
     if to is None:
-        raise BadInput("The model predicts a number: say which you want, such as --to 100, --to 100..120 or --to ..80.")
+        raise BadInput(
+            "The model predicts a number: say which you want, such as --to 100, --to 100..120 or --to ..80."
+        )
     low, high = parse_range(to if ".." in to else f"{to}..")
     if ".." in to or low is None:
         return Target.between(-math.inf if low is None else low, math.inf if high is None else high)

@@ -33,7 +33,10 @@ class Comparison:
     def _measured(self) -> dict[str, dict[str, Any]]:
         signed = self.forest.preferences_
         forests = {"plain forest": self.plain, "XRF": self.forest}
-        return {name: measure(own, self.split, np.ones(len(signed), bool), signed, "cosine") for name, own in forests.items()}
+        return {
+            name: measure(own, self.split, np.ones(len(signed), bool), signed, "cosine")
+            for name, own in forests.items()
+        }
 
     def performance(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -47,7 +50,9 @@ class Comparison:
         wishes = [{1: "prefer", -1: "avoid", 0: ""}[int(np.sign(weight))] for weight in signed]
         table = pd.DataFrame({"feature": self.split.X_train.columns, "wish": wishes})
         for title, key in (("importance", "importance_unscaled"), ("effect of shuffling", "shuffle_effect")):
-            table[f"{title}: plain, XRF"] = [f"{number(a)}  {number(b)}" for a, b in zip(before[key], after[key], strict=True)]
+            table[f"{title}: plain, XRF"] = [
+                f"{number(a)}  {number(b)}" for a, b in zip(before[key], after[key], strict=True)
+            ]
         weight = np.maximum(before["importance_unscaled"], after["importance_unscaled"]) + (signed != 0)
         return table.iloc[np.argsort(-weight, kind="stable")[: max(_MOST_FEATURES, np.count_nonzero(signed))]]
 
@@ -56,12 +61,20 @@ class Comparison:
 
         split = self.split
         path = self.forest.alpha_path(split.X_train, split.y_train).evaluate(split.X_test, split.y_test)
-        metric, xs = "accuracy" if split.classifies else "r2", "xs" if self.forest.solver == "genetic" else "xs_unscaled"
-        plain, chosen = ({"performance": own[metric], "xs": own[xs], "reliance": own["reliance"]} for own in self._measured.values())
+        metric, xs = (
+            "accuracy" if split.classifies else "r2",
+            "xs" if self.forest.solver == "genetic" else "xs_unscaled",
+        )
+        plain, chosen = (
+            {"performance": own[metric], "xs": own[xs], "reliance": own["reliance"]}
+            for own in self._measured.values()
+        )
         return plot_trade_off(path, plain, chosen, f"held-out {_TITLES[metric]}")
 
 
-def compare(dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any) -> Comparison:
+def compare(
+    dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any
+) -> Comparison:
     for column in (*prefer, *avoid):
         if column not in dataset.X:
             raise unknown("feature", column, dataset.X.columns)
@@ -69,5 +82,8 @@ def compare(dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], s
             raise BadInput(f"{column!r} cannot be both preferred and avoided.")
     split = make_split(_TEST_SHARE, seed, dataset)
     preferences = dict.fromkeys(prefer, 1) | dict.fromkeys(avoid, -1)
-    plain, forest = (split.forest(**params, preferences=own).fit(split.X_train, split.y_train) for own in (None, preferences))
+    plain, forest = (
+        split.forest(**params, preferences=own).fit(split.X_train, split.y_train)
+        for own in (None, preferences)
+    )
     return Comparison(split, plain, forest)

@@ -21,7 +21,9 @@ def load_model(path: Path, trust: bool) -> Any:
     except BadInput:
         raise
     except Exception as error:
-        raise BadInput(f"{path} cannot be loaded as a joblib or skops model: {type(error).__name__}: {error}") from None
+        raise BadInput(
+            f"{path} cannot be loaded as a joblib or skops model: {type(error).__name__}: {error}"
+        ) from None
     if not (hasattr(model, "predict") or callable(model)):
         raise BadInput(f"{path} holds a {type(model).__name__}, which has no predict method.")
     return model

@@ -38,7 +38,11 @@ def prepare_subject(name: str, dataset: Dataset, rows: list[int], seed: int, tru
     if name in MODELS:
         return _trained(name, dataset, rows, seed)
     if not Path(name).is_file():
-        raise BadInput(f"There is no model file {name!r}.") if Path(name).suffix else unknown("model", name, ["rf", *MODELS])
+        raise (
+            BadInput(f"There is no model file {name!r}.")
+            if Path(name).suffix
+            else unknown("model", name, ["rf", *MODELS])
+        )
     return _loaded(Path(name), dataset, trust)
 
 
@@ -77,11 +81,20 @@ def _loaded(path: Path, dataset: Dataset, trust: bool) -> Subject:
     classes = np.asarray(model.classes_).tolist() if hasattr(model, "classes_") else None
     if classes is None and dataset.task == "classification" and not hasattr(model, "score"):
         classes = y.unique().tolist()
-    if (classes is not None and not y.isin(classes).any()) or (classes is None and y.dtype.kind not in "iuf") or not len(y):
-        quality = f"Loaded {path}. It does not predict the values of {dataset.y.name!r} as written, so it is not scored."
+    if (
+        (classes is not None and not y.isin(classes).any())
+        or (classes is None and y.dtype.kind not in "iuf")
+        or not len(y)
+    ):
+        quality = (
+            f"Loaded {path}. It does not predict the values of {dataset.y.name!r} as written, so it is not "
+            "scored."
+        )
     else:
         figures = _figures(model, X.loc[y.index], y, classes)
-        quality = f"Loaded {path}. On {len(y):,} rows of the table, which it may have been trained on: {figures}."
+        quality = (
+            f"Loaded {path}. On {len(y):,} rows of the table, which it may have been trained on: {figures}."
+        )
     return Subject(model, X, categorical, classes, quality)
 
 
@@ -92,7 +105,9 @@ def _columns_for(model: Any, dataset: Dataset) -> pd.DataFrame:
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
     if not names or names[0] == "Column_0":
         if (expected := getattr(model, "n_features_in_", X.shape[1])) != X.shape[1]:
-            raise BadInput(f"The model takes {expected} columns; the table gives {X.shape[1]}. Use --type COLUMN=ignore.")
+            raise BadInput(
+                f"The model takes {expected} columns; the table gives {X.shape[1]}. Use --type COLUMN=ignore."
+            )
         return X
     for name in names:
         if name not in known and name in dataset.kinds:
@@ -117,6 +132,8 @@ def _figures(model: Any, X: pd.DataFrame, y: pd.Series, classes: list[Any] | Non
     if classes is None:
         error = metrics.mean_absolute_error(y, predicted)
         return f"R² {metrics.r2_score(y, predicted):.2f}, mean absolute error {error:.4g}"
-    predicted = predicted.argmax(axis=1) if predicted.ndim == 2 and predicted.shape[1] > 1 else predicted.ravel()
+    predicted = (
+        predicted.argmax(axis=1) if predicted.ndim == 2 and predicted.shape[1] > 1 else predicted.ravel()
+    )
     commonest = y.value_counts(normalize=True).iloc[0]
     return f"accuracy {(y == predicted).mean():.1%} (always guessing the commonest class: {commonest:.1%})"

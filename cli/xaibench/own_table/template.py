@@ -22,7 +22,9 @@ def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None) -> str:
             if column != spec.target or column in spec.types:
                 remark = "" if kind in _TYPES else f"  # {kind}"
                 lines.append(f"    {_quoted(column)}: {_TYPES.get(kind, 'ignore')}{remark}")
-    first, last = (_quoted(column) for column in (dataset.X.columns[[0, -1]] if dataset else ("age", "income")))
+    first, last = (
+        _quoted(column) for column in (dataset.X.columns[[0, -1]] if dataset else ("age", "income"))
+    )
     targets = "[other_class]  # or {label: x}"
     if dataset is not None and dataset.task == "regression":
         targets = "[increase, decrease]  # or above, below, {between: [low, high]}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,10 +36,14 @@ def as_text(advice: Advice) -> str:
         change = explanation.changes(position)[0]
         if working and change.numeric:
             low, high = working
-            remarks.append("the values beside it do not work" if low == high else f"works from {low:.12g} to {high:.12g}")
+            remarks.append(
+                "the values beside it do not work" if low == high else f"works from {low:.12g} to {high:.12g}"
+            )
         elif others := [level for level in working or () if level != change.new]:
             remarks.append(f"also works: {', '.join(map(repr, others[:8]))}")
-        lines.append(f"  {number}. {explanation.describe(position)}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+        lines.append(
+            f"  {number}. {explanation.describe(position)}" + (f" ({'; '.join(remarks)})" if remarks else "")
+        )
     return "\n".join(lines)
 
 
@@ -50,7 +55,9 @@ def as_json(advice: Advice) -> dict[str, Any]:
         values = explanation.counterfactuals.iloc[[position]].to_dict("records")[0]
         changes = {name: new for name, new in values.items() if pd.notna(new) and new != own[name]}
         text = explanation.describe(position)
-        counterfactuals.append({"changes": changes, **scores[position], "text": text, "working_values": working})
+        counterfactuals.append(
+            {"changes": changes, **scores[position], "text": text, "working_values": working}
+        )
     return {
         "row": advice.row,
         "status": explanation.status,
@@ -72,7 +79,9 @@ def write_csv(results: list[Advice], path: Path) -> None:
             lines.append({**common, "answer": number, "text": explanation.describe(position), **scores})
             rows.append(explanation.counterfactuals.iloc[[position]])
         if not advice.answers:
-            lines.append({**common, "answer": None, "text": explanation.reason, "prediction": explanation.prediction})
+            lines.append(
+                {**common, "answer": None, "text": explanation.reason, "prediction": explanation.prediction}
+            )
             rows.append(explanation.row)
     about, values = pd.DataFrame(lines, dtype=object), pd.concat(rows, ignore_index=True)
     about.columns = [f"answer_{name}" if name in values else name for name in about]
@@ -93,7 +102,9 @@ def write_plot(results: list[Advice], n_answers: int, path: Path) -> None:
 
 def save_figure(figure: Figure, path: Path) -> None:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=130)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s)Glyph .* missing from font")
+        figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=130)
     write_atomically(path, buffer.getvalue())
 
 

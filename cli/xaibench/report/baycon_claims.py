@@ -54,7 +54,9 @@ def baycon_claims(results: Results) -> list[Claim]:
             "Black boxes on which one of its runs timed out",
             {
                 model: bool((own.status == "timeout").any())
-                for model, own in runs.query("dataset == 'house_sales' and method == 'moc' and status != 'missing'").groupby("model")
+                for model, own in runs.query(
+                    "dataset == 'house_sales' and method == 'moc' and status != 'missing'"
+                ).groupby("model")
             },
         ),
         _brute_force_claim(runs),
@@ -66,7 +68,9 @@ def _against_moc(results: Results, score: str, counting: str) -> pd.DataFrame:
     """Tests with `lead` positive where baycon_paper scores higher. Classification has one way of counting."""
     tests = results.table("mann_whitney", list(results.baycon_runs()))
     pair = ["baycon_paper", "moc"]
-    tests = tests[(tests.score == score) & tests.method_a.isin(pair) & tests.method_b.isin(pair)].dropna(subset="p")
+    tests = tests[(tests.score == score) & tests.method_a.isin(pair) & tests.method_b.isin(pair)].dropna(
+        subset="p"
+    )
     tests = tests[tests.counting.isin(["strict", counting])].drop_duplicates(["run", "model"], keep="last")
     lead = tests.effect_size.where(tests.method_a == "baycon_paper", -tests.effect_size)
     return tests.assign(lead=lead.where(tests.p < _SIGNIFICANT, 0)).set_index(tests.run + "/" + tests.model)
@@ -74,7 +78,10 @@ def _against_moc(results: Results, score: str, counting: str) -> pd.DataFrame:
 
 def _score_claim(results: Results, text: str, score: str) -> Claim:
     strict, lenient = (_against_moc(results, score, counting).lead > 0 for counting in ("strict", "paper"))
-    test = f"Data sets and models where the paper's test favours it ({lenient.sum()} of {len(lenient)} with near misses). Without"
+    test = (
+        f"Data sets and models where the paper's test favours it ({lenient.sum()} of {len(lenient)} with "
+        "near misses). Without"
+    )
     return Claim.counted(text, test, dict(strict))
 
 
@@ -93,7 +100,11 @@ def _brute_force_claim(runs: pd.DataFrame) -> Claim:
     if not (searches.dataset != "diabetes").any():
         return Claim.untestable(text)
     elsewhere = searches.optimal.eq(True)[searches.dataset != "diabetes"].any()
-    evidence = "Runs in which it proved the grid's optimum: " + ", ".join(f"{run} {n}" for run, n in proved.items()) + "."
+    evidence = (
+        "Runs in which it proved the grid's optimum: "
+        + ", ".join(f"{run} {n}" for run, n in proved.items())
+        + "."
+    )
     return Claim(text, evidence, "does not hold" if elsewhere else "holds in part")
 
 
@@ -103,8 +114,15 @@ def _surrogate_claim(results: Results, runs: pd.DataFrame) -> Claim:
     for run, own in runs[~runs.status.isin(["already_met", "missing"])].groupby("run", sort=False):
         labels = results.equal_rows_methods(run)
         if labels and set(labels.values()) <= set(own.method):
-            best = own.best_score.fillna(0).groupby([own.model, own.row, own.target, own.method]).mean().unstack()
-            pairs.append(pd.DataFrame({name: best[label] for name, label in labels.items()}).dropna().assign(run=run))
+            best = (
+                own.best_score.fillna(0)
+                .groupby([own.model, own.row, own.target, own.method])
+                .mean()
+                .unstack()
+            )
+            pairs.append(
+                pd.DataFrame({name: best[label] for name, label in labels.items()}).dropna().assign(run=run)
+            )
     if not pairs:
         return Claim.untestable(text)
     cases = pd.concat(pairs, ignore_index=True)
@@ -113,10 +131,13 @@ def _surrogate_claim(results: Results, runs: pd.DataFrame) -> Claim:
     tests = {run: paired_test(own) for run, own in lead.groupby(cases.run, sort=False)}
     wins = [run for run, (_, own_p, own_effect) in tests.items() if own_p < _SIGNIFICANT and own_effect > 0]
     evidence = (
-        f"At one budget of model rows, over {len(cases)} cases: mean best F {number(cases.baycon_paper.mean())} against "
-        f"{number(cases.random.mean())} (Wilcoxon p {p_value(p)}, effect size {number(effect, 2)}). "
-        f"Significant on {', '.join(wins) or 'no single data set'}."
+        f"At one budget of model rows, over {len(cases)} cases: mean best F "
+        f"{number(cases.baycon_paper.mean())} against {number(cases.random.mean())} (Wilcoxon p "
+        f"{p_value(p)}, effect size {number(effect, 2)}). Significant on "
+        f"{', '.join(wins) or 'no single data set'}."
     )
     if len(wins) == len(tests):
         return Claim(text, evidence, "holds")
-    return Claim(text, evidence, "holds in part" if wins or (p < _SIGNIFICANT and effect > 0) else "does not hold")
+    return Claim(
+        text, evidence, "holds in part" if wins or (p < _SIGNIFICANT and effect > 0) else "does not hold"
+    )

@@ -21,15 +21,24 @@ def overview(results: Results) -> list[Plot]:
     runs = relative_costs(results)
     if runs.cost.isna().all():
         return []
-    note = "Means over runs, with 95% intervals over cases (model, row and target). Measures are as in the table."
+    note = (
+        "Means over runs, with 95% intervals over cases (model, row and target). Measures are as in the "
+        "table."
+    )
     return [Plot("counterfactual_overview", "Cases solved, cost and time", note, partial(_overview, runs))]
 
 
 def _overview(runs: pd.DataFrame) -> Figure:
     runs = runs.assign(solved=100 * runs.solved, seconds=np.log10(runs.seconds))
-    cases = runs.groupby(["run", "method", "model", "row", "target"], sort=False)[["solved", "cost", "seconds"]].mean()
+    cases = runs.groupby(["run", "method", "model", "row", "target"], sort=False)[
+        ["solved", "cost", "seconds"]
+    ].mean()
     cases = cases.reset_index()
-    titles = {"solved": "solvable cases solved (%)", "cost": "cost, 1 = the best found", "seconds": "seconds a search"}
+    titles = {
+        "solved": "solvable cases solved (%)",
+        "cost": "cost, 1 = the best found",
+        "seconds": "seconds a search",
+    }
     limits = {"solved": (0, 100), "cost": (1, np.inf), "seconds": (-np.inf, np.inf)}
     figure, panels = _dots(cases.assign(place=cases.run), titles, _interval_of_mean, limits)
     panels[2].xaxis.set_major_locator(ticker.MultipleLocator(1))
@@ -78,7 +87,9 @@ def _dots(
             means, reach = summarise(table[table.method == method], name)
             heights = places.get_indexer(means.index) + 0.8 * ((position + 0.5) / len(methods) - 0.5)
             whiskers = np.abs([np.clip(means + sign * reach, *limits[name]) - means for sign in (-1, 1)])
-            axes.errorbar(means, heights, xerr=whiskers, linestyle="", markersize=5, label=method, **look(position))
+            axes.errorbar(
+                means, heights, xerr=whiskers, linestyle="", markersize=5, label=method, **look(position)
+            )
         for band in range(0, len(places), 2):
             axes.axhspan(band - 0.5, band + 0.5, color="#f2f2f2", zorder=0, linewidth=0)
         axes.set_xlabel(title)
@@ -94,7 +105,9 @@ def candidates(results: Results) -> list[Plot]:
         return []
     chosen = []
     for _, own in table.groupby("run", sort=False):
-        own = own[own.method == ("baycon_paper" if (own.method == "baycon_paper").any() else own.method.iloc[0])]
+        own = own[
+            own.method == ("baycon_paper" if (own.method == "baycon_paper").any() else own.method.iloc[0])
+        ]
         solved = own[own.valid].model
         chosen.append(own[own.model == (solved if len(solved) else own.model).iloc[0]])
     note = (
@@ -112,7 +125,9 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
             points = own[own.n_changed.clip(upper=3) == size]
             for valid, marker in ((False, "x"), (True, "o")):
                 part = points[points.valid == valid]
-                drawn = axes.scatter(part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7)
+                drawn = axes.scatter(
+                    part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7
+                )
             axes.update_datalim([(own.output.min(), 0), (own.output.max(), 0)])
             axes.locator_params("x", nbins=4)
             axes.set_xlabel(f"model output; {size}{' or more' * (size == 3)} changed")

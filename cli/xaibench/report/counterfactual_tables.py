@@ -16,7 +16,12 @@ def data_sets(results: Results) -> Table:
     printed, in_paper, rows = published(1).set_index("dataset"), results.baycon_runs(), []
     for run in results.table("runs").run.unique():
         own = results.manifests[run]["dataset"]
-        row = {"data set": run, "task": own["task"], "rows": f"{own['rows']:,}", "numeric/categorical": _features(own)}
+        row = {
+            "data set": run,
+            "task": own["task"],
+            "rows": f"{own['rows']:,}",
+            "numeric/categorical": _features(own),
+        }
         if run in in_paper:
             theirs = printed.loc[in_paper[run]]
             row |= {"published rows": f"{theirs.rows:,}", "published features": _features(theirs)}
@@ -25,7 +30,9 @@ def data_sets(results: Results) -> Table:
         "The paper swaps bike's numeric and categorical counts, counts kc2's target as a feature, and "
         "has a leftover row number as tecator's 125th feature."
     )
-    return Table("baycon_table1", "Table 1: data sets", note if in_paper else "", pd.DataFrame(rows).fillna(NOTHING))
+    return Table(
+        "baycon_table1", "Table 1: data sets", note if in_paper else "", pd.DataFrame(rows).fillna(NOTHING)
+    )
 
 
 def _features(dataset: Any) -> str:
@@ -81,9 +88,10 @@ def scores(results: Results) -> Table:
         for _, own in table.iterrows()
     ]
     note = (
-        "Best F and changes are means over the solved runs; S_y, S_f and S_x over each run's top 1,000 answers. "
-        "Outliers (by the unit-free rule) and distinct feature sets are among each run's top 100. The gap is the "
-        "extra cost, 1 − F, over the grid's optimum where exhaustive proved one; off the grid it can be negative."
+        "Best F and changes are means over the solved runs; S_y, S_f and S_x over each run's top 1,000 "
+        "answers. Outliers (by the unit-free rule) and distinct feature sets are among each run's top 100. "
+        "The gap is the extra cost, 1 − F, over the grid's optimum where exhaustive proved one; off the "
+        "grid it can be negative."
     )
     return Table("scores", "Scores", note, pd.DataFrame(rows), True)
 
@@ -97,26 +105,39 @@ def mann_whitney(results: Results) -> Table:
     against_moc = (table.method_a == "moc") | (table.method_b == "moc")
     baselines = table.method_a.isin(["random", "exhaustive"]) | table.method_b.isin(["random", "exhaustive"])
     table = table[(against_moc & ~baselines) | ~against_moc.groupby(table.run).transform("any")]
-    table = table[(table.counting == "strict") | (table.method_a == "baycon_paper") | (table.method_b == "baycon_paper")]
+    table = table[
+        (table.counting == "strict") | (table.method_a == "baycon_paper") | (table.method_b == "baycon_paper")
+    ]
     rows = []
     for (run, model), tests in table.groupby(["run", "model"], sort=False):
         for (a, b, counting), own in tests.groupby(["method_a", "method_b", "counting"], sort=False):
             rows.append(_comparison(run, model, f"{a} / {b}", counting, own.assign(p=own.p.map(p_value))))
         theirs = printed[(printed.dataset == in_paper.get(run)) & (printed.model == model)]
         if len(theirs):
-            theirs = theirs.rename(columns={"baycon_mean": "mean_a", "moc_mean": "mean_b"}).fillna({"p": NOTHING})
+            theirs = theirs.rename(columns={"baycon_mean": "mean_a", "moc_mean": "mean_b"}).fillna(
+                {"p": NOTHING}
+            )
             rows.append(_comparison(run, model, "published", "paper", theirs, digits=2))
     note = (
-        "From each run, both methods' top n answers by F, n being the smaller count; runs pooled; two-sided U "
-        "test. Pooled rows are not independent, so these p values are too small: see the paired tests. 'paper' "
-        "counting includes near misses. Published rows compare the authors' program with MOC in R; that program "
-        "also divides Gower by another range and trains on the explained rows, so expect like figures, not equal ones."
+        "From each run, both methods' top n answers by F, n being the smaller count; runs pooled; "
+        "two-sided U test. Pooled rows are not independent, so these p values are too small: see the "
+        "paired tests. 'paper' counting includes near misses. Published rows compare the authors' program "
+        "with MOC in R; that program also divides Gower by another range and trains on the explained rows, "
+        "so expect like figures, not equal ones."
     )
     return Table("baycon_table3", "Table 3: Mann–Whitney tests", note, pd.DataFrame(rows), True)
 
 
-def _comparison(run: str, model: str, pair: str, counting: str, tests: pd.DataFrame, digits: int = 3) -> dict[str, str]:
-    row = {"data set": run, "model": model, "methods": pair, "counting": counting, "n": f"{tests.n.iloc[0]:,}"}
+def _comparison(
+    run: str, model: str, pair: str, counting: str, tests: pd.DataFrame, digits: int = 3
+) -> dict[str, str]:
+    row = {
+        "data set": run,
+        "model": model,
+        "methods": pair,
+        "counting": counting,
+        "n": f"{tests.n.iloc[0]:,}",
+    }
     for name, title in _SCORES.items():
         own = tests[tests.score == name].iloc[0]
         row |= {title: f"{number(own.mean_a, digits)} / {number(own.mean_b, digits)}", f"p({title})": own.p}
@@ -126,7 +147,9 @@ def _comparison(run: str, model: str, pair: str, counting: str, tests: pd.DataFr
 def paired_tests(results: Results) -> Table:
     table = results.main_methods("paired_tests").query("score == 'score'")
     first = table.groupby("run").method_a.transform("first")
-    table = table[(table.method_a == first) | ((table.method_a == "baycon_paper") & (table.method_b == "moc"))]
+    table = table[
+        (table.method_a == first) | ((table.method_a == "baycon_paper") & (table.method_b == "moc"))
+    ]
     rows = [
         {
             "data set": own.run,
@@ -141,9 +164,10 @@ def paired_tests(results: Results) -> Table:
         for _, own in table.iterrows()
     ]
     note = (
-        "Wilcoxon's signed-rank test on the best F of each case (row and target), averaged over repeats; an "
-        "unsolved run counts 0. The effect size is the rank-biserial correlation, positive if the first method "
-        "wins. Holm's correction covers all pairs of methods for one model; paired_tests.csv has them all."
+        "Wilcoxon's signed-rank test on the best F of each case (row and target), averaged over repeats; "
+        "an unsolved run counts 0. The effect size is the rank-biserial correlation, positive if the first "
+        "method wins. Holm's correction covers all pairs of methods for one model; paired_tests.csv has "
+        "them all."
     )
     return Table("paired_tests", "Paired tests", note, pd.DataFrame(rows), True)
 
@@ -171,8 +195,10 @@ def overview(results: Results) -> Table:
         for method, own in relative_costs(results).groupby("method", sort=False)
     ]
     note = (
-        "Over all data sets and models. 'Solved' is among the cases that some method solved. Cost is 1 − F of a "
-        "solved run's best answer, as a ratio to the least that any method reached. baycon filters outliers by the "
-        "unit-free rule, baycon_paper and random by the paper's, and the others not at all."
+        "Over all data sets and models. 'Solved' is among the cases that some method solved. Cost is 1 − F "
+        "of a solved run's best answer, as a ratio to the least that any method reached. baycon filters "
+        "outliers by the unit-free rule, baycon_paper and random by the paper's, and the others not at all."
     )
-    return Table("counterfactual_overview", "Counterfactual methods at a glance", note, pd.DataFrame(rows), True)
+    return Table(
+        "counterfactual_overview", "Counterfactual methods at a glance", note, pd.DataFrame(rows), True
+    )

@@ -14,15 +14,17 @@ from xaibench.report.xrf_claims import xrf_claims
 from xaibench.report.xrf_figures import xrf_figures
 
 _BAYCON = (
-    "After Romashov, Gjoreski, Sokol, Martinez and Langheinrich, 'BayCon: Model-agnostic Bayesian Counterfactual "
-    "Generator', IJCAI 2022. baycon_paper is the paper's algorithm; baycon is this project's tuned search and is "
-    "not the paper's. An answer scores F = S_x · S_y · S_f: closeness to the row, meeting the target, and the "
-    "share of features unchanged. The runner re-predicts and scores every method's rows itself."
+    "After Romashov, Gjoreski, Sokol, Martinez and Langheinrich, 'BayCon: Model-agnostic Bayesian "
+    "Counterfactual Generator', IJCAI 2022. baycon_paper is the paper's algorithm; baycon is this "
+    "project's tuned search and is not the paper's. An answer scores F = S_x · S_y · S_f: closeness to the "
+    "row, meeting the target, and the share of features unchanged. The runner re-predicts and scores every "
+    "method's rows itself."
 )
 _XRF = (
-    "After Amit and Gur, 'eXplainable Random Forest', CEUR Workshop Proceedings 3765, 2024. genetic is the paper's "
-    "solver; gradient is this project's tuned one and is not the paper's. plain is an ordinary forest, and dropped "
-    "one without the avoided columns. The paper's own table values are not available, so only its claims are compared."
+    "After Amit and Gur, 'eXplainable Random Forest', CEUR Workshop Proceedings 3765, 2024. genetic is the "
+    "paper's solver; gradient is this project's tuned one and is not the paper's. plain is an ordinary "
+    "forest, and dropped one without the avoided columns. The paper's own table values are not available, "
+    "so only its claims are compared."
 )
 _MOST_PROBLEMS = 30
 
@@ -31,16 +33,30 @@ def build_report(results: Results) -> list[Section]:
     counterfactuals, forests = bool(len(results.table("runs"))), bool(len(results.table("xrf_runs")))
     sections = [_findings(results, counterfactuals, forests)]
     if counterfactuals:
-        parts: list[Table | Plot] = [counterfactual_tables.data_sets(results), counterfactual_tables.runtimes(results)]
+        parts: list[Table | Plot] = [
+            counterfactual_tables.data_sets(results),
+            counterfactual_tables.runtimes(results),
+        ]
         parts += [counterfactual_tables.scores(results), *counterfactual_figures.score_comparison(results)]
         parts += [counterfactual_tables.mann_whitney(results), counterfactual_tables.paired_tests(results)]
-        sections.append(Section("baycon", "BayCon", [_BAYCON], parts + [*counterfactual_figures.candidates(results)]))
+        sections.append(
+            Section("baycon", "BayCon", [_BAYCON], [*parts, *counterfactual_figures.candidates(results)])
+        )
     if forests:
-        tables = (xrf_tables.data_sets, xrf_tables.chosen_settings, xrf_tables.main_experiment, xrf_tables.ablation)
-        sections.append(Section("xrf", "XRF", [_XRF], [*(table(results) for table in tables), *xrf_figures(results)]))
+        tables = (
+            xrf_tables.data_sets,
+            xrf_tables.chosen_settings,
+            xrf_tables.main_experiment,
+            xrf_tables.ablation,
+        )
+        sections.append(
+            Section("xrf", "XRF", [_XRF], [*(table(results) for table in tables), *xrf_figures(results)])
+        )
     sections.append(_provenance(results))
     return [
-        Section(own.key, own.title, own.paragraphs, [p for p in own.parts if isinstance(p, Plot) or len(p.cells)])
+        Section(
+            own.key, own.title, own.paragraphs, [p for p in own.parts if isinstance(p, Plot) or len(p.cells)]
+        )
         for own in sections
     ]
 
@@ -69,7 +85,9 @@ def _findings(results: Results, counterfactuals: bool, forests: bool) -> Section
 
 
 def _claims(paper: str, claims: list[Claim]) -> Table:
-    cells = pd.DataFrame({"claim": claim.text, "verdict": claim.verdict, "evidence": claim.evidence} for claim in claims)
+    cells = pd.DataFrame(
+        {"claim": claim.text, "verdict": claim.verdict, "evidence": claim.evidence} for claim in claims
+    )
     note = "Computed from the CSV tables, for the paper's own method only."
     return Table(f"{paper.lower()}_claims", f"The {paper} paper's claims", note, cells, True)
 
@@ -79,10 +97,16 @@ def _problems(results: Results) -> Table:
     for name, what in (("runs", "method"), ("xrf_runs", "solver"), ("grid_search", "step")):
         table = results.table(name)
         if len(table):
-            table = table[table.status.isin(["timeout", "failed", "missing"])].reindex(columns=["run", what, "status", "error"])
-            for (run, which, status, error), n in table.fillna({"error": NOTHING}).value_counts(sort=False).items():
+            table = table[table.status.isin(["timeout", "failed", "missing"])].reindex(
+                columns=["run", what, "status", "error"]
+            )
+            for (run, which, status, error), n in (
+                table.fillna({"error": NOTHING}).value_counts(sort=False).items()
+            ):
                 label = f"grid search, step {which}" if what == "step" else which
-                rows.append({"data set": run, "what": label, "status": status, "rows": str(n), "reason": error})
+                rows.append(
+                    {"data set": run, "what": label, "status": status, "rows": str(n), "reason": error}
+                )
     note = f"The first {_MOST_PROBLEMS} kinds of {len(rows)}." if len(rows) > _MOST_PROBLEMS else ""
     return Table("problems", "Missing, failed or timed out", note, pd.DataFrame(rows[:_MOST_PROBLEMS]), True)
 
@@ -92,7 +116,10 @@ def _provenance(results: Results) -> Section:
     for run, manifest in results.manifests.items():
         searches = results.table("runs", [run])
         tuned = searches.dropna(subset="tuned").drop_duplicates("model") if len(searches) else searches
-        notes = [*manifest["config"]["notes"], *(f"Tuned {own.model}: {own.tuned}." for own in tuned.itertuples())]
+        notes = [
+            *manifest["config"]["notes"],
+            *(f"Tuned {own.model}: {own.tuned}." for own in tuned.itertuples()),
+        ]
         rows.append(
             {
                 "run": run,
@@ -104,7 +131,15 @@ def _provenance(results: Results) -> Section:
                 "notes and departures": " ".join(notes) or NOTHING,
             }
         )
-        machine, versions = manifest["machine"], ", ".join(f"{k} {v}" for k, v in manifest["versions"].items())
-        setups.append(f"Client: {machine['system']} on {machine['architecture']}, {machine['cores']} cores; {versions}.")
-    paragraphs = ["Each job ran on one thread. Each run's manifest.json holds its whole config.", *dict.fromkeys(setups)]
+        machine, versions = (
+            manifest["machine"],
+            ", ".join(f"{k} {v}" for k, v in manifest["versions"].items()),
+        )
+        setups.append(
+            f"Client: {machine['system']} on {machine['architecture']}, {machine['cores']} cores; {versions}."
+        )
+    paragraphs = [
+        "Each job ran on one thread. Each run's manifest.json holds its whole config.",
+        *dict.fromkeys(setups),
+    ]
     return Section("how", "How it was run", paragraphs, [Table("runs", "Runs", "", pd.DataFrame(rows))])

@@ -37,7 +37,9 @@ def show(sections: list[Section]) -> None:
     for section in [*sections[1:], sections[0]]:
         for part in section.parts:
             if isinstance(part, Table) and part.in_terminal:
-                show_table(part.cells, part.title if section is sections[0] else f"{section.title}, {part.title}")
+                show_table(
+                    part.cells, part.title if section is sections[0] else f"{section.title}, {part.title}"
+                )
     for paragraph in sections[0].paragraphs:
         say(paragraph)
 
@@ -47,11 +49,17 @@ def write(sections: list[Section], html: Path, export: Path | None) -> None:
     formats = ["png", "pdf"] if export else ["png"]
     images = {part.key: render(part, formats) for part in parts if isinstance(part, Plot)}
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     encoded = {key: base64.b64encode(own["png"]).decode() for key, own in images.items()}
     html.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(html, environment.get_template("report.html.j2").render(sections=sections, images=encoded, long=_LONG_CELL))
+    write_atomically(
+        html,
+        environment.get_template("report.html.j2").render(sections=sections, images=encoded, long=_LONG_CELL),
+    )
     if export is None:
         return
     export.mkdir(parents=True, exist_ok=True)
@@ -69,7 +77,15 @@ def markdown(table: Table) -> str:
 
     rows = [map(escaped, table.cells.columns), ["---"] * table.cells.shape[1]]
     rows += [map(escaped, row) for row in table.cells.itertuples(index=False)]
-    return "\n".join([f"**{escaped(table.title)}**\n", *(f"| {' | '.join(row)} |" for row in rows), "", escaped(table.note), ""])
+    return "\n".join(
+        [
+            f"**{escaped(table.title)}**\n",
+            *(f"| {' | '.join(row)} |" for row in rows),
+            "",
+            escaped(table.note),
+            "",
+        ]
+    )
 
 
 def latex(table: Table) -> str:

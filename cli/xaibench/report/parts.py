@@ -62,8 +62,14 @@ class Claim:
         verdict: Verdict = "holds in part" if passed else "does not hold"
         if not failed or (most and len(passed) > len(failed)):
             verdict = "holds"
-        which = f"Not on {', '.join(failed)}." if len(failed) <= len(passed) else f"Only on {', '.join(passed)}."
-        return cls(text, f"{test}: {len(passed)} of {len(outcomes)}. {which if passed and failed else ''}".strip(), verdict)
+        which = (
+            f"Not on {', '.join(failed)}." if len(failed) <= len(passed) else f"Only on {', '.join(passed)}."
+        )
+        return cls(
+            text,
+            f"{test}: {len(passed)} of {len(outcomes)}. {which if passed and failed else ''}".strip(),
+            verdict,
+        )
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -76,7 +82,9 @@ def percent(value: Any, digits: int = 0) -> str:
 
 def spread(mean: Any, deviation: Any, digits: int = 3) -> str:
     """Mean (deviation), as the papers write it."""
-    return number(mean, digits) + ("" if pd.isna(mean) or pd.isna(deviation) else f" ({number(deviation, digits)})")
+    return number(mean, digits) + (
+        "" if pd.isna(mean) or pd.isna(deviation) else f" ({number(deviation, digits)})"
+    )
 
 
 def p_value(p: Any) -> str:

@@ -35,8 +35,11 @@ class Results:
     def table(self, name: str, runs: Sequence[str] | None = None) -> pd.DataFrame:
         """One table of all runs that have it, or of the given ones, with the label in `run`."""
         if name not in self._tables:
-            having = [run for run, manifest in self.manifests.items() if f"{name}.csv" in manifest["tables"]]
-            parts = [_read(self.folders[run] / f"{name}.csv").assign(run=run) for run in having]
+            parts = [
+                _read(self.folders[run] / f"{name}.csv", header).assign(run=run)
+                for run, manifest in self.manifests.items()
+                if (header := manifest["tables"].get(f"{name}.csv"))
+            ]
             filled = [part for part in parts if len(part)] or parts
             self._tables[name] = pd.concat(filled, ignore_index=True) if parts else pd.DataFrame({"run": []})
         table = self._tables[name]
@@ -57,8 +60,12 @@ class Results:
     def equal_rows_methods(self, run: str) -> dict[str, str]:
         """The labels of `baycon_paper` and `random` where a run also holds both to one budget."""
         specs = self.section(run, "counterfactuals").get("methods", [])
-        held = [s for s in specs if s["name"] in ("baycon_paper", "random") and s["max_model_rows"] and s["label"]]
-        fair = len(held) == len({s["name"] for s in held}) == 2 and len({s["max_model_rows"] for s in held}) == 1
+        held = [
+            s for s in specs if s["name"] in ("baycon_paper", "random") and s["max_model_rows"] and s["label"]
+        ]
+        fair = (
+            len(held) == len({s["name"] for s in held}) == 2 and len({s["max_model_rows"] for s in held}) == 1
+        )
         return {spec["name"]: spec["label"] for spec in held} if fair else {}
 
     def main_methods(self, name: str) -> pd.DataFrame:
@@ -75,7 +82,13 @@ class Results:
         for run in self.manifests:
             if section := self.section(run, "xrf"):
                 variants = len(section["similarity"]) * len(section["normalization"])
-                kinds[run] = "trees" if len(section["forest"]["n_estimators"]) > 1 else "ablation" if variants > 1 else "main"
+                kinds[run] = (
+                    "trees"
+                    if len(section["forest"]["n_estimators"]) > 1
+                    else "ablation"
+                    if variants > 1
+                    else "main"
+                )
         return [run for run, kind in kinds.items() if kind == study]
 
 
@@ -83,25 +96,38 @@ def load_results(roots: Sequence[Path]) -> Results:
     found: dict[Path, tuple[Path, dict[str, Any]]] = {}
     for root in roots:
         if not root.is_dir():
-            raise BadInput(f"There is no folder {str(root)!r}. Make results first, such as with: bench run smoke")
+            raise BadInput(
+                f"There is no folder {str(root)!r}. Make results first, such as with: bench run smoke"
+            )
         for path in sorted(root.rglob(MANIFEST)):
             if (manifest := read_manifest(path.parent)) and {"name", "config", "tables"} <= manifest.keys():
                 found.setdefault(path.parent.resolve(), (path.parent, manifest))
     if not found:
-        raise BadInput(f"There is no run under {', '.join(map(str, roots))}. Make one, such as with: bench run smoke")
+        raise BadInput(
+            f"There is no run under {', '.join(map(str, roots))}. Make one, such as with: bench run smoke"
+        )
     order = [*published(1).dataset, *XRF_DATASETS]
-    runs = sorted(found.values(), key=lambda run: order.index(n) if (n := run[1]["name"]) in order else len(order))
+    runs = sorted(
+        found.values(), key=lambda run: order.index(n) if (n := run[1]["name"]) in order else len(order)
+    )
     names = Counter(manifest["name"] for _, manifest in runs)
-    labels = [manifest["name"] if names[manifest["name"]] == 1 else folder.as_posix() for folder, manifest in runs]
+    labels = [
+        manifest["name"] if names[manifest["name"]] == 1 else folder.as_posix() for folder, manifest in runs
+    ]
     folders, manifests = zip(*runs, strict=True)
     return Results(dict(zip(labels, folders, strict=True)), dict(zip(labels, manifests, strict=True)))
 
 
-def _read(path: Path) -> pd.DataFrame:
+def _read(path: Path, header: str) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(_TEXT, object))
+        text = dict.fromkeys(_TEXT, object)
+        table = pd.read_csv(
+            path, usecols=header.split(","), keep_default_na=False, na_values=[""], dtype=text
+        )
     except (FileNotFoundError, ValueError):
-        raise BadInput(f"{path} is missing or damaged. Run its config again to rebuild it from the records.") from None
+        raise BadInput(
+            f"{path} is missing or damaged. Run its config again to rebuild it from the records."
+        ) from None
     for name in table.columns.intersection(_TEXT):
         table[name] = table[name].map(unescape).astype(object)
     return table

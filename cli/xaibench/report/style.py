@@ -17,7 +17,15 @@ from scipy import stats
 from xaibench.report.parts import Plot
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ too.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#777777"
+BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#777777",
+)
 _COLOURS = (BLUE, ORANGE, GREEN, PINK, GREY, RED, SKY, "#000000")
 _MARKERS = "osD^vPX*<>"
 _STYLE: Any = {
@@ -45,8 +53,12 @@ def grid(n_panels: int, n_columns: int, height: float, **options: Any) -> tuple[
 
 
 def legend(figure: Figure, panels: Sequence[Any]) -> None:
-    entries = {text: mark for axes in panels for mark, text in zip(*axes.get_legend_handles_labels(), strict=True)}
-    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=min(max(len(entries), 1), 6))
+    entries = {
+        text: mark for axes in panels for mark, text in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        list(entries.values()), list(entries), loc="outside upper center", ncols=min(max(len(entries), 1), 6)
+    )
 
 
 def half_interval(deviation: Any, n: Any) -> Any:

@@ -29,7 +29,9 @@ def xrf_claims(results: Results) -> list[Claim]:
 
     def falls(curve: pd.DataFrame) -> bool:
         means = curve[["accuracy_mean", "f1_mean"]]
-        return bool((means.iloc[-1] < means.iloc[0]).all() and (means.iloc[1:].diff().iloc[1:] <= 0).all(axis=None))
+        return bool(
+            (means.iloc[-1] < means.iloc[0]).all() and (means.iloc[1:].diff().iloc[1:] <= 0).all(axis=None)
+        )
 
     return [
         Claim.counted(
@@ -42,17 +44,42 @@ def xrf_claims(results: Results) -> list[Claim]:
         Claim.counted(
             "On most data sets, XS rises with α.",
             "Data sets where XS never falls with α and ends above the plain forest's",
-            each(lambda curve: curve.xs_mean.iloc[1:].is_monotonic_increasing and curve.xs_mean.iloc[-1] > curve.xs_mean.iloc[0]),
+            each(
+                lambda curve: (
+                    curve.xs_mean.iloc[1:].is_monotonic_increasing
+                    and curve.xs_mean.iloc[-1] > curve.xs_mean.iloc[0]
+                )
+            ),
             most=True,
         ),
         _nursery_claim(curves),
-        _shift_claim(results, main, "Importance moves from penalised features to rewarded ones on iris and nursery.", ["iris", "nursery"], lambda s: -s[-1] > _VISIBLE and s[1] > _VISIBLE),
-        _shift_claim(results, main, "Importance moves from penalised features to neutral ones on adult.", ["adult"], lambda s: -s[-1] > _VISIBLE and s[0] > max(s[1], _VISIBLE)),
-        _shift_claim(results, main, "Rewarded features stay flat on adult and yeast.", ["adult", "yeast"], lambda s: abs(s[1]) <= _VISIBLE),
+        _shift_claim(
+            results,
+            main,
+            "Importance moves from penalised features to rewarded ones on iris and nursery.",
+            ["iris", "nursery"],
+            lambda s: -s[-1] > _VISIBLE and s[1] > _VISIBLE,
+        ),
+        _shift_claim(
+            results,
+            main,
+            "Importance moves from penalised features to neutral ones on adult.",
+            ["adult"],
+            lambda s: -s[-1] > _VISIBLE and s[0] > max(s[1], _VISIBLE),
+        ),
+        _shift_claim(
+            results,
+            main,
+            "Rewarded features stay flat on adult and yeast.",
+            ["adult", "yeast"],
+            lambda s: abs(s[1]) <= _VISIBLE,
+        ),
         _searches_claim(results, ablation),
         _variants_claim(results, ablation),
         _trees_claim(results, trees),
-        Claim.untestable("The values in the paper's Tables 2 and 3.", "They are not available to this project."),
+        Claim.untestable(
+            "The values in the paper's Tables 2 and 3.", "They are not available to this project."
+        ),
     ]
 
 
@@ -72,7 +99,9 @@ def _curve(results: Results, run: str) -> pd.DataFrame | None:
     """The plain forest, then the genetic solver by rising α."""
     table = results.table("xs_accuracy", [run])
     curve = table[table.solver.isin(["plain", "genetic"])].sort_values("alpha", na_position="first")
-    return curve if curve.solver.iloc[0] == "plain" and len(curve) > 2 and curve.xs_mean.notna().all() else None
+    return (
+        curve if curve.solver.iloc[0] == "plain" and len(curve) > 2 and curve.xs_mean.notna().all() else None
+    )
 
 
 def _width_claim(results: Results, curves: dict[str, pd.DataFrame]) -> Claim:
@@ -116,9 +145,13 @@ def _shift_claim(
         steered = table[(table.solver == "genetic") & (table.alpha == table.alpha.max())]
         plain = table[table.solver == "plain"]
         if len(steered) and len(plain) and table.dataset.iloc[0] in datasets:
-            shift = steered.groupby("preference").importance.sum() - plain.groupby("preference").importance.sum()
+            shift = (
+                steered.groupby("preference").importance.sum() - plain.groupby("preference").importance.sum()
+            )
             outcomes[run] = bool(test(shift))
-            shown.append(f"{run}: penalised {shift[-1]:+.3f}, neutral {shift[0]:+.3f}, rewarded {shift[1]:+.3f}")
+            shown.append(
+                f"{run}: penalised {shift[-1]:+.3f}, neutral {shift[0]:+.3f}, rewarded {shift[1]:+.3f}"
+            )
     return Claim.counted(text, f"{'; '.join(shown)}. Counting a change above {_VISIBLE}", outcomes)
 
 
@@ -129,7 +162,10 @@ def _searches_claim(results: Results, runs: list[str]) -> Claim:
     if len(chosen) < 4:
         return Claim.untestable(text)
     n = len(chosen[["n_generations", "mating_probability", "mutation_probability"]].drop_duplicates())
-    evidence = f"They choose {n} distinct set{'s' * (n > 1)}. At α = 0 the similarity plays no part, so only the normalization can differ."
+    evidence = (
+        f"They choose {n} distinct set{'s' * (n > 1)}. At α = 0 the similarity plays no part, so only the "
+        "normalization can differ."
+    )
     return Claim(text, evidence, "holds" if n == 1 else "does not hold")
 
 
@@ -144,18 +180,24 @@ def _variants_claim(results: Results, runs: list[str]) -> Claim:
     default, outcomes = variants.pop(("softmax", "cosine"), None), {}
     for key, other in variants.items() if default is not None else ():
         lead = (other - default).dropna()
-        better = [stats.ttest_1samp(own, 0, alternative="greater").pvalue for _, own in lead.items() if own.std() > 0]
+        better = [
+            stats.ttest_1samp(own, 0, alternative="greater").pvalue
+            for _, own in lead.items()
+            if own.std() > 0
+        ]
         outcomes[" + ".join(key)] = not any(p < _SIGNIFICANT for p in better)
-    return Claim.counted(text, "Variants that are not better in accuracy or F1 (paired t test over seeds)", outcomes)
+    return Claim.counted(
+        text, "Variants that are not better in accuracy or F1 (paired t test over seeds)", outcomes
+    )
 
 
 def _trees_claim(results: Results, runs: list[str]) -> Claim:
     text = "XS hardly depends on the number of trees."
     table = results.table("xrf_runs", runs[:1])
-    table = table[(table.solver == "genetic") & table.xs.notna()] if len(table) else table
+    table = table[(table.solver == "genetic") & table["xs"].notna()] if len(table) else table
     if not len(table) or table.n_estimators.nunique() < 3:
         return Claim.untestable(text)
-    by_size, by_alpha = (table.groupby(key).xs.mean() for key in ("n_estimators", "alpha"))
+    by_size, by_alpha = (table.groupby(key)["xs"].mean() for key in ("n_estimators", "alpha"))
     rho, p = stats.spearmanr(by_size.index, by_size)
     evidence = (
         f"Mean XS spans {number(np.ptp(by_size))} over the sizes and {number(np.ptp(by_alpha))} over α; "

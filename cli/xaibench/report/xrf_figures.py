@@ -22,9 +22,31 @@ _PREFERENCES = {1: (BLUE, "-", "rewarded"), -1: (RED, "-", "penalised"), 0: ("#a
 def xrf_figures(results: Results) -> list[Plot]:
     plots = []
     for key, title, note, name, study, draw in (
-        ("xrf_figure1", "Figure 1: performance, XS and reliance against α", "Means over seeds with 95% intervals, on held-out rows.", "xs_accuracy", "main", _trade_offs),
-        ("xrf_figure2", "Figure 2: importances against α", "Each line is a feature's importance, scaled per tree as in the paper; means over seeds, with 95% intervals for the marked features.", "importances", "main", _importances),
-        ("xrf_figure3", "Figure 3: XS against the number of trees", "One line for each α; means over seeds, with 95% intervals.", "xs_accuracy", "trees", _sizes),
+        (
+            "xrf_figure1",
+            "Figure 1: performance, XS and reliance against α",
+            "Means over seeds with 95% intervals, on held-out rows.",
+            "xs_accuracy",
+            "main",
+            _trade_offs,
+        ),
+        (
+            "xrf_figure2",
+            "Figure 2: importances against α",
+            "Each line is a feature's importance, scaled per tree as in the paper; means over seeds, with "
+            "95% intervals for the marked features.",
+            "importances",
+            "main",
+            _importances,
+        ),
+        (
+            "xrf_figure3",
+            "Figure 3: XS against the number of trees",
+            "One line for each α; means over seeds, with 95% intervals.",
+            "xs_accuracy",
+            "trees",
+            _sizes,
+        ),
     ):
         table = results.table(name, results.xrf_runs(study))
         if len(table) and "xs_mean" in table:
@@ -45,12 +67,22 @@ def _trade_offs(table: pd.DataFrame) -> Figure:
                 means, reach = rows[f"{name}_mean"], half_interval(rows[f"{name}_sd"], rows.n_done)
                 if solver in _SOLVERS:
                     colour, marker, label = _SOLVERS[solver]
-                    axes.errorbar(rows.alpha, means, reach, color=colour, marker=marker, markersize=4, label=label)
+                    axes.errorbar(
+                        rows.alpha, means, reach, color=colour, marker=marker, markersize=4, label=label
+                    )
                 else:
                     colour, dashes, label = _BASELINES[solver]
                     axes.axhline(means.iloc[0], color=colour, linestyle=dashes, label=label)
-                    axes.axhspan(means.iloc[0] - reach[0], means.iloc[0] + reach[0], color=colour, alpha=0.15, linewidth=0)
-            axes.set_title(f"{run}\n{MEASURES[name]}" if len(run) > 16 else f"{run}: {MEASURES[name]}", loc="left")
+                    axes.axhspan(
+                        means.iloc[0] - reach[0],
+                        means.iloc[0] + reach[0],
+                        color=colour,
+                        alpha=0.15,
+                        linewidth=0,
+                    )
+            axes.set_title(
+                f"{run}\n{MEASURES[name]}" if len(run) > 16 else f"{run}: {MEASURES[name]}", loc="left"
+            )
             axes.set_xlabel("α" if position == len(runs) - 1 else "")
     legend(figure, panels)
     return figure
@@ -67,7 +99,12 @@ def _importances(table: pd.DataFrame) -> Figure:
             sign = int(np.sign(line.preference.iloc[0]))
             colour, dashes, label = _PREFERENCES[sign]
             reach = half_interval(line.importance_sd, line.n_runs) if sign else None
-            style = {"color": colour, "linestyle": dashes, "linewidth": 1.6 if sign else 0.8, "zorder": 2 + abs(sign)}
+            style = {
+                "color": colour,
+                "linestyle": dashes,
+                "linewidth": 1.6 if sign else 0.8,
+                "zorder": 2 + abs(sign),
+            }
             axes.errorbar(range(len(line)), line.importance, reach, label=label, **style)
         axes.set_xticks(range(len(steps)), steps)
         axes.set_ylim(0, 1.1 * whole.importance.max() + 0.01)
@@ -79,14 +116,25 @@ def _importances(table: pd.DataFrame) -> Figure:
 
 
 def _sizes(table: pd.DataFrame) -> Figure:
-    groups = list(table[table.alpha.notna()].groupby(["run", "solver", "similarity", "normalization"], sort=False, dropna=False))
+    groups = list(
+        table[table.alpha.notna()].groupby(
+            ["run", "solver", "similarity", "normalization"], sort=False, dropna=False
+        )
+    )
     figure, panels = grid(len(groups), 2, 3.4)
     shades = mpl.cm.ScalarMappable(mpl.colors.Normalize(table.alpha.min(), table.alpha.max()), "viridis")
     for axes, ((run, solver, *_), own) in zip(panels, groups, strict=True):
         for alpha, line in own.sort_values("n_estimators").groupby("alpha"):
             colour, reach = shades.to_rgba(alpha), half_interval(line.xs_sd, line.n_done)
             axes.plot(line.n_estimators, line.xs_mean, color=colour, marker="o", markersize=3)
-            axes.fill_between(line.n_estimators, line.xs_mean - reach, line.xs_mean + reach, color=colour, alpha=0.07, linewidth=0)
+            axes.fill_between(
+                line.n_estimators,
+                line.xs_mean - reach,
+                line.xs_mean + reach,
+                color=colour,
+                alpha=0.07,
+                linewidth=0,
+            )
         axes.set(xlabel="number of trees", ylabel="XS")
         axes.set_title(f"{run}: {solver}", loc="left")
     figure.colorbar(shades, ax=panels, label="α")

@@ -9,7 +9,14 @@ import pandas as pd
 from xaibench.report.parts import NOTHING, Table, number, spread, unfinished
 from xaibench.report.results import Results
 
-MEASURES = {"accuracy": "accuracy", "f1": "macro F1", "r2": "R²", "xs": "XS", "xs_unscaled": "XS unscaled", "reliance": "reliance"}
+MEASURES = {
+    "accuracy": "accuracy",
+    "f1": "macro F1",
+    "r2": "R²",
+    "xs": "XS",
+    "xs_unscaled": "XS unscaled",
+    "reliance": "reliance",
+}
 
 
 def data_sets(results: Results) -> Table:
@@ -35,8 +42,17 @@ def _marked(results: Results, run: str, sign: int) -> str:
 
 def chosen_settings(results: Results) -> Table:
     table = results.table("grid_search")
-    chosen = table[table.chosen & (table.step == table.groupby("run").step.transform("max"))] if len(table) else table
-    names = {"n_estimators": "trees", "max_depth": "depth", "max_samples": "max_samples", "n_generations": "generations"}
+    chosen = (
+        table[table.chosen & (table.step == table.groupby("run").step.transform("max"))]
+        if len(table)
+        else table
+    )
+    names = {
+        "n_estimators": "trees",
+        "max_depth": "depth",
+        "max_samples": "max_samples",
+        "n_generations": "generations",
+    }
     names |= {"mating_probability": "mating", "mutation_probability": "mutation"}
     rows = [
         {
@@ -47,7 +63,9 @@ def chosen_settings(results: Results) -> Table:
         }
         for _, own in chosen.iterrows()
     ]
-    note = "Cross-validated accuracy (R² for regression) on the training rows; ties go to the smallest settings."
+    note = (
+        "Cross-validated accuracy (R² for regression) on the training rows; ties go to the smallest settings."
+    )
     return Table("xrf_table2", "Table 2: settings from the grid search", note, pd.DataFrame(rows))
 
 
@@ -56,7 +74,9 @@ def _variant(row: Any) -> str:
 
 
 def _results(table: pd.DataFrame, with_variant: bool) -> pd.DataFrame:
-    measures = {name: title for name, title in MEASURES.items() if len(table) and table[f"{name}_mean"].notna().any()}
+    measures = {
+        name: title for name, title in MEASURES.items() if len(table) and table[f"{name}_mean"].notna().any()
+    }
     return pd.DataFrame(
         {
             "data set": own.run,
@@ -72,27 +92,34 @@ def _results(table: pd.DataFrame, with_variant: bool) -> pd.DataFrame:
 
 def main_experiment(results: Results) -> Table:
     note = (
-        "Mean (deviation) over seeds, on held-out rows. XS is the paper's, from importances scaled per tree, which "
-        "useless trees can inflate; reliance is the cosine of the preferences and the effect of shuffling each column."
+        "Mean (deviation) over seeds, on held-out rows. XS is the paper's, from importances scaled per "
+        "tree, which useless trees can inflate; reliance is the cosine of the preferences and the effect "
+        "of shuffling each column."
     )
     cells = _results(results.table("xs_accuracy", results.xrf_runs("main")), with_variant=False)
     return Table("xs_accuracy", "XS and accuracy", note, cells, True)
 
 
 def ablation(results: Results) -> Table:
-    note = "XS is by each variant's own similarity, so it compares only within one; reliance compares across them."
+    note = (
+        "XS is by each variant's own similarity, so it compares only within one; reliance compares across "
+        "them."
+    )
     cells = _results(results.table("xs_accuracy", results.xrf_runs("ablation")), with_variant=True)
     return Table("xrf_table3", "Table 3: ablation", note, cells, True)
 
 
 def changes(results: Results) -> pd.DataFrame:
-    """Every forest of the main runs, with its `loss` of performance and `gain` in reliance beside the plain one."""
+    """The main runs' forests, with `loss` of performance and `gain` in reliance beside the plain one."""
     table = results.table("xs_accuracy", results.xrf_runs("main"))
     if not len(table):
         return pd.DataFrame(columns=["run", "solver", "alpha", "loss", "gain"])
     table = table.assign(performance=table.accuracy_mean.fillna(table.r2_mean))
     plain = table[table.solver == "plain"].set_index("run")
-    loss, gain = table.run.map(plain.performance) - table.performance, table.reliance_mean - table.run.map(plain.reliance_mean)
+    loss, gain = (
+        table.run.map(plain.performance) - table.performance,
+        table.reliance_mean - table.run.map(plain.reliance_mean),
+    )
     return table.assign(loss=loss, gain=gain)[table.solver != "plain"].dropna(subset="gain")
 
 
@@ -109,7 +136,7 @@ def overview(results: Results) -> Table:
         for (solver, alpha), own in changes(results).groupby(["solver", "alpha"], sort=False, dropna=False)
     ]
     note = (
-        "Beside the plain forest, on held-out rows, averaged over data sets. Points are hundredths of accuracy or "
-        "R². The same α steers the gradient solver far harder than the genetic one."
+        "Beside the plain forest, on held-out rows, averaged over data sets. Points are hundredths of "
+        "accuracy or R². The same α steers the gradient solver far harder than the genetic one."
     )
     return Table("xrf_overview", "Preference forests at a glance", note, pd.DataFrame(rows), True)

@@ -26,7 +26,7 @@ class Shared:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`run(*needs, *results of after)` gives a JSON-like result, with `timed_out` true if it stopped early."""
+    """`run(*needs, *results of after)` gives a JSON-like result, with `timed_out` if it stopped early."""
 
     id: str
     """A digest of everything that decides the result."""

@@ -79,7 +79,7 @@ class Sandbox:
     def _stop(self) -> None:
         pool, self._pool, self._held = self._pool, None, []
         if pool is not None:
-            pool.stop()
+            pool.stop()  # type: ignore[no-untyped-call]
             pool.join()
 
     def _send(self, task: Task, blobs: Mapping[str, bytes]) -> None:

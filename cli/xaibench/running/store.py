@@ -88,7 +88,8 @@ class Store:
         for name in set(self._tables) - tables.keys():
             (self.folder / name).unlink(missing_ok=True)
         self._tables = sorted(tables)
-        whole = {"format_version": FORMAT_VERSION, **manifest, "tables": self._tables}
+        headers = {name: tables[name].partition("\n")[0] for name in self._tables}
+        whole = {"format_version": FORMAT_VERSION, **manifest, "tables": headers}
         write_atomically(self.folder / MANIFEST, json.dumps(whole, indent=1, ensure_ascii=False) + "\n")
         for name, text in tables.items():
             write_atomically(self.folder / name, text)

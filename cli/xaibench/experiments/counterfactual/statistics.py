@@ -1,4 +1,4 @@
-"""Two-sided rank tests. Each gives (statistic, p, rank-biserial effect size); above 0, the first is larger."""
+"""Two-sided rank tests: (statistic, p, rank-biserial effect size). Above 0, the first sample is larger."""
 
 from __future__ import annotations
 

@@ -1,0 +1,50 @@
+"""What BayCon's surrogate, probes and refinement each add, at equal model rows, on the peers' cases."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from common import BAYCON_DATASETS, HERE, run_protocol, show, with_costs
+from xaibench.report.style import grid, legend, look
+
+BUDGETS = [100, 200, 400, 800, 1600, 3200]
+VARIANTS = {"whole": {}} | {f"no {part}": {part: False} for part in ("surrogate", "probes", "refinement")}
+
+
+def main() -> None:
+    methods = [
+        {
+            "name": "baycon",
+            "label": f"{name}/{n}",
+            "max_model_rows": n,
+            "params": {"plausibility": None, **off},
+        }
+        for name, off in VARIANTS.items()
+        for n in BUDGETS
+    ]
+    models = ["random_forest", {"name": "svm", "tuning_rows": 3000}]
+    parts = [
+        run_protocol("ablation", own, models=models, methods=methods, repeats=1) for own in BAYCON_DATASETS
+    ]
+    runs = with_costs(pd.concat(parts))
+    runs[["variant", "budget"]] = runs.method.str.split("/", expand=True).astype({1: int})
+    means = runs.groupby(["variant", "budget"], sort=False)[["cost", "solved"]].mean()
+    cells = means.apply(lambda own: f"{own.cost:.3f} ({own.solved:.0%})", axis=1).unstack(sort=False)
+    show("Mean cost (share solved) by budget of model rows", cells.reset_index())
+
+    figure, panels = grid(2, 2, 3.2)
+    for axes, (name, title) in zip(
+        panels, {"cost": "cost, 1 = the best found", "solved": "share solved"}.items(), strict=True
+    ):
+        for position, variant in enumerate(VARIANTS):
+            axes.plot(means.loc[variant, name], label=variant, **look(position))
+        axes.set(xscale="log", xlabel="budget of model rows", ylabel=title)
+        axes.set_xticks(BUDGETS, map(str, BUDGETS))
+        axes.minorticks_off()
+        axes.spines[["top", "right"]].set_visible(False)
+    legend(figure, panels)
+    figure.savefig(HERE.parent / "docs" / "ablation.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main()

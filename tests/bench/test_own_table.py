@@ -1,0 +1,213 @@
+"""`bench explain` and `bench fit`."""
+
+import json
+from pathlib import Path
+
+import joblib
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+import xgboost
+from sklearn.linear_model import LinearRegression
+
+from program import bench, refused
+from samples import REFUSED, LoanModel, bundled, credit_forest, loan_margin, loans
+
+X = pd.concat([pd.DataFrame([REFUSED]), loans()], ignore_index=True)
+EXPLAIN = ("explain", "loans.csv", "--target", "risk", "--row", 0)
+KNOWN = (*EXPLAIN, "--model", "known.joblib")
+FIT = ("fit", "loans.csv", "--target", "risk", "--trees", 15)
+
+
+class Broken(LoanModel):
+    def predict(self, rows):
+        raise RuntimeError("out of order")
+
+
+class Blank:
+    def predict(self, rows):
+        return np.full(len(rows), np.nan)
+
+
+@pytest.fixture(autouse=True)
+def files(in_an_empty_folder):
+    X.assign(risk=LoanModel().predict(X)).to_csv("loans.csv", index=False)
+    X.assign(margin=loan_margin(X)).to_csv("margins.csv", index=False)
+    joblib.dump(LoanModel(), "known.joblib")
+
+
+def answers(*arguments):
+    return json.loads(bench(*arguments, "--json").stdout)
+
+
+def test_answers_in_plain_words_with_the_values_that_work():
+    assert bench(*KNOWN, "--to", "good").stdout.splitlines()[2:] == [
+        "Row 0 is predicted 'bad'. To get class 'good':",
+        "  1. raise `income` from 50 to 62 (works from 62 to 99)",
+        f"  2. lower `debt` from 20.5 to 8.9 (works from {X.debt.min():g} to 8.9)",
+        "  3. change `housing` from 'rent' to 'own'",
+    ]
+
+
+def test_json_csv_and_a_plot_for_several_rows():
+    results = answers(*KNOWN, "--row", "1-5", "--to", "good", "--csv", "out.csv", "--plot", "out.png")
+    assert [result["row"] for result in results] == list(range(6))
+    assert [result["status"] == "already_met" for result in results] == (loan_margin(X[:6]) > 0).tolist()
+    assert set(results[0]) == {"row", "status", "reason", "prediction", "stats", "counterfactuals"}
+    assert results[0]["counterfactuals"][0]["changes"] == {"income": 62}
+    written = pd.read_csv("out.csv")
+    assert set(written.row) == set(range(6))
+    assert (loan_margin(written) > 0).all()
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["baycon", "baycon_paper", "moc", "exhaustive", "random"])
+def test_constraints_as_flags_and_from_a_file_are_the_same(method):
+    Path("limits.yaml").write_text(
+        "immutable: [age]\nincrease_only: [income]\ndecrease_only: [debt]\nranges: {income: [null, 58]}\n"
+        "allowed: {housing: [free]}\nrules: [debt >= 0.2 * income]\nmax_changed: 2\n"
+    )
+    flags = ["--immutable", "age", "--increase-only", "income", "--decrease-only", "debt", "--max-changed", 2]
+    flags += ["--range", "income=..58", "--allowed", "housing=free", "--rule", "debt >= 0.2 * income"]
+    common = (*KNOWN, "--method", method, "--max-model-rows", 2500)
+    found = answers(*common, *flags)[0]["counterfactuals"]
+    assert found == answers(*common, "--constraints", "limits.yaml")[0]["counterfactuals"]
+    row = REFUSED | found[0]["changes"]
+    assert set(found[0]["changes"]) == {"income", "debt"}
+    assert 0.2 * row["income"] <= row["debt"] < 20.5
+    assert 50 < row["income"] <= 58
+
+
+def test_one_hot_flags():
+    pd.get_dummies(X, dtype=int).assign(risk=X.housing == "own").to_csv("loans.csv", index=False)
+    found = answers(*EXPLAIN, "--one-hot", "home=housing_free,housing_own,housing_rent")[0][
+        "counterfactuals"
+    ][0]
+    assert (found["changes"], found["n_changed"]) == ({"housing_own": 1, "housing_rent": 0}, 1)
+
+
+def test_it_says_why_nothing_was_found():
+    output = bench(*KNOWN, "--immutable", "income", "--immutable", "debt", "--immutable", "housing").stdout
+    assert "Found no way to get another class" in output
+    assert "The nearest miss: raise `age`" in output
+
+
+@pytest.mark.parametrize("model", ["rf", "svm", "gradient_boosting", "linear", "mlp"])
+def test_built_in_models_for_both_tasks(model):
+    assert "held-out rows: accuracy" in bench(*EXPLAIN, "--model", model).stdout
+    result = answers(
+        "explain", "margins.csv", "--target", "margin", "--row", 0, "--to", "5..15", "--model", model
+    )[0]
+    assert 5 <= result["counterfactuals"][0]["prediction"] <= 15
+
+
+def test_a_european_spreadsheet_gives_the_clean_files_answer():
+    table = pd.concat(bundled("german_credit"), axis=1)
+    table.to_csv("clean.csv", index=False)
+    saved = table.assign(credit_amount=table.credit_amount.map(lambda n: f"{n:,}".replace(",", ".") + ",00"))
+    Path("euro.csv").write_bytes(
+        ("Kredite für 2024\r\n\r\n" + saved.to_csv(sep=";", lineterminator="\r\n")).encode("cp1252")
+    )
+    clean, euro = (
+        bench("explain", name, "--target", "class", "--row", 1).stdout for name in ("clean.csv", "euro.csv")
+    )
+    assert euro == clean
+    assert "  1. " in clean
+
+
+@pytest.mark.parametrize("kind", ["pipeline", "xgboost", "lightgbm"])
+@pytest.mark.parametrize("dump", [joblib.dump, skops.io.dump])
+def test_users_saved_models(kind, dump):
+    data, labels = bundled("german_credit")
+    model = credit_forest()
+    if kind != "pipeline":
+        data = data.astype(dict.fromkeys(data.select_dtypes(exclude="number"), "category"))
+        boosted = {
+            "xgboost": xgboost.XGBClassifier(enable_categorical=True),
+            "lightgbm": lightgbm.LGBMClassifier(verbose=-1),
+        }
+        model = boosted[kind].set_params(n_estimators=20).fit(data, (labels == "good").astype(int))
+    dump(model, "model.bin")
+    found = answers("explain", "german_credit", "--row", 1, "--model", "model.bin")[0]["counterfactuals"]
+    rows = pd.DataFrame([data.iloc[1].to_dict() | own["changes"] for own in found]).astype(data.dtypes)
+    assert len(rows)
+    assert (model.predict(rows) != model.predict(data)[1]).all()
+
+
+def test_a_skops_file_with_foreign_code_needs_trust():
+    skops.io.dump(LoanModel(), "model.skops")
+    assert "--trust" in refused(*EXPLAIN, "--model", "model.skops")
+    assert answers(*EXPLAIN, "--model", "model.skops", "--trust")[0]["status"] == "found"
+
+
+@pytest.mark.parametrize("name", ["forest.joblib", "forest.skops"])
+def test_fit_saves_a_forest_that_explain_loads(name):
+    output = bench(
+        *FIT, "--avoid", "income", "--prefer", "debt", "--alpha", 3, "--save", name, "--plot", "t.pdf"
+    ).stdout
+    line = next(line.split() for line in output.splitlines() if line.startswith("income"))
+    assert float(line[2]) > 0.4 > 0.05 > float(line[3])
+    assert "no fairness guarantee" in output
+    assert Path("t.pdf").read_bytes().startswith(b"%PDF")
+    assert answers(*EXPLAIN, "--model", name)[0]["status"] == "found"
+
+
+def test_fit_chooses_alpha_and_handles_regression():
+    output = bench("fit", "margins.csv", "--target", "margin", "--avoid", "age", "--trees", 15).stdout
+    assert "Chose α" in output
+    assert "R²" in output
+
+
+def test_names_and_levels_stay_text():
+    name = "=cmd()[red]\x1b[2J"
+    table = pd.DataFrame({name: ["@a", "+b"] * 30, "n": np.arange(60) % 7 - 7, "risk": ["-x", "=y"] * 30})
+    table.to_csv("loans.csv", index=False)
+    outputs = (
+        bench(*EXPLAIN, "--csv", "out.csv", "--plot", "out.svg").output,
+        bench(*FIT, "--avoid", name).output,
+    )
+    for output in outputs:
+        assert "=cmd()[red]\\x1b[2J" in output
+    written = pd.read_csv("out.csv")
+    assert written.loc[0, [f"'{name}", "prediction", "n"]].tolist() == ["'+b", "'=y", -7]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("explain", "none.csv", "--target", "risk", "--row", 0), "There is no file"),
+        (("explain", "loans.csv", "--target", "rsik", "--row", 0), "Did you mean 'risk'"),
+        (("explain", "loans.csv", "--row", 0), "--target"),
+        (("explain", "single.csv", "--target", "risk", "--row", 0), "single class"),
+        (("explain", "margins.csv", "--target", "margin", "--row", 0), "say which you want"),
+        (("explain", "margins.csv", "--target", "margin", "--row", 0, "--to", "9..1"), "is empty"),
+        ((*EXPLAIN, "--row", 301), "out of range"),
+        ((*EXPLAIN, "--row", "0-99999999999"), "100,000"),
+        ((*KNOWN, "--to", "god"), "Did you mean 'good'"),
+        ((*KNOWN, "--immutable", "agee"), "Did you mean 'age'"),
+        ((*KNOWN, "--immutable", "age", "--increase-only", "age"), "contradict"),
+        ((*KNOWN, "--allowed", "housing=rnt"), "Did you mean 'rent'"),
+        ((*KNOWN, "--allowed", "age=old"), "'age' holds numbers"),
+        ((*KNOWN, "--range", "age=1-5"), "LO..HI"),
+        ((*KNOWN, "--csv", "loans.csv"), "overwrite"),
+        ((*KNOWN, "--plot", "none/p.png"), "no folder"),
+        ((*EXPLAIN, "--model", "forest"), "Unknown model"),
+        ((*EXPLAIN, "--model", "margins.csv"), "cannot be loaded"),
+        ((*EXPLAIN, "--model", "broken.joblib"), "RuntimeError: out of order"),
+        ((*EXPLAIN, "--model", "blank.joblib"), "NaN"),
+        ((*EXPLAIN, "--model", "other.joblib"), "lacks a column"),
+        ((*FIT, "--avoid", "incme"), "Did you mean 'income'"),
+        ((*FIT, "--avoid", "age", "--prefer", "age"), "both"),
+        ((*FIT, "--alpha", "-1"), "at least 0"),
+    ],
+)
+def test_bad_input(arguments, message):
+    X.assign(risk="good").to_csv("single.csv", index=False)
+    joblib.dump(Broken(), "broken.joblib")
+    joblib.dump(Blank(), "blank.joblib")
+    joblib.dump(LinearRegression().fit(pd.DataFrame({"height": [1, 2]}), [1, 2]), "other.joblib")
+    before = Path("loans.csv").read_bytes()
+    assert message in refused(*arguments)
+    assert Path("loans.csv").read_bytes() == before

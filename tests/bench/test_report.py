@@ -1,0 +1,116 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from program import bench, refused, write_config
+from samples import ROOT, loans
+from xaibench.report.baycon_claims import baycon_claims
+from xaibench.report.parts import Claim
+from xaibench.report.results import load_results
+from xaibench.report.xrf_claims import xrf_claims
+
+PAPER = ROOT / "results/paper"
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smoke")
+    bench("run", "smoke", "--out", folder)
+    return folder
+
+
+def test_smoke_touches_every_method_on_both_tasks(smoke):
+    for name in ("smoke", "smoke_regression"):
+        runs = pd.read_csv(smoke / name / "runs.csv")
+        assert set(runs.query("status == 'found'").method) == {
+            "baycon",
+            "baycon_paper",
+            "moc",
+            "exhaustive",
+            "random",
+        }
+        assert runs.n_rejected.sum() == 0
+        assert set(pd.read_csv(smoke / name / "xrf_runs.csv").solver) == {
+            "plain",
+            "dropped",
+            "genetic",
+            "gradient",
+        }
+        manifest = json.loads((smoke / name / "manifest.json").read_text())
+        assert {"format_version", "config", "dataset", "versions", "machine"} <= manifest.keys()
+
+
+def test_every_column_is_documented(smoke):
+    documented = set(
+        re.findall(r"\w+", " ".join(re.findall("`(.+?)`", (ROOT / "docs/results.md").read_text())))
+    )
+    for path in [*smoke.glob("*/*.csv"), PAPER / "iris/grid_search.csv"]:
+        names = {re.sub("_(mean|sd)$", "", name) for name in pd.read_csv(path, nrows=0)}
+        assert names <= documented, path.name
+
+
+def test_the_page_is_self_contained_and_shows_the_tables(smoke):
+    output = bench("report", smoke, "--html", "page.html").stdout
+    page = Path("page.html").read_text()
+    assert not re.search(r'(src|href)="(?!data:|#)|<script|@import', page)
+    for key in ("score_comparison", "baycon_figure1", "xrf_figure1", "xrf_figure2"):
+        assert f'id="{key}-figure"' in page
+    own = pd.read_csv(smoke / "smoke/xs_accuracy.csv").iloc[-1]
+    assert f"{own.xs_mean:.3f} ({own.xs_sd:.3f})" in page
+    assert f"{own.xs_mean:.3f} ({own.xs_sd:.3f})" in output
+
+
+def test_users_text_stays_text_everywhere():
+    odd = r"=<i>[red]$\x$|&"
+    loans(80).rename(columns={"age": odd}).to_csv("t.csv", index=False)
+    section = {"methods": [{"name": "baycon", "label": odd}], "instances": {"rows": [0]}}
+    xrf = {"preferences": {odd: -1}, "forest": {"n_estimators": 3}}
+    bench(
+        "run",
+        write_config(
+            "c.yaml", dataset={"path": "t.csv", "target": "housing"}, counterfactuals=section, xrf=xrf
+        ),
+    )
+    assert pd.read_csv("results/c/runs.csv").method[0] == f"'{odd}"
+    assert f" {odd} " in bench("report", "--export", "out").stdout
+    assert "<i>" not in Path("results/report.html").read_text()
+    assert r"=\<i\>\[red\]\$\\x\$\|\&" in Path("out/scores.md").read_text()
+    assert r"\$\textbackslash{}x\$\textbar{}\&" in Path("out/scores.tex").read_text()
+    assert Path("out/xrf_figure2.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_nothing_to_report_and_a_damaged_table(smoke):
+    assert "bench run smoke" in refused("report")
+    shutil.copytree(smoke, "results")
+    Path("results/smoke/scores.csv").write_text("dataset\niris\n")
+    assert "scores.csv is missing or damaged" in refused("report")
+
+
+def test_the_committed_reproduction_is_whole_and_its_verdicts_are_in_the_docs():
+    results = load_results([PAPER])
+    assert set(results.manifests) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
+    assert all(own["jobs"]["done"] == sum(own["jobs"].values()) for own in results.manifests.values())
+    docs = (ROOT / "docs/reproduction.md").read_text()
+    for claim in baycon_claims(results) + xrf_claims(results):
+        assert f"| {claim.text} | {claim.verdict} |" in docs
+    assert "published" in bench("report", PAPER, "--html", "page.html").stdout
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1e-6, "holds"), (1e6, "does not hold")])
+def test_verdicts_follow_the_tables(factor, verdict):
+    shutil.copytree(PAPER / "diabetes", "diabetes")
+    times = pd.read_csv("diabetes/runtimes.csv")
+    times.loc[times.method == "baycon_paper", "seconds_mean"] *= factor
+    times.to_csv("diabetes/runtimes.csv", index=False)
+    assert baycon_claims(load_results([Path()]))[0].verdict == verdict
+
+
+def test_counted_verdicts():
+    outcomes = {"a": True, "b": True, "c": False}
+    assert Claim.counted("", "Wins", outcomes) == Claim("", "Wins: 2 of 3. Not on c.", "holds in part")
+    assert Claim.counted("", "", outcomes, most=True).verdict == "holds"
+    assert Claim.counted("", "", {}).verdict == "not testable"

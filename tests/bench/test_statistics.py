@@ -1,0 +1,58 @@
+"""Rank tests and tables, from records whose results are known."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from xaibench.experiments.counterfactual.statistics import holm, mann_whitney, paired_test
+from xaibench.experiments.counterfactual.tables import counterfactual_tables
+from xaibench.running.jobs import Record
+
+
+def test_mann_whitney_counts_the_pairs_won():
+    first, second = np.random.default_rng(0).integers(0, 6, (2, 30)) + np.array([[1], [0]])
+    won = (first[:, None] > second).sum() + (first[:, None] == second).sum() / 2
+    assert mann_whitney(first, second) == pytest.approx(
+        (won, stats.mannwhitneyu(first, second).pvalue, won / 450 - 1)
+    )
+    assert mann_whitney(np.ones(20), np.ones(20)) == (200, 1, 0)
+    assert np.isnan(mann_whitney(first[:6], second[:6])).all()
+
+
+def test_the_paired_test_on_hand_worked_ranks():
+    # Of the 32 ways to sign five ranks, 3 leave a negative sum of at most 2.
+    assert paired_test([1, -2, 3, 4, 5, 0]) == pytest.approx((13, 6 / 32, 11 / 15))
+
+
+def test_holm():
+    assert holm([0.01, 0.04, np.nan, 0.03, 0.005]) == pytest.approx(
+        [0.03, 0.06, np.nan, 0.06, 0.02], nan_ok=True
+    )
+
+
+def record(method, row, s_x, status="done"):
+    labels = {"dataset": "d", "model": "m", "method": method, "row": row, "target": "t", "repeat": 0}
+    result = {
+        "status": "found",
+        "seconds": row + 1.0,
+        "n_counterfactuals": len(s_x),
+        "best_score": max(s_x, default=0),
+    }
+    result["strict"] = {"s_x": s_x, "s_y": [1] * len(s_x), "s_f": [1] * len(s_x)}
+    return Record("", "search", labels, status, 1, result if s_x else {})
+
+
+def test_tables_pool_the_top_n_of_each_run_and_count_failures():
+    a = [np.linspace(0.9, 0.8, 9).tolist(), np.linspace(0.7, 0.6, 4).tolist(), [0.5]]
+    b = [np.linspace(0.85, 0.5, 7).tolist(), np.linspace(0.65, 0.1, 12).tolist(), []]
+    records = [record("a", row, own) for row, own in enumerate(a)]
+    records += [record("b", row, own, "done" if own else "failed") for row, own in enumerate(b)]
+    tables = counterfactual_tables(records)
+    test = tables["mann_whitney.csv"].set_index("score").loc["s_x"]
+    expected = stats.mannwhitneyu(a[0][:7] + a[1], b[0] + b[1][:4])
+    assert (test.n, test.u, test.p) == pytest.approx((11, *expected))
+    times = tables["runtimes.csv"].set_index("method").loc["b"]
+    assert (times.n_runs, times.n_failed, times.seconds_mean) == (3, 1, 1.5)
+    assert tables["scores.csv"].solved_share.tolist() == pytest.approx([1, 2 / 3])
+    paired = tables["paired_tests.csv"].iloc[0]
+    assert (paired.n, paired.mean_a, paired.mean_b, paired.effect_size) == pytest.approx((3, 0.7, 0.5, 1))

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from baycon_core import BayCon, Constraints, Target
+from samples import REFUSED, LoanModel, loan_margin, loans
+
+X = loans()
+
+
+@pytest.mark.parametrize(
+    ("constraints", "message"),
+    [
+        ({"immutable": ["incme"]}, "Did you mean 'income'"),
+        ({"ranges": {"dept": (0, 1)}}, "Did you mean 'debt'"),
+        ({"ranges": {"debt": (5, 1)}}, "is empty"),
+        ({"ranges": {"debt": (1,)}}, "two numbers"),
+        ({"ranges": {"age": (30.2, 30.8)}}, "holds no value"),
+        ({"ranges": {"housing": (0, 1)}}, "categorical"),
+        ({"allowed": {"housing": []}}, "no value"),
+        ({"allowed": {"age": [1.5]}}, "cannot be 1.5"),
+        ({"allowed": {"age": [20]}, "ranges": {"age": (30, 40)}}, "contradict"),
+        ({"increase_only": ["age"], "decrease_only": ["age"]}, "contradict"),
+        ({"increase_only": ["housing"]}, "no order"),
+        ({"one_hot": {"g": ["age", "debt"]}}, "0 and 1"),
+        ({"max_changed": 0}, "at least 1"),
+        ({"rules": ["debt > income", "debt < income"]}, "contradict"),
+        ({"rules": ["debt >= 60"], "ranges": {"debt": (0, 50)}}, "contradict"),
+        ({"rules": ["debt <= incme"]}, "Did you mean 'income'"),
+        ({"rules": ["housing <= 3"]}, "holds no numbers"),
+        ({"rules": ["debt * age <= 3"]}, "no linear comparison"),
+        ({"rules": ["__import__('os').getpid() > 0"]}, "no linear comparison"),
+        ({"rules": [lambda rows: True]}, "one boolean a row"),
+        ({"rules": [lambda rows: rows["nothing"]]}, "Rule 1 raised KeyError"),
+    ],
+)
+def test_bad_constraints(constraints, message):
+    with pytest.raises(ValueError, match=message):
+        BayCon(LoanModel(), X, constraints=Constraints(**constraints)).explain(REFUSED, Target.label("good"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"X_train": X[:0]}, "empty"),
+        ({"X_train": X.set_axis(list("aabc"), axis=1)}, "repeats column 'a'"),
+        ({"X_train": np.arange(4)}, "rows and columns"),
+        ({"X_train": X.assign(day=pd.Timestamp(0))}, "'day' has dtype"),
+        ({"model": "forest"}, "needs a predict method"),
+        ({"model": lambda rows: 1 / 0}, "raised ZeroDivisionError"),
+        ({"model": lambda rows: np.full(len(rows), np.nan)}, "NaN"),
+        ({"model": lambda rows: [1]}, "returned shape"),
+        ({"categorical": ["house"]}, "Did you mean 'housing'"),
+        ({"plausibility": "loff"}, "Did you mean 'lof'"),
+        ({"constraint": None}, "Did you mean 'constraints'"),
+        ({"max_results": 0}, "at least 1"),
+    ],
+)
+def test_bad_set_up(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        BayCon(**{"model": LoanModel(), "X_train": X, **arguments})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"target": Target.label("god")}, "Did you mean 'good'"),
+        ({"target": "good"}, "must be a Target"),
+        ({"target": Target.at_least(1)}, "predicts classes"),
+        ({"row": X[:2]}, "explain_many"),
+        ({"row": {"income": 3}}, "lacks column 'debt'"),
+        ({"row": [1, 2]}, "has 2 values"),
+        ({"row": REFUSED | {"debt": "much"}}, "holds numbers"),
+        ({"max_model_rows": 0}, "at least 2"),
+        ({"max_seconds": -1}, "above 0"),
+    ],
+)
+def test_bad_questions(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        BayCon(LoanModel(), X).explain(**{"row": REFUSED, "target": Target.label("good"), **arguments})
+
+
+def test_bad_targets():
+    with pytest.raises(ValueError, match="is empty"):
+        Target.between(3, 1)
+    with pytest.raises(ValueError, match="must be a number"):
+        Target.at_least(np.nan)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        Target.probability("good", 80)
+    with pytest.raises(ValueError, match="predicts numbers"):
+        BayCon(loan_margin, X).explain(REFUSED, Target.other_class())
+
+
+def test_a_model_that_returns_nan_during_the_search_names_the_row():
+    explainer = BayCon(lambda rows: loan_margin(rows).mask(rows.debt == 20.5, np.nan), X[X.debt != 20.5])
+    with pytest.raises(ValueError, match=r"NaN.*'debt': 20\.5"):
+        explainer.explain(REFUSED, Target.at_least(0))
