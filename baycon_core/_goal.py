@@ -54,11 +54,11 @@ class Goal:
         if self.target.kind == "range":
             return self._sign * output
         if reply.scores is None:
-            return 2 * output - 1
+            return np.asarray(2 * output - 1)
         if self.target.kind == "probability":
             odds = self._link(output) - self._link(1 - output)
             return np.asarray(odds - self._link(self.target.low) + self._link(1 - self.target.low))
-        return np.asarray(self._link(output) - self._link(reply.scores[:, ~self._wanted].max(axis=1)))
+        return self._link(output) - self._link(reply.scores[:, ~self._wanted].max(axis=1))
 
     def _link(self, score: Any) -> Array:
         """The scale on which features' effects add up best."""

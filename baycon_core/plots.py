@@ -97,8 +97,8 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
         axes.contour(ticks[0], ticks[1], met, [0.5], colors="white")
     answers = search.space.encode(explanation.counterfactuals)
     in_plane = ~(explanation.shifts.to_numpy() != 0)[:, np.setdiff1d(range(len(search.x)), pair)].any(axis=1)
-    axes.scatter(*answers[in_plane][:, pair].T, s=18, c="white", edgecolors="black", label="counterfactuals")
-    axes.scatter(*search.x[pair], s=220, c=_LOWERED, marker="*", edgecolors="black", label="explained row")
+    axes.plot(*answers[in_plane][:, pair].T, "o", ms=4, color="white", mec="black", label="counterfactuals")
+    axes.plot(*search.x[pair], "*", ms=15, color=_LOWERED, mec="black", label="explained row")
     for axis, i, values in zip((axes.xaxis, axes.yaxis), pair, ticks, strict=True):
         feature = search.space.features[i]
         axis.set_label_text(str(feature.name), parse_math=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import subprocess
@@ -50,17 +49,16 @@ class Usage:
 
 
 def measure(command: Sequence[Any], folder: Path) -> Usage:
-    started, peaks = time.perf_counter(), dict[int, int]()
+    started, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(list(map(str, command)), cwd=folder, env=_environment(), **quiet)
-    while True:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for own in [process, *process.children(recursive=True)]:
-                peaks[own.pid] = max(peaks.get(own.pid, 0), own.memory_info().rss)
-        with contextlib.suppress(psutil.TimeoutExpired):
-            if process.wait(0.1):
-                raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-            return Usage(time.perf_counter() - started, peaks[process.pid] / 1e6, max(peaks.values()) / 1e6)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if ended[1]:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    largest = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(time.perf_counter() - started, peak / 1e6, largest / 1e6)
 
 
 def run_protocol(name: str, dataset: str, **settings: Any) -> pd.DataFrame:

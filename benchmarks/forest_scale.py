@@ -39,8 +39,8 @@ def main() -> None:
                 "rows": f"{n_rows:,}",
                 **seconds,
                 "ratio": ratio,
-                "plain MB": plain.megabytes,
-                "XRF MB": ours.megabytes,
+                "plain MB": plain.largest_megabytes,
+                "XRF MB": ours.largest_megabytes,
             }
         )
     show("50 features; peak memory includes the data", pd.DataFrame(rows))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import threading
 import warnings
 from typing import Any
 
@@ -36,7 +37,9 @@ class Dice:
         n_answers: int = 10,
     ) -> None:
         import dice_ml
+        from tqdm import tqdm
 
+        tqdm.set_lock(threading.RLock())  # its own lock is a semaphore that an ended worker would leak
         self.random_state, self._search, self._n_answers = random_state, search, n_answers
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
@@ -44,7 +47,8 @@ class Dice:
         table = X_train.astype(self._as_dice).astype(dict.fromkeys(categorical, object))
         predictions = model.predict(X_train)
         classifies = hasattr(model, "classes_")
-        table["__outcome"] = np.searchsorted(model.classes_, predictions) if classifies else predictions
+        outcome = np.searchsorted(model.classes_, predictions) if classifies else predictions
+        table = pd.concat([table, pd.Series(outcome, table.index, name="__outcome")], axis=1)
         numbers = [name for name in X_train if name not in categorical]
         data = dice_ml.Data(dataframe=table, continuous_features=numbers, outcome_name="__outcome")
         wrapped = dice_ml.Model(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,14 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Question:
+    row: pd.DataFrame
+    prediction: Any
+    target: Target
+    already_met: bool
+
+
+@dataclass(frozen=True)
 class BlackBox:
     dataset: Dataset
     held_out: list[int]
@@ -47,10 +56,24 @@ class BlackBox:
     tuned: dict[str, Any]
     prepared: dict[Any, tuple[Any, float]] = field(default_factory=dict)
     """A worker's explainers and judges for this model, with the seconds that each took to set up."""
+    questions: dict[Any, Question] = field(default_factory=dict)
+
+    @cached_property
+    def _X_train(self) -> pd.DataFrame:
+        return self.dataset.labelled(self.held_out)[0]
+
+    def question(self, case: Case, judge: Judge) -> Question:
+        """Worked out once for all methods and repeats."""
+        if (key := (case.row, case.target.shown)) not in self.questions:
+            row = self.dataset.X.iloc[[case.row]]
+            prediction = np.ravel(self.model.predict(row)).tolist()[0]
+            target = resolve_target(case.target, prediction, self.dataset.labelled()[1])
+            self.questions[key] = Question(row, prediction, target, judge.meets(row, target))
+        return self.questions[key]
 
     def prepare(self, key: Any, make: Callable[..., Any], case: Case, **params: Any) -> tuple[Any, float]:
         if key not in self.prepared:
-            X = self.dataset.labelled(self.held_out)[0]
+            X = self._X_train.copy(deep=False)
             common = {
                 "categorical": self.dataset.categorical,
                 "constraints": build_constraints(case.constraints, X),
@@ -88,12 +111,11 @@ def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
 
 
 def run_search(case: Case, box: BlackBox, method: Any) -> dict[str, Any]:
-    row = box.dataset.X.iloc[[case.row]]
     judge = box.prepare(("judge", case.constraints.model_dump_json()), Judge, case)[0]
-    prediction = np.ravel(box.model.predict(row)).tolist()[0]
-    target = resolve_target(case.target, prediction, box.dataset.labelled()[1])
-    result = {"prediction": prediction, "goal": str(target), "tuned": box.tuned}
-    if judge.meets(row, target):
+    question = box.question(case, judge)
+    row, target = question.row, question.target
+    result = {"prediction": question.prediction, "goal": str(target), "tuned": box.tuned}
+    if question.already_met:
         return result | {"status": "already_met"}
 
     key = case.method.model_dump_json(), case.constraints.model_dump_json()

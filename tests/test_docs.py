@@ -1,0 +1,57 @@
+"""The examples in the docs run, and print what the docs show.
+
+A block that starts with `# FILE.yaml` or `# FILE.py` is written to that file. Any other `python` block
+runs, as a doctest if it has prompts. In a `console` block each `$` line runs, and its output must hold the
+lines below it, where `...` stands for anything. `sh` blocks set up or take long, and do not run.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(python|yaml|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def run_session(text):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
+        command, *shown = step.splitlines()
+        printed = subprocess.check_output(command, shell=True, text=True, stderr=subprocess.STDOUT, env=environment)
+        for line in shown:
+            pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
+            assert re.search(pattern, " ".join(printed.split())), f"{line!r} is not in:\n{printed}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, text in blocks(page):
+        if file := re.match(r"# (\w+\.(?:yaml|py))\n", text):
+            Path(file[1]).write_text(text)
+        elif language == "console":
+            run_session(text)
+        elif ">>>" in text:
+            test = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert not doctest.DocTestRunner(optionflags=flags).run(test, clear_globs=False).failed
+            names = test.globs
+        else:
+            assert language == "python", "a YAML example needs a file name, and a command that uses it"
+            exec(text, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
