@@ -36,7 +36,7 @@ def show(title: str, table: pd.DataFrame) -> None:
 def _cell(value: Any) -> str:
     if not isinstance(value, float):
         return str(value)
-    return "–" if pd.isna(value) else f"{value:z.3f}" if abs(value) < 10 else f"{value:,.0f}"
+    return "–" if pd.isna(value) else f"{value:z.3g}" if abs(value) < 100 else f"{value:,.0f}"
 
 
 @dataclass(frozen=True)

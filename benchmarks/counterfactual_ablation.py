@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pandas as pd
+from scipy.stats import gmean
 
 from common import BAYCON_DATASETS, HERE, run_protocol, show, with_costs
 from xaibench.report.style import grid, legend, look
@@ -28,9 +29,11 @@ def main() -> None:
     ]
     runs = with_costs(pd.concat(parts))
     runs[["variant", "budget"]] = runs.method.str.split("/", expand=True).astype({1: int})
-    means = runs.groupby(["variant", "budget"], sort=False)[["cost", "solved"]].mean()
+    # Geometric, as one costly answer to a hard case would outweigh all the others.
+    groups = runs.groupby(["variant", "budget"], sort=False)
+    means = groups.agg({"cost": lambda own: gmean(own.dropna()), "solved": "mean"})
     cells = means.apply(lambda own: f"{own.cost:.3f} ({own.solved:.0%})", axis=1).unstack(sort=False)
-    show("Mean cost (share solved) by budget of model rows", cells.reset_index())
+    show("Geometric mean cost (share solved) by budget of model rows", cells.reset_index())
 
     figure, panels = grid(2, 2, 3.2)
     for axes, (name, title) in zip(

@@ -52,7 +52,7 @@ def main() -> None:
             "method": method,
             "solved": f"{own.solved.sum()}/{len(own)}",
             "timed out or failed": own.status.isin(["timeout", "failed"]).sum(),
-            "cost": own.cost.mean(),
+            "cost": f"{own.cost.mean():.3f}",
             "cases cheaper than BayCon, no filter": (own.cost < 0.999 * own.ours).sum(),
             "outliers": f"{own.outlier_share.mean():.0%}",
             "median answers": f"{own.n_counterfactuals.median():.0f}",

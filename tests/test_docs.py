@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from samples import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,7 +27,9 @@ def run_session(text):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
         command, *shown = step.splitlines()
-        printed = subprocess.check_output(command, shell=True, text=True, stderr=subprocess.STDOUT, env=environment)
+        printed = subprocess.check_output(
+            command, shell=True, text=True, stderr=subprocess.STDOUT, env=environment
+        )
         for line in shown:
             pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
             assert re.search(pattern, " ".join(printed.split())), f"{line!r} is not in:\n{printed}"

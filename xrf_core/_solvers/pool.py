@@ -122,7 +122,9 @@ class _Grower:
     def _draw_bag(self, rng: np.random.Generator) -> Array:
         if self._chances is None:
             return rng.integers(len(self._training.y), size=self._bag_size)
-        return np.asarray(np.searchsorted(self._chances, rng.random(self._bag_size) * self._chances[-1], "right"))
+        return np.asarray(
+            np.searchsorted(self._chances, rng.random(self._bag_size) * self._chances[-1], "right")
+        )
 
     def _draw_hidden(self, grade: Grade, rng: np.random.Generator) -> Array:
         neutral = grade.hide_neutral * (1 - self._preferred) * (0.8 if not self._preferred.any() else 1)

@@ -141,15 +141,15 @@ class TreeCF:
             raise ValueError("treecf needs a bare tree ensemble on number or two-level columns.")
         self.random_state, self._sparsity_weight, self._model = random_state, sparsity_weight, model
         self._low, self._high = X_train.min().to_numpy(float), X_train.max().to_numpy(float)
-        names = [str(name) for name in X_train]
+        self._whole, spans = ~(X_train % 1).any().to_numpy(), self._high - self._low
         limits: list[Any] = [treecf.Freeze(name) for name in constraints.immutable]
         limits += [treecf.Monotone(name, "increase") for name in constraints.increase_only]
         limits += [treecf.Monotone(name, "decrease") for name in constraints.decrease_only]
         self._explainer = treecf.Explainer(
             model,
-            normalizers=np.where(self._high > self._low, self._high - self._low, 1),  # so it minimises Gower
+            normalizers=np.where(spans > 0, spans, 1),  # so it minimises Gower
             constraints=limits,
-            value_policy={name: "integer" for name in names if not (X_train[name] % 1).any()},
+            value_policy=dict.fromkeys(X_train.columns[self._whole], "integer"),
         )
 
     def explain(self, row: pd.DataFrame, target: Target) -> pd.DataFrame:
@@ -169,7 +169,13 @@ class TreeCF:
             result = self._explainer.explain(
                 x, goal, sparsity_weight=self._sparsity_weight, seed=self.random_state
             )
-        return pd.DataFrame([result.x_cf] if hasattr(result, "x_cf") else [], columns=row.columns)
+        if not hasattr(result, "x_cf"):
+            return row.iloc[:0]
+        # Two repairs in its favour: it may leave the training range, where no tree splits, and it
+        # leaves a fraction where the cell of its answer holds no whole number.
+        values = np.clip(result.x_cf, self._low, self._high)
+        values = np.where(self._whole, np.where(values > x, np.ceil(values), np.floor(values)), values)
+        return pd.DataFrame([np.where(result.x_cf == x, x, values)], columns=row.columns)
 
 
 def probabilities_of(model: Any, rows: pd.DataFrame) -> Any:
