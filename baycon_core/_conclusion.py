@@ -53,10 +53,6 @@ def conclude(search: Search, offered: Array, most: int | None, most_misses: int 
     )
 
 
-def already_met(search: Search) -> bool:
-    return bool(search.valid[0])
-
-
 def _near_misses(search: Search, s_y: Array, found: bool, most: int | None) -> Array:
     """Rows with 0 < S_y < 1. S_y is 0 or 1 for classes, so there: the nearest rows, if nothing was found."""
     if search.goal.target.kind == "range":
@@ -72,7 +68,7 @@ def _near_misses(search: Search, s_y: Array, found: bool, most: int | None) -> A
 
 def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
     target, meter = search.goal.target, search.meter
-    if already_met(search):
+    if search.valid[0]:
         return "already_met", f"The row already gets {target}."
     complete = ""
     if search.complete_changes is not None:

@@ -11,6 +11,7 @@ counterfactuals:
   time_limit: 900
 xrf:
   alphas: [0.5, 1.0, 2.0]
+  gradient_alphas: [0.05, 0.1, 0.2]
   preferences: invert
   solvers: [genetic, gradient]
   forest: {n_estimators: 60, max_depth: 5, max_samples: 0.6}

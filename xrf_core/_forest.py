@@ -18,7 +18,7 @@ from xrf_core._encoding import encode, learn_levels
 from xrf_core._importances import forest_importances
 from xrf_core._path import AlphaPath
 from xrf_core._preferences import SIMILARITIES, check_similarity, explainability_score, read_preferences
-from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver
+from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver, solve_within
 from xrf_core._training import Solution, Solver, Training
 
 FOREST_PARAMETERS = (
@@ -64,7 +64,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         if not isinstance(solver, GradientSolver):
             self.oob_loss_ = 0.0
             return self._adopt(solver.solve(0), 0)
-        solution, alpha, self.oob_loss_ = solver.solve_within(self.max_loss)
+        solution, alpha, self.oob_loss_ = solve_within(solver, self.max_loss)
         return self._adopt(solution, alpha)
 
     def alpha_path(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array, check_count, unknown
-from baycon_core._conclusion import already_met, conclude
+from baycon_core._conclusion import conclude
 from baycon_core._constraints import Constraints
 from baycon_core._explanation import Explanation
 from baycon_core._meter import BudgetSpent
@@ -103,7 +103,7 @@ class Explainer(ABC):
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
         search = Search(self._problem, row, target, max_seconds, budget)
         offered = np.empty(0, np.intp)
-        if not already_met(search) and len(search.domain.free):
+        if not search.valid[0] and len(search.domain.free):
             own = int(fingerprints(search.x[None])[0])
             rng = np.random.default_rng(None if self.random_state is None else [self.random_state, own])
             with contextlib.suppress(BudgetSpent):

@@ -12,6 +12,7 @@ counterfactuals:
     - moc
     - random
     - {name: exhaustive, max_model_rows: 50000}
+    - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
     # The surrogate against random picks, both held to the same model rows.
     - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
     - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}

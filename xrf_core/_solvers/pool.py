@@ -33,7 +33,6 @@ class Grade:
     """Scales `max_features`. Greedier trees win back accuracy, which can be spent on steering."""
 
 
-ORDINARY_FOREST = (Grade(1, 0, 0, 1),)
 GRADES = (
     Grade(1.0, 0.0, 0.0, 2),
     Grade(0.4, 0.5, 0.0, 3),

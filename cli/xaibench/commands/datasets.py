@@ -24,11 +24,7 @@ def datasets(context: click.Context) -> None:
             "rows": f"{entry.shape[0]:,}",
             "features": str(entry.shape[1]),
             "target": entry.target,
-            "here": "bundled"
-            if entry.scikit_learn
-            else found[0]
-            if (found := find_file(name))
-            else "to download",
+            "here": "bundled" if entry.scikit_learn else (find_file(name) or ["to download"])[0],
             "credit": entry.credit,
         }
         for name, entry in catalogue().items()

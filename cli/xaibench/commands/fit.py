@@ -23,7 +23,14 @@ from xaibench.terminal import say, show_table
     type=click.FloatRange(0),
     default=0.02,
     show_default=True,
-    help="The accuracy or R² that auto may give up.",
+    help="The accuracy, F1 or R² that auto may give up.",
+)
+@click.option(
+    "--performance",
+    type=click.Choice(["accuracy", "f1"]),
+    default="accuracy",
+    show_default=True,
+    help="What to keep up for classes; f1 protects a rare class.",
 )
 @click.option("--solver", type=click.Choice(["gradient", "genetic"]), default="gradient", show_default=True)
 @click.option("--trees", type=click.IntRange(1), default=100, show_default=True)
@@ -50,7 +57,10 @@ def fit(data: str, **options: Any) -> None:
     from xaibench.own_table.model_files import save_model
     from xaibench.own_table.wording import save_figure
 
-    same = {name: options[name] for name in ("prefer", "avoid", "seed", "max_loss", "solver", "max_depth")}
+    same = {
+        name: options[name]
+        for name in ("prefer", "avoid", "seed", "max_loss", "solver", "max_depth", "performance")
+    }
     comparison = compare(dataset, alpha=alpha, n_estimators=options["trees"], n_jobs=options["jobs"], **same)
     forest, split = comparison.forest, comparison.split
     if not (options["prefer"] or options["avoid"]):
@@ -62,6 +72,9 @@ def fit(data: str, **options: Any) -> None:
         )
     say(f"Trained on {len(split.X_train):,} rows; measured on {len(split.X_test):,} others.\n")
     show_table(comparison.performance())
+    if alpha == "auto" and (lost := comparison.loss()) > forest.max_loss:
+        advice = "Lower --max-loss" + " or, if a class is rare, use --performance f1" * split.classifies
+        say(f"The held-out loss is {lost:.3f}, above the allowance; both figures are estimates. {advice}.\n")
     show_table(comparison.importances())
     say(
         "XS and reliance run from -1 to 1: how well importances, and the effects of shuffling, match your "

@@ -215,6 +215,8 @@ def _grid(value: Any) -> Any:
 
 class Xrf(Section):
     alphas: Several[Amount] = [0.5, 1.0, 2.0]
+    gradient_alphas: list[Amount] = []
+    """Further values for the gradient solver alone, which steers far harder at the same alpha."""
     preferences: Literal["invert"] | dict[str, Annotated[float, Field(allow_inf_nan=False)]] = "invert"
     """The paper's inverted scheme, or a weight for some columns: positive prefers, negative avoids."""
     solvers: Several[Annotated[Solver, choice(Solver)]] = ["gradient"]

@@ -44,6 +44,11 @@ class Comparison:
             for name, own in self._measured.items()
         )
 
+    def loss(self) -> float:
+        """The held-out performance that the XRF gives up."""
+        before, after = (own[getattr(self.forest, "performance", "r2")] for own in self._measured.values())
+        return float(before - after)
+
     def importances(self) -> pd.DataFrame:
         """The marked features, and the most important of the rest."""
         signed, (before, after) = self.forest.preferences_, self._measured.values()

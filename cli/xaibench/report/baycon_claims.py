@@ -51,7 +51,7 @@ def baycon_claims(results: Results) -> list[Claim]:
         _output_claim(results),
         Claim.counted(
             "MOC does not finish on house_sales in 15 minutes.",
-            "Black boxes on which one of its runs timed out",
+            "Black boxes on which this MOC, in Python, timed out (the paper's was in R)",
             {
                 model: bool((own.status == "timeout").any())
                 for model, own in runs.query(
@@ -79,8 +79,8 @@ def _against_moc(results: Results, score: str, counting: str) -> pd.DataFrame:
 def _score_claim(results: Results, text: str, score: str) -> Claim:
     strict, lenient = (_against_moc(results, score, counting).lead > 0 for counting in ("strict", "paper"))
     test = (
-        f"Data sets and models where the paper's test favours it ({lenient.sum()} of {len(lenient)} with "
-        "near misses). Without"
+        f"With near misses counted, the paper's test favours it on {lenient.sum()} of {len(lenient)} pairs "
+        "of data set and model. With valid rows alone"
     )
     return Claim.counted(text, test, dict(strict))
 

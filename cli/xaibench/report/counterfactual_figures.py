@@ -22,14 +22,14 @@ def overview(results: Results) -> list[Plot]:
     if runs.cost.isna().all():
         return []
     note = (
-        "Means over runs, with 95% intervals over cases (model, row and target). Measures are as in the "
-        "table."
+        "Means over runs (geometric for cost and time), with 95% intervals over cases (model, row and "
+        "target). Measures are as in the table."
     )
     return [Plot("counterfactual_overview", "Cases solved, cost and time", note, partial(_overview, runs))]
 
 
 def _overview(runs: pd.DataFrame) -> Figure:
-    runs = runs.assign(solved=100 * runs.solved, seconds=np.log10(runs.seconds))
+    runs = runs.assign(solved=100 * runs.solved, cost=np.log2(runs.cost), seconds=np.log10(runs.seconds))
     cases = runs.groupby(["run", "method", "model", "row", "target"], sort=False)[
         ["solved", "cost", "seconds"]
     ].mean()
@@ -39,8 +39,9 @@ def _overview(runs: pd.DataFrame) -> Figure:
         "cost": "cost, 1 = the best found",
         "seconds": "seconds a search",
     }
-    limits = {"solved": (0, 100), "cost": (1, np.inf), "seconds": (-np.inf, np.inf)}
+    limits = {"solved": (0, 100), "cost": (0, np.inf), "seconds": (-np.inf, np.inf)}
     figure, panels = _dots(cases.assign(place=cases.run), titles, _interval_of_mean, limits)
+    panels[1].xaxis.set_major_formatter(lambda value, _: f"{2**value:.3g}")
     panels[2].xaxis.set_major_locator(ticker.MultipleLocator(1))
     panels[2].xaxis.set_major_formatter(lambda value, _: f"{10**value:g}")
     panels[2].set_xlim(np.floor(cases.seconds.min()), np.ceil(cases.seconds.max()))
@@ -129,7 +130,8 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
                     part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7
                 )
             axes.update_datalim([(own.output.min(), 0), (own.output.max(), 0)])
-            axes.locator_params("x", nbins=4)
+            axes.locator_params("x", nbins=3)
+            axes.xaxis.set_major_formatter("{x:,.10g}")
             axes.set_xlabel(f"model output; {size}{' or more' * (size == 3)} changed")
         row[0].set_ylabel("Gower distance")
         title = f"{first.run}: {first.method}, {first.model}, row {first.row}, {first.target}"

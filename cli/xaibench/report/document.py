@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import get_args
 
 import pandas as pd
 
 from xaibench.report import counterfactual_figures, counterfactual_tables, xrf_tables
 from xaibench.report.baycon_claims import baycon_claims
-from xaibench.report.parts import NOTHING, Claim, Plot, Section, Table
+from xaibench.report.parts import NOTHING, Claim, Plot, Section, Table, Verdict
 from xaibench.report.results import Results
 from xaibench.report.xrf_claims import xrf_claims
 from xaibench.report.xrf_figures import xrf_figures
@@ -78,8 +79,10 @@ def _findings(results: Results, counterfactuals: bool, forests: bool) -> Section
     for paper, claims in {"BayCon": baycon_claims(results), "XRF": xrf_claims(results)}.items():
         if claims:
             counts = Counter(claim.verdict for claim in claims)
-            tally = "; ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
-            paragraphs.append(f"The {paper} paper's {len(claims)} claims. {tally.capitalize()}.")
+            tally = ", ".join(
+                f"{counts[verdict]} “{verdict}”" for verdict in get_args(Verdict) if counts[verdict]
+            )
+            paragraphs.append(f"Verdicts on the {paper} paper's {len(claims)} claims: {tally}.")
             parts.append(_claims(paper, claims))
     return Section("findings", "Findings", paragraphs, parts)
 

@@ -59,7 +59,8 @@ class Claim:
             return cls.untestable(text)
         passed = [name for name, outcome in outcomes.items() if outcome]
         failed = [name for name in outcomes if name not in passed]
-        verdict: Verdict = "holds in part" if passed else "does not hold"
+        refuted = not passed or (most and len(passed) < len(failed))
+        verdict: Verdict = "does not hold" if refuted else "holds in part"
         if not failed or (most and len(passed) > len(failed)):
             verdict = "holds"
         which = (

@@ -82,13 +82,8 @@ class Results:
         for run in self.manifests:
             if section := self.section(run, "xrf"):
                 variants = len(section["similarity"]) * len(section["normalization"])
-                kinds[run] = (
-                    "trees"
-                    if len(section["forest"]["n_estimators"]) > 1
-                    else "ablation"
-                    if variants > 1
-                    else "main"
-                )
+                sizes = len(section["forest"]["n_estimators"])
+                kinds[run] = "trees" if sizes > 1 else "ablation" if variants > 1 else "main"
         return [run for run, kind in kinds.items() if kind == study]
 
 

@@ -33,17 +33,22 @@ def xrf_claims(results: Results) -> list[Claim]:
             (means.iloc[-1] < means.iloc[0]).all() and (means.iloc[1:].diff().iloc[1:] <= 0).all(axis=None)
         )
 
+    def ending(column: str, sign: int) -> int:
+        return sum(each(lambda curve: sign * (curve[column].iloc[-1] - curve[column].iloc[0]) > 0).values())
+
     return [
         Claim.counted(
             "On most data sets, accuracy and F1 fall gradually as α grows.",
-            "Data sets where both never rise with α and end below the plain forest's",
+            f"Accuracy ends below the plain forest's on {ending('accuracy_mean', -1)} data sets. Both end "
+            "below it, and never rise with α, on",
             each(falls),
             most=True,
         ),
         _width_claim(results, curves),
         Claim.counted(
             "On most data sets, XS rises with α.",
-            "Data sets where XS never falls with α and ends above the plain forest's",
+            f"XS ends above the plain forest's on {ending('xs_mean', 1)} data sets. It also never falls "
+            "with α on",
             each(
                 lambda curve: (
                     curve.xs_mean.iloc[1:].is_monotonic_increasing
@@ -186,9 +191,13 @@ def _variants_claim(results: Results, runs: list[str]) -> Claim:
             if own.std() > 0
         ]
         outcomes[" + ".join(key)] = not any(p < _SIGNIFICANT for p in better)
-    return Claim.counted(
-        text, "Variants that are not better in accuracy or F1 (paired t test over seeds)", outcomes
+    relied = table.groupby(["normalization", "similarity"]).reliance.mean()
+    steering = ", ".join(f"{' + '.join(key)} {number(value, 2)}" for key, value in relied.items())
+    test = (
+        f"They steer unequally (mean reliance: {steering}). Other variants that are no better in accuracy "
+        "or F1, by a paired t test over seeds"
     )
+    return Claim.counted(text, test, outcomes)
 
 
 def _trees_claim(results: Results, runs: list[str]) -> Claim:

@@ -106,7 +106,7 @@ def _importances(table: pd.DataFrame) -> Figure:
                 "zorder": 2 + abs(sign),
             }
             axes.errorbar(range(len(line)), line.importance, reach, label=label, **style)
-        axes.set_xticks(range(len(steps)), steps)
+        axes.set_xticks(range(len(steps)), steps, rotation=45 if len(steps) > 5 else 0)
         axes.set_ylim(0, 1.1 * whole.importance.max() + 0.01)
         axes.set_title(f"{run}\n{solver}", loc="left")
         axes.set_xlabel("α")
@@ -129,8 +129,7 @@ def _sizes(table: pd.DataFrame) -> Figure:
             axes.plot(line.n_estimators, line.xs_mean, color=colour, marker="o", markersize=3)
             axes.fill_between(
                 line.n_estimators,
-                line.xs_mean - reach,
-                line.xs_mean + reach,
+                *np.clip([line.xs_mean - reach, line.xs_mean + reach], -1, 1),
                 color=colour,
                 alpha=0.07,
                 linewidth=0,

@@ -120,7 +120,8 @@ def changes(results: Results) -> pd.DataFrame:
         table.run.map(plain.performance) - table.performance,
         table.reliance_mean - table.run.map(plain.reliance_mean),
     )
-    return table.assign(loss=loss, gain=gain)[table.solver != "plain"].dropna(subset="gain")
+    table = table.assign(loss=loss, gain=gain)[table.solver != "plain"].dropna(subset="gain")
+    return table.sort_values(["solver", "alpha"])
 
 
 def overview(results: Results) -> Table:

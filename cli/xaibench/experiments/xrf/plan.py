@@ -45,18 +45,11 @@ def make_jobs(config: Config, data: Shared) -> list[Job]:
             ids,
         )
 
-    grid = section.grid_search
-    step_1 = [
-        job(
-            "grid",
-            {"step": 1, "max_depth": depth},
-            partial(search_forests, grid, depth),
-            grid.model_dump(),
-            [],
-        )
-        for depth in (grid.max_depth if grid else ())
-        if grid
-    ]
+    grid, step_1 = section.grid_search, []
+    if grid:
+        for depth in grid.max_depth:
+            search = partial(search_forests, grid, depth)
+            step_1.append(job("grid", {"step": 1, "max_depth": depth}, search, grid.model_dump(), []))
     searches, fits = list(step_1), []
     for solver, variant in _variants(section):
         named = {"similarity": variant["similarity"], "normalization": variant.get("normalization")}
@@ -72,6 +65,8 @@ def make_jobs(config: Config, data: Shared) -> list[Job]:
             ]
             searches += earlier
         alphas = tuple(section.alphas) if solver in section.solvers else ()
+        if solver == "gradient":
+            alphas = tuple(sorted({*alphas, *section.gradient_alphas}))
         for settings, repeat in itertools.product(_settings(section, solver), range(section.repeats)):
             fit = Fit(solver, variant, settings, section.preferences, alphas, config.seed + repeat)
             labels = {"solver": solver, **named, "n_estimators": settings.get("n_estimators")}
