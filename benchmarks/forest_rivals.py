@@ -49,7 +49,7 @@ def rivals(X: Any, y: Any, preferences: Any, seed: int) -> Iterator[tuple[str, f
     yield "gradient, auto", 0, *timed(forest.set_params(alpha="auto", max_loss=ALLOWANCE).fit, X, y)
     for share in CONTRIBUTIONS:
         boosted = lightgbm.LGBMClassifier(
-            "rf",
+            boosting_type="rf",
             num_leaves=2 ** SIZE["max_depth"],
             max_depth=SIZE["max_depth"],
             n_estimators=SIZE["n_estimators"],

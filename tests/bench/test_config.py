@@ -132,6 +132,11 @@ def test_init_writes_a_config_that_runs_and_overwrites_nothing():
     assert load_config(Path("experiment.yaml")).dataset.path == "my_table.csv"
 
 
+def test_output_in_an_encoding_that_lacks_a_character(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert rb"\u03b1" in subprocess.check_output([sys.executable, "-m", "xaibench", "fit", "--help"])
+
+
 def test_version_and_completion(monkeypatch):
     assert bench("--version").stdout.startswith("bench, version ")
     assert "_BENCH_COMPLETE" in bench("completion", "bash").stdout

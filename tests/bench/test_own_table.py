@@ -160,6 +160,16 @@ def test_fit_chooses_alpha_and_handles_regression():
     assert "R²" in output
 
 
+def test_fit_says_when_the_held_out_loss_passes_the_allowance():
+    output = bench(
+        "fit", "german_credit", "--avoid", "age", "--prefer", "savings_status", "--performance", "f1"
+    ).stdout
+    plain, steered = (
+        float(line.split()[-3]) for line in output.splitlines() if line.startswith(("plain", "XRF"))
+    )
+    assert ("above the allowance" in output) == (plain - steered > 0.02)
+
+
 def test_names_and_levels_stay_text():
     name = "=cmd()[red]\x1b[2J"
     table = pd.DataFrame({name: ["@a", "+b"] * 30, "n": np.arange(60) % 7 - 7, "risk": ["-x", "=y"] * 30})

@@ -51,6 +51,7 @@ SAVED = {
     "index": CLEAN.to_csv(),
     "id": CLEAN.assign(customer_id=range(500, 524), ref=[f"r{i}" for i in range(24)]).to_csv(index=False),
     "dates": CLEAN.assign(a="2024-01-31", b="31.01.2024", c="Jan 3, 2024").to_csv(index=False),
+    "totals": TEXT + "Total,82.5,,\n",
     "trailing delimiter": TEXT.replace("\n", ",\n"),
 }
 
@@ -104,6 +105,10 @@ def test_what_is_left_out_is_reported_and_can_be_overridden():
 def test_bad_files(content, message):
     with pytest.raises(BadInput, match=message):
         read(content)
+
+
+def test_levels_that_differ_only_in_case_are_pointed_out():
+    assert "kept 'no' and 'No' as different levels of 'y'" in read(TEXT + "1,1,x,No\n").notes
 
 
 def test_an_option_settles_an_ambiguous_number():

@@ -146,6 +146,7 @@ def test_reordering_and_adding_methods_leaves_the_others_alone(finished):
         ("counterfactuals.methods=[{name: baycon, params: {patience: 5}}]", 4),
         ("counterfactuals.repeats=2", 16),
         ("xrf.alphas=[3]", 14),
+        ("xrf.gradient_alphas=[0.1]", 15),
         ("xrf.forest.max_depth=2", 12),
     ],
 )

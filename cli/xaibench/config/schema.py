@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -263,6 +264,7 @@ class Config(Section):
     @field_validator("name")
     @classmethod
     def _folder_name(cls, name: str) -> str:
+        name = unicodedata.normalize("NFC", name)
         if not re.fullmatch(r"\w([\w .+-]*\w)?", name):
             raise ValueError(
                 f"{name!r} cannot name a folder. Use letters, digits, spaces and _ . + -, "

@@ -6,6 +6,7 @@ import csv
 import gzip
 import io
 import itertools
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -25,6 +26,7 @@ MOST_CELLS = 100_000_000
 MOST_COLUMNS = 10_000
 _DELIMITERS = "\t;|,"  # in a tie the comma loses, as it may be a decimal mark
 _SNIFFED_ROWS = 200
+_SUM_LABEL = re.compile(r"(grand )?total[es]?:?|sum(me)?:?|gesamt(ergebnis)?:?", re.IGNORECASE)
 
 Line = tuple[int, list[Any]]
 
@@ -159,6 +161,8 @@ def _framed(numbered: Iterable[Line], path: Path, options: ReadOptions) -> tuple
     start = 0 if options.header_line else _header_position(lines)
     (header_line, header), body = lines[start], lines[start + 1 :]
     notes = [f"skipped the text above the header in line {header_line}"] if start else []
+    if body and _is_sum_line(body[-1][1], body[:-1]):
+        notes.append(f"skipped the totals in line {body.pop()[0]}")
     width = max(i for i, name in enumerate(header) if str(name).strip()) + 1
     for number, row in body:
         if len(row) < width or (len(row) > len(header) and _filled(row[len(header) :])):
@@ -170,6 +174,12 @@ def _framed(numbered: Iterable[Line], path: Path, options: ReadOptions) -> tuple
     frame = pd.DataFrame(rows, [number for number, _ in body], range(len(header)), dtype=object)
     used = [i for i, name in enumerate(header) if str(name).strip() or _filled(frame[i].unique().tolist())]
     return _named(frame[used], [header[i] for i in used], path), notes
+
+
+def _is_sum_line(last: list[Any], others: list[Line]) -> bool:
+    """A spreadsheet's closing line: it starts with a word such as Total, which no other row does."""
+    label = str(last[0]).strip()
+    return bool(_SUM_LABEL.fullmatch(label)) and all(str(row[0]).strip() != label for _, row in others)
 
 
 def _header_position(lines: list[Line]) -> int:

@@ -125,6 +125,8 @@ class Column:
             )
         elif words := [text for text in self._texts if text.upper() in ("NA", "N/A", "NULL", "NAN")]:
             note = f"kept {words[0]!r} as a level of {self.name!r}; only an empty cell or ? is missing there"
+        elif twins := _case_twins(self._texts):
+            note = f"kept {twins[0]!r} and {twins[1]!r} as different levels of {self.name!r}"
         return Typed(values, "category", note)
 
     def _days(self) -> pd.Series:
@@ -155,3 +157,11 @@ class Column:
     def _error(self, text: str, problem: str) -> BadInput:
         line = self._cells.index[int((self._codes == self._texts.index(text)).argmax())]
         return BadInput(f"{self._source}, line {line}, column {self.name!r}: {text!r} {problem}")
+
+
+def _case_twins(texts: list[str]) -> tuple[str, str] | None:
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (first := spellings.setdefault(text.casefold(), text)) != text:
+            return first, text
+    return None
