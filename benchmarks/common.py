@@ -62,9 +62,9 @@ def measure(command: Sequence[Any], folder: Path) -> Usage:
 
 
 def run_protocol(name: str, dataset: str, **settings: Any) -> pd.DataFrame:
-    """`runs.csv` of the BayCon paper's cases on one data set, with other methods. A second call resumes."""
+    """`runs.csv` of a paper's config, with other counterfactual settings. A second call resumes."""
     overrides = [f"--set=counterfactuals.{key}={json.dumps(value)}" for key, value in settings.items()]
-    command = [*BENCH, "run", f"paper/{dataset}", f"--out={OUT / name}", *overrides]
+    command = [*BENCH, "run", f"paper/{dataset}", f"--out={OUT / name}", "--set=xrf=null", *overrides]
     # Status 1 means that some jobs failed; they count as unsolved.
     if subprocess.run(command, env=_environment(), stdout=sys.stderr).returncode > 1:
         raise SystemExit(f"Could not run {dataset}.")

@@ -9,6 +9,8 @@ import pandas as pd
 from common import BAYCON_DATASETS, CASE, run_protocol, show, with_costs
 
 TIME_LIMIT = 20
+OTHER_DATASETS = ["german_credit", "breast_cancer", "yeast", "nursery"]
+OTHER_MODELS = ["gradient_boosting", "mlp", "linear"]
 OURS = "BayCon, no filter"
 
 
@@ -43,10 +45,7 @@ def main() -> None:
     )
     ours = runs[runs.method == OURS].set_index(CASE)
     runs = runs.join(ours.cost.rename("ours"), on=CASE)
-    costs = runs.groupby(["dataset", "method"], sort=False).apply(
-        lambda own: f"{own.cost.mean():.3f} ({own.solved.sum()}/{len(own)})".replace("nan", "–")
-    )
-    show("Mean cost (cases solved)", costs.unstack(sort=False).fillna("–").reset_index())
+    show_costs("Mean cost (cases solved)", runs)
     totals = [
         {
             "method": method,
@@ -62,6 +61,19 @@ def main() -> None:
         for method, own in runs.groupby("method", sort=False)
     ]
     show("All data sets", pd.DataFrame(totals))
+    show_costs("Other data sets and models", with_costs(pd.concat(map(other_cases, OTHER_DATASETS))))
+
+
+def other_cases(dataset: str) -> pd.DataFrame:
+    rivals = [*methods(dataset, "")[:3], {"name": "moc", "label": "MOC"}]
+    return run_protocol("other", dataset, models=OTHER_MODELS, methods=rivals, instances={"random": 5})
+
+
+def show_costs(title: str, runs: pd.DataFrame) -> None:
+    costs = runs.groupby(["dataset", "method"], sort=False).apply(
+        lambda own: f"{own.cost.mean():.3f} ({own.solved.sum()}/{len(own)})".replace("nan", "–")
+    )
+    show(title, costs.unstack(sort=False).fillna("–").reset_index())
 
 
 def default_seconds(runs: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
