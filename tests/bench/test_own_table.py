@@ -1,6 +1,7 @@
 """`bench explain` and `bench fit`."""
 
 import json
+import re
 from pathlib import Path
 
 import joblib
@@ -10,10 +11,10 @@ import pandas as pd
 import pytest
 import skops.io
 import xgboost
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from program import bench, refused
-from samples import REFUSED, LoanModel, bundled, credit_forest, loan_margin, loans
+from samples import REFUSED, LoanModel, bundled, credit_forest, encoded, loan_margin, loans
 
 X = pd.concat([pd.DataFrame([REFUSED]), loans()], ignore_index=True)
 EXPLAIN = ("explain", "loans.csv", "--target", "risk", "--row", 0)
@@ -134,6 +135,42 @@ def test_users_saved_models(kind, dump):
     rows = pd.DataFrame([data.iloc[1].to_dict() | own["changes"] for own in found]).astype(data.dtypes)
     assert len(rows)
     assert (model.predict(rows) != model.predict(data)[1]).all()
+
+
+@pytest.mark.parametrize("levels", [(" a", " b", " c"), ("None", "b", "c"), (True, False, None)])
+def test_a_saved_pipeline_gets_the_levels_that_pandas_gave_it(levels):
+    pd.DataFrame({"n": range(5, 65), "c": levels * 20, "risk": [1, 0, 0] * 20}).to_csv(
+        "loans.csv", index=False
+    )
+    table = pd.read_csv("loans.csv")
+    model = encoded(LogisticRegression()).fit(table[["n", "c"]], table.risk)
+    joblib.dump(model, "model.joblib")
+    output = bench(*EXPLAIN, "--model", "model.joblib").stdout
+    assert "accuracy 100.0%" in output
+    assert "has not seen" not in output
+    Path("loans.csv").write_text("n,c,risk\n1,new,1\n2,other,0\n")
+    assert "has not seen 2 of the levels of 'c'" in bench(*EXPLAIN, "--model", "model.joblib").stdout
+
+
+def test_numbered_levels_and_classes_of_a_boosted_model():
+    table = X[["income"]].assign(plan=X.age % 3 + 1, risk=X.income // 35 + 1)
+    table.to_csv("loans.csv", index=False)
+    data = table[["income", "plan"]].astype({"plan": "category"})
+    joblib.dump(
+        lightgbm.LGBMClassifier(n_estimators=20, verbose=-1).fit(data, table.risk - 1), "model.joblib"
+    )
+    output = bench(*EXPLAIN, "--model", "model.joblib", "--type", "plan=category", "--to", 2).stdout
+    assert "Its classes (0, 1, 2) are not those of 'risk'" in output
+    assert re.search(r"raise `income` from 50 to (69|7[01])\b", output)  # the class starts at 70
+
+
+def test_fit_says_when_it_neglects_a_class_or_a_column_was_left_out():
+    X.assign(risk=X.income > 88, id=X.index).to_csv("loans.csv", index=False)
+    assert (
+        "a rare class is neglected"
+        in bench(*FIT, "--avoid", "income", "--prefer", "age", "--alpha", 3).stdout
+    )
+    assert "'id' was left out" in refused(*FIT, "--avoid", "id")
 
 
 def test_a_skops_file_with_foreign_code_needs_trust():

@@ -83,6 +83,12 @@ def test_users_text_stays_text_everywhere():
     assert Path("out/xrf_figure2.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_targets_that_are_met_already_are_named():
+    section = {"instances": {"rows": [0]}, "targets": [{"label": "Iris-setosa"}]}
+    bench("run", write_config("c.yaml", dataset="iris", counterfactuals=section), "--jobs", 1)
+    assert "1 (1 already met)" in bench("report").stdout
+
+
 def test_nothing_to_report_and_a_damaged_table(smoke):
     assert "bench run smoke" in refused("report")
     shutil.copytree(smoke, "results")

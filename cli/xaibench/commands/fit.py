@@ -72,9 +72,8 @@ def fit(data: str, **options: Any) -> None:
         )
     say(f"Trained on {len(split.X_train):,} rows; measured on {len(split.X_test):,} others.\n")
     show_table(comparison.performance())
-    if alpha == "auto" and (lost := comparison.loss()) > forest.max_loss:
-        advice = "Lower --max-loss" + " or, if a class is rare, use --performance f1" * split.classifies
-        say(f"The held-out loss is {lost:.3f}, above the allowance; both figures are estimates. {advice}.\n")
+    for caution in comparison.cautions():
+        say(f"{caution}\n")
     show_table(comparison.importances())
     say(
         "XS and reliance run from -1 to 1: how well importances, and the effects of shuffling, match your "

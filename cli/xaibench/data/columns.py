@@ -86,7 +86,8 @@ class Column:
     def _numbers(self, decimal: str | None) -> Typed:
         fix = f"Correct it, or set the type of {self.name!r} to category or ignore."
         if self._others:
-            raise self._error(self._others[0], f"is not a number, unlike the rest of the column. {fix}")
+            rest = ", unlike the rest of the column" if self._readings else ""
+            raise self._error(self._others[0], f"is not a number{rest}. {fix}")
         units = {reading.unit: text for text, reading in self._readings.items() if reading.unit}
         if len(units) > 1:
             raise self._error(
@@ -113,10 +114,11 @@ class Column:
 
     def _categories(self) -> Typed:
         levels: list[Any] = [np.nan if text in _MISSING_LEVEL else text for text in self._texts]
-        if {text.lower() for text in self._texts} <= {"true", "false"}:
-            levels = [text.lower() == "true" for text in self._texts]
-        elif all(re.fullmatch(r"-?(0|[1-9]\d{0,14})", text) for text in self._texts):
-            levels = [int(text) for text in self._texts]
+        filled = [text for text in self._texts if text not in _MISSING_LEVEL]
+        if {text.lower() for text in filled} <= {"true", "false"}:
+            levels = [level if pd.isna(level) else level.lower() == "true" for level in levels]
+        elif all(re.fullmatch(r"-?(0|[1-9]\d{0,14})", text) for text in filled):
+            levels = [level if pd.isna(level) else int(level) for level in levels]
         values = pd.Series(levels, name=self.name).take(self._codes).reset_index(drop=True)
         note = None
         if self._readings and self._others:

@@ -14,7 +14,7 @@ from xaibench.config.schema import DatasetSpec, Task
 from xaibench.data.catalogue import Entry, cache_folder, entry_named, find_file, read_raw
 from xaibench.data.download import DownloadFailed, download_member, download_openml
 from xaibench.data.reader import read_table
-from xaibench.errors import BadInput
+from xaibench.errors import BadInput, unknown
 from xaibench.files import digest, write_atomically
 
 _MOST_NUMBERED_CLASSES = 10
@@ -64,6 +64,12 @@ class Dataset:
                 more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
                 lines.append(f"{plural}: {', '.join(names[:_MOST_LISTED])}{more}")
         return lines + self.notes
+
+    def check_feature(self, name: str, kind: str) -> None:
+        if name not in self.X and name in self.kinds and name != self.y.name:
+            raise BadInput(f"{name!r} was left out ({self.kinds[name]}). Set its type to use it.")
+        if name not in self.X:
+            raise unknown(kind, name, self.X.columns)
 
     def check_rows(self, rows: list[int]) -> None:
         for row in rows:

@@ -26,7 +26,7 @@ def _spelling(value: Any) -> str:
     try:
         return repr(float(str(value)))
     except ValueError:
-        return str(value).lower()
+        return str(value).strip().lower()
 
 
 def build_constraints(spec: ConstraintsSpec, X: pd.DataFrame) -> Constraints:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from xaibench.data.dataset import Dataset
-from xaibench.errors import BadInput, unknown
+from xaibench.errors import BadInput
 from xaibench.experiments.xrf.forests import measure
 from xaibench.experiments.xrf.split import Split, make_split
 from xaibench.report.parts import number
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _TEST_SHARE = 0.2
 _MOST_FEATURES = 15
+_NEGLECT = 0.05
 _TITLES = {"accuracy": "accuracy", "f1": "macro F1", "r2": "R²", "xs_unscaled": "XS", "reliance": "reliance"}
 
 
@@ -44,10 +45,21 @@ class Comparison:
             for name, own in self._measured.items()
         )
 
-    def loss(self) -> float:
-        """The held-out performance that the XRF gives up."""
-        before, after = (own[getattr(self.forest, "performance", "r2")] for own in self._measured.values())
-        return float(before - after)
+    def cautions(self) -> list[str]:
+        """What the held-out rows show that the user would not want."""
+        forest, (before, after) = self.forest, self._measured.values()
+        if not forest.preferences_.any():
+            return []
+        metric, cautions = getattr(forest, "performance", "r2"), []
+        if forest.alpha == "auto" and forest.alpha_ == 0:
+            return ["No steering fits the allowance, so this is an ordinary forest. Raise --max-loss."]
+        if forest.alpha == "auto" and (lost := before[metric] - after[metric]) > forest.max_loss:
+            cautions.append(f"The held-out loss is {lost:.3f}, above the allowance; both are estimates.")
+        if metric == "accuracy" and before["f1"] - after["f1"] > before[metric] - after[metric] + _NEGLECT:
+            cautions.append(
+                "F1 fell far more than accuracy: a rare class is neglected. Try --performance f1."
+            )
+        return cautions
 
     def importances(self) -> pd.DataFrame:
         """The marked features, and the most important of the rest."""
@@ -81,8 +93,7 @@ def compare(
     dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any
 ) -> Comparison:
     for column in (*prefer, *avoid):
-        if column not in dataset.X:
-            raise unknown("feature", column, dataset.X.columns)
+        dataset.check_feature(column, "feature")
         if column in prefer and column in avoid:
             raise BadInput(f"{column!r} cannot be both preferred and avoided.")
     split = make_split(_TEST_SHARE, seed, dataset)

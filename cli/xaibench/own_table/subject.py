@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from xaibench.config.schema import MODELS, ModelSpec
 from xaibench.data.dataset import Dataset
 from xaibench.errors import BadInput, unknown
 from xaibench.models import train_model
+from xaibench.own_table.alignment import align_levels, dtype_variants, model_columns
 from xaibench.own_table.model_files import load_model
 
 _TUNING_ROWS = 2000
@@ -66,62 +68,44 @@ def _loaded(path: Path, dataset: Dataset, trust: bool) -> Subject:
     model = load_model(path, trust)
     # A model that was fitted on an array has no names to check; the column count is checked instead.
     warnings.filterwarnings("ignore", "X has feature names")
-    X = _columns_for(model, dataset)
+    X, remarks = align_levels(model, model_columns(model, dataset))
     categorical = [name for name in dataset.categorical if name in X]
-    try:
-        _predict(model, X.iloc[:5])
-    except BadInput as first:
-        # XGBoost and LightGBM take text only as the category dtype.
-        X = X.astype({name: "category" for name in categorical if X[name].dtype.kind not in "iufb"})
-        try:
-            _predict(model, X.iloc[:5])
-        except BadInput:
-            raise first from None
+    X = _accepted(model, dtype_variants(X, categorical))
     y = dataset.y.dropna().iloc[:_SCORED_ROWS]
     classes = np.asarray(model.classes_).tolist() if hasattr(model, "classes_") else None
     if classes is None and dataset.task == "classification" and not hasattr(model, "score"):
         classes = y.unique().tolist()
-    if (
-        (classes is not None and not y.isin(classes).any())
-        or (classes is None and y.dtype.kind not in "iuf")
-        or not len(y)
-    ):
+    if classes is not None and not set(y) <= set(classes):
+        listed = ", ".join(map(repr, classes[:12]))
         quality = (
-            f"Loaded {path}. It does not predict the values of {dataset.y.name!r} as written, so it is not "
-            "scored."
+            f"Its classes ({listed}) are not those of {y.name!r}, so it is not scored. --to and the answers "
+            "use the model's classes."
         )
+    elif not len(y) or (classes is None and y.dtype.kind not in "iuf"):
+        quality = f"It predicts numbers and {y.name!r} holds none, so it is not scored."
     else:
         figures = _figures(model, X.loc[y.index], y, classes)
-        quality = (
-            f"Loaded {path}. On {len(y):,} rows of the table, which it may have been trained on: {figures}."
-        )
-    return Subject(model, X, categorical, classes, quality)
+        quality = f"On {len(y):,} rows of the table, which it may have been trained on: {figures}."
+    return Subject(model, X, categorical, classes, " ".join([f"Loaded {path}.", quality, *remarks]))
 
 
-def _columns_for(model: Any, dataset: Dataset) -> pd.DataFrame:
-    X = dataset.X
-    # LightGBM writes spaces in names as underscores, and names an array's columns Column_0 and so on.
-    known = {name.replace(" ", "_"): name for name in X} | {name: name for name in X}
-    names = [str(name) for name in getattr(model, "feature_names_in_", ())]
-    if not names or names[0] == "Column_0":
-        if (expected := getattr(model, "n_features_in_", X.shape[1])) != X.shape[1]:
-            raise BadInput(
-                f"The model takes {expected} columns; the table gives {X.shape[1]}. Use --type COLUMN=ignore."
-            )
-        return X
-    for name in names:
-        if name not in known and name in dataset.kinds:
-            raise BadInput(f"The model needs {name!r}, which was left out. Set its type with --type.")
-        if name not in known:
-            raise BadInput(f"The table lacks a column of the model. {unknown('column', name, X.columns)}")
-    return X[[known[name] for name in names]]
+def _accepted(model: Any, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    errors = []
+    for X in tables:
+        try:
+            _predict(model, X.iloc[:5])
+            return X
+        except BadInput as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _predict(model: Any, X: pd.DataFrame) -> Any:
     try:
         predicted = np.asarray(getattr(model, "predict", model)(X))
     except Exception as error:
-        raise BadInput(f"The model's predict raised {type(error).__name__}: {error}") from None
+        cause = str(error).partition("Stack trace:")[0].strip()  # XGBoost appends its native one
+        raise BadInput(f"The model's predict raised {type(error).__name__}: {cause}") from None
     if pd.isna(predicted).any():
         raise BadInput("The model's predict returned NaN for rows of the table.")
     return predicted

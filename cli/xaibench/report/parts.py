@@ -93,6 +93,7 @@ def p_value(p: Any) -> str:
 
 
 def unfinished(row: Any) -> str:
-    """The runs behind a row of means, with any that did not end well."""
-    odd = [f"{row[f'n_{kind}']} {kind}" for kind in ("timeout", "failed", "missing") if row[f"n_{kind}"]]
+    """The runs behind a row of means, with any that have no result."""
+    kinds = ("already_met", "timeout", "failed", "missing")
+    odd = [f"{n} {kind.replace('_', ' ')}" for kind in kinds if (n := row.get(f"n_{kind}"))]
     return f"{row['n_runs']}" + (f" ({', '.join(odd)})" if odd else "")

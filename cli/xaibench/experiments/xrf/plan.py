@@ -11,7 +11,7 @@ import sklearn
 
 from xaibench.config.schema import Config, Xrf
 from xaibench.data.dataset import Dataset
-from xaibench.errors import BadInput, unknown
+from xaibench.errors import BadInput
 from xaibench.experiments.xrf.forests import VERSION, Fit, run_fit
 from xaibench.experiments.xrf.grid import search_forests, search_genetic
 from xaibench.experiments.xrf.split import make_split
@@ -98,7 +98,6 @@ def _settings(section: Xrf, solver: str) -> list[dict[str, Any]]:
 def _check_preferences(section: Xrf, dataset: Dataset) -> None:
     weights = section.preferences if isinstance(section.preferences, dict) else {}
     for column in weights:
-        if column not in dataset.X:
-            raise unknown("column in xrf.preferences:", column, dataset.X.columns)
+        dataset.check_feature(column, "column in xrf.preferences:")
     if dataset.X.shape[1] < 2 or all(weights.get(column, 0) < 0 for column in dataset.X):
         raise BadInput("An XRF needs at least two features, one of which is not avoided.")
