@@ -18,7 +18,7 @@ from xaibench.data.catalogue import entry_named
 from xaibench.data.dataset import load_named
 from xrf_core import XRFClassifier, explainability_score, inverted_preferences, reliance
 
-# The last three are in neither the XRF paper nor the solver's tuning.
+# The last three are not in the XRF paper.
 DATASETS = [
     "yeast",
     "adult",
