@@ -46,8 +46,7 @@ def main(folder: Path) -> None:
         "--row=1",
     )
     bench("`run smoke`", "run", "smoke")
-    two = bench("`run diabetes`", "run", "diabetes", "--jobs=2")
-    one = bench("`run diabetes --jobs 1`", "run", "diabetes", "--jobs=1", "--fresh")
+    bench("`run diabetes`", "run", "diabetes", "--jobs=2")
     bench("`report` of these", "report")
     first = bench(
         f"`run`, {IDLE_JOBS:,} jobs of a method that does nothing, one worker", "run", "idle.yaml", "--jobs=1"
@@ -56,8 +55,13 @@ def main(folder: Path) -> None:
     show("Commands", pd.DataFrame(rows))
     helps = sorted(timed(subprocess.check_output, [*BENCH, "--help"])[1] for _ in range(9))
     print(f"\n--help: {helps[4]:.2f} s")
-    print(f"Two workers over one: {one.seconds / two.seconds:.2f}×")
     print(f"Overhead a job: {1000 * first.seconds / IDLE_JOBS:.1f} ms")
+    print(f"Two workers over one: {', '.join(f'{speed_up(folder):.2f}×' for _ in range(2))}")
+
+
+def speed_up(folder: Path) -> float:
+    one, two = (measure([*BENCH, "run", "diabetes", "--fresh", f"--jobs={n}"], folder) for n in (1, 2))
+    return one.seconds / two.seconds
 
 
 if __name__ == "__main__":
