@@ -23,6 +23,12 @@ def blocks(page):
     return re.findall(r"^```(python|yaml|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def without_digits(text):
+    """Blanks the fractions in the output lines of an example."""
+    lines = text.splitlines(keepends=True)
+    return "".join(own if own[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", own) for own in lines)
+
+
 def run_session(text):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
@@ -40,6 +46,8 @@ def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):
+        if page.name == "forests.md":  # the solver sums in float32, whose last digits depend on the processor
+            text = without_digits(text)
         if file := re.match(r"# (\w+\.(?:yaml|py))\n", text):
             Path(file[1]).write_text(text)
         elif language == "console":

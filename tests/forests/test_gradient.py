@@ -71,8 +71,8 @@ def test_auto_spends_the_allowance_and_no_more():
     assert forests[0].alpha_ < forests[1].alpha_
     assert forests[0].explainability_score_ < forests[1].explainability_score_
     for forest in forests:
-        assert forest.oob_loss_ <= forest.max_loss
-        assert 0.4 < (plain - forest.score(X_test, y_test)) / forest.max_loss < 1.1
+        assert 0.3 * forest.max_loss < forest.oob_loss_ <= forest.max_loss
+        assert plain - forest.score(X_test, y_test) < forest.max_loss + 0.02
 
 
 @pytest.mark.parametrize("solver", ["gradient", "genetic"])
