@@ -29,7 +29,7 @@ def without_digits(text):
     return "".join(own if own[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", own) for own in lines)
 
 
-def run_session(text):
+def run_commands(text):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
         command, *shown = step.splitlines()
@@ -51,7 +51,7 @@ def test_examples(page, tmp_path, monkeypatch):
         if file := re.match(r"# (\w+\.(?:yaml|py))\n", text):
             Path(file[1]).write_text(text)
         elif language == "console":
-            run_session(text)
+            run_commands(text)
         elif ">>>" in text:
             test = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
             flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
