@@ -32,7 +32,12 @@ def data_sets(results: Results) -> Table:
         }
         for run, own in described.items()
     ]
-    return Table("xrf_table1", "Table 1: data sets and preferences", "", pd.DataFrame(rows))
+    note = (
+        "The paper's inverted scheme avoids a plain forest's most important features and prefers its least "
+        "important ones. That is a stress test, and says nothing of what a model should use."
+    )
+    inverted = any(results.section(run, "xrf")["preferences"] == "invert" for run in described)
+    return Table("xrf_table1", "Table 1: data sets and preferences", note * inverted, pd.DataFrame(rows))
 
 
 def _marked(results: Results, run: str, sign: int) -> str:
