@@ -97,7 +97,7 @@ def test_what_is_left_out_is_reported_and_can_be_overridden():
         ("a;b\n1.234;x\n2.345;y\n", "could be 1.234 or 1234"),
         ("a;b\n1.5;x\n2,5;y\n", "decimal mark"),
         ("a,b\n1e999,x\n2,y\n", "too large"),
-        (gzip.compress(TEXT.encode())[:-20], "damaged"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-20], "damaged"),
         (b"PAR1 and then nothing", "damaged"),
         (bytes(range(256)) * 3, "not text"),
     ],
