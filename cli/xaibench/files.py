@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
 import re
 import uuid
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 # Text that a spreadsheet would run as a formula, and text that already looks escaped.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -35,6 +38,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def figure_bytes(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s)Glyph .* missing from font")  # users' names may hold any
+        figure.savefig(buffer, format=file_format, dpi=130)
+    return buffer.getvalue()
 
 
 def digest(*parts: Any) -> str:

@@ -31,7 +31,11 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
     trials = _Trials(solver)
     within, beyond = list[_Trial](), list[_Trial]()
     for trial in map(trials.at, _ALPHAS):
-        within, beyond = ([*within, trial], []) if trial.loss <= max_loss else (within, [*beyond, trial])
+        if trial.loss <= max_loss:
+            within.append(trial)
+            beyond.clear()
+        else:
+            beyond.append(trial)
         if len(beyond) == 2:  # one alone may be noise
             break
     if not within:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Constraints
+from baycon_core import Constraints, Target
 from xaibench.config.schema import ConstraintsSpec
 from xaibench.errors import BadInput, unknown
 
@@ -20,6 +20,11 @@ def match_label(typed: Any, labels: Iterable[Any], kind: str = "class") -> Any:
             if spell(label) == spell(typed):
                 return label
     raise unknown(kind, typed, labels)
+
+
+def class_target(typed: Any, labels: Iterable[Any], probability: float | None) -> Target:
+    label = match_label(typed, labels)
+    return Target.label(label) if probability is None else Target.probability(label, probability)
 
 
 def _spelling(value: Any) -> str:

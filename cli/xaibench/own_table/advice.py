@@ -11,7 +11,7 @@ import numpy as np
 from baycon_core import Explainer, Explanation, Target
 from xaibench.config.ranges import parse_range
 from xaibench.config.schema import ConstraintsSpec
-from xaibench.data.labels import build_constraints, match_label
+from xaibench.data.labels import build_constraints, class_target
 from xaibench.errors import BadInput
 from xaibench.methods import BUILT_IN
 from xaibench.own_table.subject import Subject
@@ -79,12 +79,7 @@ def _targets(subject: Subject, rows: list[int], request: Request) -> Target | li
     if subject.classes is not None:
         if to is None:
             return Target.other_class()
-        label = match_label(to, subject.classes)
-        return (
-            Target.label(label)
-            if request.probability is None
-            else Target.probability(label, request.probability)
-        )
+        return class_target(to, subject.classes, request.probability)
     if to is None:
         raise BadInput(
             "The model predicts a number: say which you want, such as --to 100, --to 100..120 or --to ..80."

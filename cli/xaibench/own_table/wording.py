@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import io
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xaibench.files import to_csv, write_atomically
+from xaibench.files import figure_bytes, to_csv, write_atomically
 from xaibench.own_table.advice import Advice
 
 if TYPE_CHECKING:
@@ -101,11 +99,7 @@ def write_plot(results: list[Advice], n_answers: int, path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s)Glyph .* missing from font")
-        figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=130)
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, figure_bytes(figure, path.suffix[1:].lower()))
 
 
 def _value(prediction: Any) -> str:

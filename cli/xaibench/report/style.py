@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
+from xaibench.files import figure_bytes
 from xaibench.report.parts import Plot
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ too.
@@ -73,12 +72,6 @@ def mean_and_interval(values: pd.Series, by: Any) -> tuple[pd.Series, pd.Series]
 
 
 def render(plot: Plot, formats: Sequence[str]) -> dict[str, bytes]:
-    images = {}
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with mpl.rc_context(_STYLE):
         figure = plot.draw()
-        for name in formats:
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=name, dpi=130)
-            images[name] = buffer.getvalue()
-    return images
+        return {name: figure_bytes(figure, name) for name in formats}

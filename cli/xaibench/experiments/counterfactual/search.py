@@ -14,7 +14,7 @@ import pandas as pd
 from baycon_core import Explainer, Explanation, Judge, PaperBayCon, Target
 from xaibench.config.schema import ConstraintsSpec, MethodSpec, ModelSpec, TargetSpec
 from xaibench.data.dataset import Dataset
-from xaibench.data.labels import build_constraints, match_label
+from xaibench.data.labels import build_constraints, class_target
 from xaibench.methods import call_with
 from xaibench.models import train_model
 
@@ -93,10 +93,7 @@ def train_black_box(spec: ModelSpec, own: Any, held_out: list[int], seed: int, d
 def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
     """The protocol's ranges lie a = 0.5 q and b = 0.75 q from the prediction, q being the first quartile."""
     if spec.label is not None:
-        label = match_label(spec.label, y.unique().tolist())
-        return (
-            Target.label(label) if spec.probability is None else Target.probability(label, spec.probability)
-        )
+        return class_target(spec.label, y.unique().tolist(), spec.probability)
     if spec.rule is None:
         return Target.between(*spec.bounds)
     if spec.rule == "other_class":
