@@ -1,22 +1,36 @@
 """Counterfactual explanations for any tabular model: the least change that gets another prediction."""
 
-from baycon_core._constraints import Constraints
-from baycon_core._explanation import Explanation, Stats
-from baycon_core._judge import Judge
-from baycon_core._rules import LinearRule
-from baycon_core._search import Search
-from baycon_core._target import Target
+from baycon_core._common import InputError
+from baycon_core._constraints.domain import Domain
+from baycon_core._constraints.given import Constraints
+from baycon_core._constraints.rules import LinearRule
+from baycon_core._features.space import FeatureSpace
+from baycon_core._objective.distance import Gower
+from baycon_core._objective.goal import Goal
+from baycon_core._objective.target import Target
+from baycon_core._results.change import Change
+from baycon_core._results.explanation import Explanation, Stats
+from baycon_core._results.judge import Judge
+from baycon_core._search.meter import Meter
+from baycon_core._search.search import Search
 from baycon_core.explainers import MOC, BayCon, Exhaustive, Explainer, PaperBayCon, RandomSearch
 
 __all__ = [
     "MOC",
     "BayCon",
+    "Change",
     "Constraints",
+    "Domain",
     "Exhaustive",
     "Explainer",
     "Explanation",
+    "FeatureSpace",
+    "Goal",
+    "Gower",
+    "InputError",
     "Judge",
     "LinearRule",
+    "Meter",
     "PaperBayCon",
     "RandomSearch",
     "Search",

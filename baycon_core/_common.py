@@ -1,4 +1,4 @@
-"""Type aliases and the wording of errors."""
+"""The array type, the error for bad input, and the wording of its messages."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,22 +10,26 @@ import numpy.typing as npt
 Array: TypeAlias = npt.NDArray[Any]
 
 
+class InputError(ValueError):
+    """The data, model, constraints or options cannot be used as given. The message names the cause."""
+
+
 def plain(value: Any) -> Any:
     """A NumPy scalar as the Python value, so that it prints and serialises as users wrote it."""
     return value.item() if isinstance(value, np.generic) else value
 
 
-def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
+def unknown(kind: str, name: Any, known: Iterable[Any]) -> InputError:
     """An error for a name that does not exist, with the nearest one that does."""
     spelled = {str(option): plain(option) for option in known}
     nearest = difflib.get_close_matches(str(name), spelled, n=1)
     if nearest:
-        return ValueError(f"Unknown {kind} {plain(name)!r}. Did you mean {spelled[nearest[0]]!r}?")
+        return InputError(f"Unknown {kind} {plain(name)!r}. Did you mean {spelled[nearest[0]]!r}?")
     listed = ", ".join(map(repr, list(spelled.values())[:12])) + (", ..." if len(spelled) > 12 else "")
-    return ValueError(f"Unknown {kind} {plain(name)!r}. Choose from {listed}.")
+    return InputError(f"Unknown {kind} {plain(name)!r}. Choose from {listed}.")
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
     return int(value)

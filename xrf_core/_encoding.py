@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xrf_core._common import ForestInputError
+
 
 def learn_levels(X: Any) -> dict[int, list[Any]]:
     """The levels of each non-numeric column of a DataFrame, by position."""
@@ -15,7 +17,7 @@ def learn_levels(X: Any) -> dict[int, list[Any]]:
     levels = {}
     for position, (name, column) in enumerate(X.items()):
         if column.dtype.kind in "mM":
-            raise ValueError(f"Column {name!r} has dtype {column.dtype}; turn it into a number first.")
+            raise ForestInputError(f"Column {name!r} has dtype {column.dtype}; turn it into a number first.")
         if getattr(column.dtype, "ordered", False):
             levels[position] = column.cat.categories.tolist()
         elif column.infer_objects().dtype.kind not in "fiubc":

@@ -7,16 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from xrf_core._common import Array
 from xrf_core._forest import FOREST_PARAMETERS, STEERING_CONSTRAINTS, BaseXRF
+from xrf_core._sklearn_private import StrOptions, forest_constraints
 
-_CONSTRAINTS = STEERING_CONSTRAINTS | {
-    name: RandomForestRegressor._parameter_constraints[name] for name in FOREST_PARAMETERS
-}
+_CONSTRAINTS = STEERING_CONSTRAINTS | forest_constraints(FOREST_PARAMETERS)
 
 
 class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
@@ -99,7 +97,27 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         performance: str = "accuracy",
         class_weight: Any = None,
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        self.n_estimators = n_estimators
+        self.preferences = preferences
+        self.alpha = alpha
+        self.max_loss = max_loss
+        self.similarity = similarity
+        self.solver = solver
+        self.normalization = normalization
+        self.n_generations = n_generations
+        self.mating_probability = mating_probability
+        self.mutation_probability = mutation_probability
+        self.population_size = population_size
+        self.max_depth = max_depth
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.performance = performance
+        self.class_weight = class_weight
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         check_classification_targets(y)
@@ -109,10 +127,33 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         return positions, weights, len(self.classes_), self.performance
 
     def predict_proba(self, X: Any) -> Array:
-        """The weighted mean of the trees' class probabilities."""
+        """The weighted mean of the trees' class probabilities.
+
+        Parameters
+        ----------
+        X
+            Rows with the training columns.
+
+        Returns
+        -------
+        array
+            Rows × classes, in the order of `classes_`.
+        """
         return self._vote(X)
 
     def predict(self, X: Any) -> Array:
+        """The class with the highest probability.
+
+        Parameters
+        ----------
+        X
+            Rows with the training columns.
+
+        Returns
+        -------
+        array
+            One class a row.
+        """
         best = self._vote(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -153,10 +194,40 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        self.n_estimators = n_estimators
+        self.preferences = preferences
+        self.alpha = alpha
+        self.max_loss = max_loss
+        self.similarity = similarity
+        self.solver = solver
+        self.normalization = normalization
+        self.n_generations = n_generations
+        self.mating_probability = mating_probability
+        self.mutation_probability = mutation_probability
+        self.population_size = population_size
+        self.max_depth = max_depth
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         return np.asarray(y, float), weights, 0, "r2"
 
     def predict(self, X: Any) -> Array:
+        """The weighted mean of the trees' outputs.
+
+        Parameters
+        ----------
+        X
+            Rows with the training columns.
+
+        Returns
+        -------
+        array
+            One number a row.
+        """
         return self._vote(X)[:, 0]

@@ -10,14 +10,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from xrf_core._common import Array
+from xrf_core._common import Array, ForestInputError
 from xrf_core._encoding import encode, learn_levels
 from xrf_core._importances import forest_importances
 from xrf_core._path import AlphaPath
 from xrf_core._preferences import SIMILARITIES, check_similarity, explainability_score, read_preferences
+from xrf_core._sklearn_private import Interval, StrOptions, check_sample_weight, validate_parameters
 from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver, solve_within
 from xrf_core._training import Solution, Solver, Training
 
@@ -56,7 +56,20 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the trees and weigh them."""
+        """Grow the trees and weigh them.
+
+        Parameters
+        ----------
+        X, y
+            The training rows, as a DataFrame or an array, and their targets.
+        sample_weight
+            One weight a row, for the trees' bags and the performance.
+
+        Returns
+        -------
+        self
+            The fitted forest.
+        """
         training = self._read(X, y, sample_weight)
         solver = self._solver(training)
         if self.alpha != "auto":
@@ -70,33 +83,75 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
     def alpha_path(
         self, X: Any, y: Any, alphas: Sequence[float] = DEFAULT_ALPHAS, sample_weight: Any = None
     ) -> AlphaPath:
-        """One fitted forest for each α, all from one set of trees. This estimator stays as it is."""
+        """One fitted forest for each α, all from one set of trees. This estimator stays as it is.
+
+        Parameters
+        ----------
+        X, y
+            The training rows, as a DataFrame or an array, and their targets.
+        alphas
+            Numbers of at least 0.
+        sample_weight
+            One weight a row, for the trees' bags and the performance.
+
+        Returns
+        -------
+        AlphaPath
+            The forests, in the order of `alphas`.
+        """
         if not len(alphas) or not all(isinstance(a, numbers.Real) and 0 <= a < np.inf for a in alphas):
-            raise ValueError(f"alphas must be one or more numbers of at least 0; got {alphas!r}.")
+            raise ForestInputError(f"alphas must be one or more numbers of at least 0; got {alphas!r}.")
         template = clone(self).set_params(alpha=0.0)
         solver = template._solver(template._read(X, y, sample_weight))
         forests = [copy.copy(template).set_params(alpha=a)._adopt(solver.solve(a), a) for a in alphas]
         return AlphaPath(tuple(map(float, alphas)), tuple(forests))
 
+    def reweighted(self, tree_weights: Any) -> Self:
+        """This fitted forest with other weights on its trees, such as a row of `weights_history_`.
+
+        Parameters
+        ----------
+        tree_weights
+            One for each of `estimators_`. They are scaled to sum to 1, and a tree with 0 is left out.
+
+        Returns
+        -------
+        forest
+            A copy that shares the trees. This one stays as it is.
+        """
+        check_is_fitted(self)
+        weights = np.asarray(tree_weights, float)
+        if (
+            weights.shape != (len(self.estimators_),)
+            or not (weights >= 0).all()
+            or not 0 < weights.sum() < np.inf
+        ):
+            raise ForestInputError(
+                f"tree_weights needs {len(self.estimators_)} numbers of at least 0, not all 0; "
+                f"got {tree_weights!r}."
+            )
+        kept = np.flatnonzero(weights)
+        solution = Solution([self.estimators_[i] for i in kept], weights[kept] / weights.sum())
+        return copy.copy(self)._adopt(solution, self.alpha_)
+
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        self._validate_params()
+        validate_parameters(self)
         if self.alpha == "auto" and self.solver == "genetic":
-            raise ValueError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
+            raise ForestInputError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
         for leftover in ("oob_loss_", "weights_history_"):
-            self.__dict__.pop(leftover, None)
+            if hasattr(self, leftover):
+                delattr(self, leftover)
         names = list(X.columns) if hasattr(X, "columns") else None
         self.levels_ = learn_levels(X)
         X, y = validate_data(
             self, encode(X, self.levels_), y, dtype=np.float32, order="C", ensure_all_finite="allow-nan"
         )
         if isinstance(self.max_samples, int | np.integer) and self.max_samples > len(X):
-            raise ValueError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
+            raise ForestInputError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
         self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
         check_similarity(self.similarity, self.preferences_)
         weights = (
-            None
-            if sample_weight is None
-            else _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+            None if sample_weight is None else check_sample_weight(sample_weight, X, ensure_non_negative=True)
         )
         y, weights, n_classes, metric = self._targets(y, weights)
         return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)

@@ -22,7 +22,18 @@ class AlphaPath:
     forests: tuple[Any, ...]
 
     def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
-        """On held-out rows: `alpha`, `performance` (accuracy or R²), `xs`, and the `reliance` cosine."""
+        """Measure every forest.
+
+        Parameters
+        ----------
+        X, y
+            Held-out rows, and their targets.
+
+        Returns
+        -------
+        DataFrame
+            One row a forest, with `alpha`, `performance` (accuracy or R²), `xs`, and the `reliance` cosine.
+        """
         return pd.DataFrame(
             {
                 "alpha": forest.alpha_,
@@ -34,7 +45,18 @@ class AlphaPath:
         )
 
     def plot(self, X: Any, y: Any) -> Figure:
-        """Performance against XS and against reliance, on held-out rows."""
+        """Draw performance against XS and against reliance.
+
+        Parameters
+        ----------
+        X, y
+            Held-out rows, and their targets.
+
+        Returns
+        -------
+        Figure
+            A matplotlib figure.
+        """
         from xrf_core.plots import plot_trade_off
 
         return plot_trade_off(self.evaluate(X, y))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xrf_core._common import Array
+from xrf_core._common import Array, ForestInputError
 
 SIMILARITIES = ("cosine", "unit_cosine", "cross_entropy")
 _TINY = 1e-12
@@ -28,13 +28,13 @@ def read_preferences(preferences: Any, names: Sequence[Any] | None, n_features: 
     try:
         vector = np.array(values, float)
     except (TypeError, ValueError):
-        raise ValueError(f"preferences must be numbers; got {preferences!r}.") from None
+        raise ForestInputError(f"preferences must be numbers; got {preferences!r}.") from None
     if vector.shape != (n_features,):
-        raise ValueError(
+        raise ForestInputError(
             f"preferences needs one number for each of {n_features} features; got {vector.size}."
         )
     if not np.isfinite(vector).all():
-        raise ValueError(f"preferences must be finite; got {preferences!r}.")
+        raise ForestInputError(f"preferences must be finite; got {preferences!r}.")
     return vector
 
 
@@ -47,7 +47,7 @@ def _position(key: Any, names: list[Any], n_features: int) -> int:
     if names:
         nearest = difflib.get_close_matches(str(key), map(str, names), n=1, cutoff=0)
         hint = f"Did you mean {nearest[0]!r}?"
-    raise ValueError(f"preferences names the unknown column {key!r}. {hint}")
+    raise ForestInputError(f"preferences names the unknown column {key!r}. {hint}")
 
 
 def inverted_preferences(importances: Any) -> Array:
@@ -55,6 +55,18 @@ def inverted_preferences(importances: Any) -> Array:
 
     k is 1 for up to five features, else 2.
 
+    Parameters
+    ----------
+    importances
+        A plain forest's, one a feature.
+
+    Returns
+    -------
+    array
+        -1, 0 or 1 for each feature.
+
+    Examples
+    --------
     >>> inverted_preferences([0.15, 0.3, 0.2, 0.35]).tolist()
     [1.0, 0.0, 0.0, -1.0]
     """
@@ -68,6 +80,18 @@ def inverted_preferences(importances: Any) -> Array:
 def as_distribution(preferences: Any) -> Array:
     """Signed preferences as the distribution that `cross_entropy` needs: shifted to start at 0, then scaled.
 
+    Parameters
+    ----------
+    preferences
+        One number a feature.
+
+    Returns
+    -------
+    array
+        Numbers of at least 0 that sum to 1.
+
+    Examples
+    --------
     >>> as_distribution([-1, 0, 0, 1]).tolist()
     [0.0, 0.25, 0.25, 0.5]
     """
@@ -77,10 +101,10 @@ def as_distribution(preferences: Any) -> Array:
 
 def check_similarity(similarity: str, preferences: Array) -> None:
     if similarity not in SIMILARITIES:
-        raise ValueError(f"similarity must be one of {SIMILARITIES}; got {similarity!r}.")
+        raise ForestInputError(f"similarity must be one of {SIMILARITIES}; got {similarity!r}.")
     distribution = (preferences >= 0).all() and np.isclose(preferences.sum(), 1)
     if similarity == "cross_entropy" and preferences.any() and not distribution:
-        raise ValueError(
+        raise ForestInputError(
             "similarity='cross_entropy' needs preferences that are at least 0 and sum to 1; "
             "xrf_core.as_distribution converts signed ones."
         )
@@ -89,6 +113,22 @@ def check_similarity(similarity: str, preferences: Array) -> None:
 def explainability_score(preferences: Any, importances: Any, similarity: str = "cosine") -> Any:
     """XS of one importance vector, or of each row of a matrix of them.
 
+    Parameters
+    ----------
+    preferences
+        One number a feature.
+    importances
+        One number a feature, or a matrix with one such row a forest.
+    similarity
+        `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
+
+    Returns
+    -------
+    float or array
+        XS; higher means more alike.
+
+    Examples
+    --------
     >>> round(explainability_score([1, -1], [0.8, 0.2]), 3)
     0.514
     """

@@ -45,8 +45,8 @@ class Solver(Protocol):
 def tree_outputs(trees: Sequence[Any], X: Array) -> Array:
     """Trees × outputs × rows: class probabilities, or one regression output."""
     outputs = np.empty((len(trees), trees[0].tree_.max_n_classes, len(X)), np.float32)
-    for own, tree in zip(outputs, trees, strict=True):
-        own[:] = tree.tree_.predict(X).T
+    for tree_output, tree in zip(outputs, trees, strict=True):
+        tree_output[:] = tree.tree_.predict(X).T
     return outputs
 
 

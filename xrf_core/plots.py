@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from xrf_core._importances import forest_importances
 
+__all__ = ["plot_importances", "plot_trade_off"]
+
 _STEERED, _PLAIN, _CHOSEN = "#0072B2", "#999999", "#D55E00"
 
 
@@ -20,9 +22,21 @@ def plot_trade_off(
     chosen: Mapping[str, float] | None = None,
     performance: str = "held-out performance",
 ) -> Figure:
-    """Performance against XS and reliance along `AlphaPath.evaluate`'s table.
+    """Performance against XS and against reliance.
 
-    `plain` and `chosen` mark single forests, by the same keys as the table's columns.
+    Parameters
+    ----------
+    table
+        What `AlphaPath.evaluate` gives.
+    plain, chosen
+        Single forests to mark, by the same keys as the table's columns.
+    performance
+        The label of the vertical axis.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure.
     """
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
@@ -51,7 +65,20 @@ def plot_trade_off(
 
 
 def plot_importances(before: Any, after: Any, n: int = 15) -> Figure:
-    """A plain forest's importances beside a fitted XRF's, for the features that matter most to either."""
+    """A plain forest's importances beside a fitted XRF's, for the features that matter most to either.
+
+    Parameters
+    ----------
+    before, after
+        A fitted plain forest, and a fitted XRF.
+    n
+        The most features to show.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure.
+    """
     scaled = after.solver == "genetic"
     old, new = (forest_importances(forest, scaled=scaled) for forest in (before, after))
     names = getattr(after, "feature_names_in_", range(len(new)))

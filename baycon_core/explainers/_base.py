@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array, check_count, unknown
-from baycon_core._conclusion import conclude
-from baycon_core._constraints import Constraints
-from baycon_core._explanation import Explanation
-from baycon_core._meter import BudgetSpent
-from baycon_core._problem import Problem
-from baycon_core._scores import changed
-from baycon_core._search import Search, fingerprints
-from baycon_core._target import Target
+from baycon_core._common import Array, InputError, check_count
+from baycon_core._constraints.given import Constraints
+from baycon_core._features.rows import changed, fingerprints
+from baycon_core._objective.target import Target
+from baycon_core._results.conclusion import conclude
+from baycon_core._results.explanation import Explanation
+from baycon_core._search.meter import BudgetSpent
+from baycon_core._search.problem import Problem
+from baycon_core._search.question import Question
+from baycon_core._search.search import Search
+from baycon_core.explainers._options import Count, CountOrZero, check_options
+
+_TRACED_VALUES = 1000
 
 
 class Explainer(ABC):
@@ -40,8 +45,12 @@ class Explainer(ABC):
         The outlier filter: `"lof"` (unit-free), `"lof_raw"` (the paper's) or None. Each method has a default.
     random_state
         A seed. With one, a row's result does not depend on what else is explained, or where.
+    max_results
+        The most counterfactuals to return. None returns all that were found.
+    max_near_misses
+        The most near misses to return. None returns all for a range, and 10 for a class.
     **options
-        The fields of the method's `Options`.
+        Further fields of the method's `Options`, which its own docstring lists.
     """
 
     version: ClassVar[int] = 1
@@ -51,9 +60,10 @@ class Explainer(ABC):
 
     @dataclasses.dataclass(frozen=True)
     class Options:
-        max_results: int | None = None
-        """The most counterfactuals to return; None returns all that were found."""
-        max_near_misses: int | None = 10
+        """A method's settings. A subclass adds fields; each is checked against its declared type."""
+
+        max_results: Count | None = None
+        max_near_misses: CountOrZero | None = 10
 
     def __init__(
         self,
@@ -68,44 +78,97 @@ class Explainer(ABC):
     ) -> None:
         self.options: Any = self.read_options(options)
         self.plausibility = self.default_plausibility if plausibility == "default" else plausibility
-        if isinstance(random_state, np.random.Generator):
-            random_state = int(random_state.integers(2**63))
-        self.random_state = None if random_state is None else check_count("random_state", random_state, 0)
+        self.random_state = _seed(random_state)
         self._problem = Problem(model, X_train, categorical, constraints, self.plausibility)
 
     @classmethod
     def read_options(cls, options: dict[str, Any]) -> Options:
-        """The method's `Options`, or a ValueError that names the one at fault."""
-        defaults = {field.name: field.default for field in dataclasses.fields(cls.Options)}
-        for name, value in options.items():
-            if name not in defaults:
-                common = ["categorical", "constraints", "plausibility", "random_state"]
-                raise unknown(f"option of {cls.__name__}:", name, [*defaults, *common])
-            limit = name in ("max_results", "max_near_misses")
-            if (limit and value is not None) or (not limit and type(defaults[name]) is int):
-                check_count(name, value)
-            elif type(defaults[name]) is float and not (isinstance(value, int | float) and value >= 0):
-                raise ValueError(f"{name} must be a number of at least 0; got {value!r}.")
+        """Check options without building an explainer. An `InputError` names the one at fault.
+
+        Parameters
+        ----------
+        options
+            Fields of the method's `Options`, by name.
+
+        Returns
+        -------
+        Options
+            With defaults for the other fields.
+        """
+        check_options(cls.__name__, cls.Options, options)
         return cls.Options(**options)
+
+    def with_seed(self, random_state: int | np.random.Generator | None) -> Self:
+        """The same explainer with another seed, without a second set-up.
+
+        Parameters
+        ----------
+        random_state
+            As in the constructor.
+
+        Returns
+        -------
+        Explainer
+            A copy that shares the set-up. This one stays as it is.
+        """
+        reseeded = copy.copy(self)
+        reseeded.random_state = _seed(random_state)
+        return reseeded
 
     @abstractmethod
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        """Pass candidates to `search.ask` until done. The budget may end this at any of those calls."""
+        """Pass candidates to `search.ask` until done. The budget may end this at any of those calls.
+
+        Parameters
+        ----------
+        search
+            The explained row, its domain, and the candidates so far.
+        rng
+            The only source of randomness, so that a seed fixes the result.
+        """
 
     def select(self, search: Search) -> Array:
-        """The valid candidates to return, most wanted first. Outliers are removed afterwards."""
+        """Choose what to return. Outliers are removed afterwards.
+
+        Parameters
+        ----------
+        search
+            The finished search.
+
+        Returns
+        -------
+        array
+            The positions of valid candidates, most wanted first.
+        """
         return search.best_first(search.valid)
 
     def explain(
         self, row: Any, target: Target, *, max_seconds: float | None = None, max_model_rows: int | None = None
     ) -> Explanation:
-        """Search for the least changes to `row` that make the model's prediction meet `target`."""
+        """Search for the least changes to a row that make the model's prediction meet a target.
+
+        Parameters
+        ----------
+        row
+            A one-row DataFrame, a Series, a mapping or a sequence, with the columns of `X_train`.
+        target
+            The wanted prediction.
+        max_seconds, max_model_rows
+            Budgets. When one runs out, the search ends and keeps what it found.
+
+        Returns
+        -------
+        Explanation
+            The counterfactuals, best first, or the reason why there are none.
+        """
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
         search = Search(self._problem, row, target, max_seconds, budget)
         offered = np.empty(0, np.intp)
         if not search.valid[0] and len(search.domain.free):
-            own = int(fingerprints(search.x[None])[0])
-            rng = np.random.default_rng(None if self.random_state is None else [self.random_state, own])
+            fingerprint = int(fingerprints(search.x[None])[0])
+            rng = np.random.default_rng(
+                None if self.random_state is None else [self.random_state, fingerprint]
+            )
             with contextlib.suppress(BudgetSpent):
                 self.search(search, rng)
             offered = self.select(search)
@@ -120,11 +183,28 @@ class Explainer(ABC):
         max_seconds: float | None = None,
         max_model_rows: int | None = None,
     ) -> list[Explanation]:
-        """Explain each row, in order, in `n_jobs` processes. Budgets are per row."""
+        """Explain several rows.
+
+        Parameters
+        ----------
+        rows
+            A DataFrame, an array or a list of rows.
+        target
+            One for all rows, or a list with one a row.
+        n_jobs
+            The number of processes, as in joblib. It does not change the results.
+        max_seconds, max_model_rows
+            Budgets for each row.
+
+        Returns
+        -------
+        list of Explanation
+            In the order of the rows.
+        """
         each = [rows.iloc[[i]] for i in range(len(rows))] if isinstance(rows, pd.DataFrame) else list(rows)
         targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
         if len(targets) != len(each):
-            raise ValueError(f"Got {len(targets)} targets for {len(each)} rows.")
+            raise InputError(f"Got {len(targets)} targets for {len(each)} rows.")
         cases = list(zip(each, targets, strict=True))
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
         # One share a worker, so that the model travels once; dealt in turn, so that the shares are even.
@@ -140,24 +220,40 @@ class Explainer(ABC):
     def working_values(self, explanation: Explanation, position: int = 0) -> list[Any]:
         """For a counterfactual that changes one feature, the other values of it that meet the target.
 
-        A categorical feature gives its working levels. A number gives `[low, high]`, the unbroken stretch
-        around the answer, checked at up to 1000 values. The outlier filter is not applied.
+        The outlier filter is not applied.
+
+        Parameters
+        ----------
+        explanation, position
+            A result of this explainer, and which of its counterfactuals.
+
+        Returns
+        -------
+        list
+            The working levels of a categorical feature. For a number, `[low, high]` of the unbroken stretch
+            around the answer, checked at up to 1000 values.
         """
-        search = Search(self._problem, explanation.row, explanation.target, None, None)
-        answer = search.space.encode(explanation.counterfactuals.iloc[[position]])[0]
-        features = np.flatnonzero(changed(answer, search.x))
+        question = Question(self._problem, explanation.row, explanation.target)
+        answer = question.space.encode(explanation.counterfactuals.iloc[[position]])[0]
+        features = np.flatnonzero(changed(answer, question.x))
         if len(features) != 1:
-            raise ValueError(f"Counterfactual {position} changes {len(features)} features, not one.")
+            raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
         i = int(features[0])
-        values = np.union1d(search.domain.axes(1000)[i], answer[i])
-        at = search.ask(search.domain.moved(np.full(len(values), i), values))
-        works, show = (at >= 0) & search.valid[at], search.space.features[i].show
-        if search.space.categorical[i]:
+        values = np.union1d(question.domain.axes(_TRACED_VALUES)[i], answer[i])
+        _, works = question.survey(question.domain.moved(np.full(len(values), i), values))
+        show = question.space.features[i].show
+        if question.space.categorical[i]:
             return [show(value) for value in values[works]]
-        stretch = np.cumsum(~works) + (values > search.x[i])
+        stretch = np.cumsum(~works) + (values > question.x[i])
         inside = values[works & (stretch == stretch[values == answer[i]])]
         return [show(inside[0]), show(inside[-1])]
 
     def __repr__(self) -> str:
         n_features = len(self._problem.space)
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
+
+
+def _seed(random_state: int | np.random.Generator | None) -> int | None:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**63))
+    return None if random_state is None else check_count("random_state", random_state, 0)

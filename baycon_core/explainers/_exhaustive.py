@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search import Search
+from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._options import Count
 
 _BATCH = 4096
-_MOST_REFUSED = 1_000_000  # rows that a rule refuses cost no model rows, so they need a bound of their own
+_MAX_REFUSED = 1_000_000  # rows that a rule refuses cost no model rows, so they need a bound of their own
 
 
 class Exhaustive(Explainer):
@@ -22,24 +23,31 @@ class Exhaustive(Explainer):
 
     It stops when more changes cannot beat its best row, which is then the grid's optimum, or when the
     budget ends (100,000 model rows unless one is given). `stats.complete_changes` says how far it got.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state, max_near_misses
+        As for `Explainer`.
+    plausibility, max_results
+        As for `Explainer`. The defaults are no filter and 1,000.
     """
 
     default_model_rows = 100_000
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
-        max_results: int | None = 1000
+        max_results: Count | None = 1000
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         axes = search.domain.axes()
         search.complete_changes = 0
         for n_changed in range(1, search.domain.max_changed + 1):
             best = search.plausible(search.best_first(search.valid), 1)
-            if len(best) and search.closeness[best[0]] >= 1 - n_changed / len(search.x):
+            if len(best) and search.closeness[best[0]] >= search.distance.closeness(0, n_changed):
                 break
             for rows in _batches(_grid_rows(search.x, axes, n_changed)):
                 search.ask(rows)
-                if search.n_refused > _MOST_REFUSED:
+                if search.n_refused > _MAX_REFUSED:
                     return
             search.complete_changes = n_changed
         search.finished = True

@@ -1,8 +1,11 @@
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from baycon_core import BayCon, Constraints, Target
+from baycon_core import BayCon, Constraints, Exhaustive, Explainer, InputError, Target
 from samples import REFUSED, LoanModel, loan_margin, loans
 
 X = loans()
@@ -95,3 +98,39 @@ def test_a_model_that_returns_nan_during_the_search_names_the_row():
     explainer = BayCon(lambda rows: loan_margin(rows).mask(rows.debt == 20.5, np.nan), X[X.debt != 20.5])
     with pytest.raises(ValueError, match=r"NaN.*'debt': 20\.5"):
         explainer.explain(REFUSED, Target.at_least(0))
+
+
+class Configurable(Explainer):
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        retries: int = 0
+        width: float = 1
+        shift: float = 0.0
+        mode: Literal["fast", "slow"] = "fast"
+        cap: int | None = None
+        sizes: tuple = ()
+        helper: "NotImportedHere" = None  # noqa: F821
+
+    def search(self, search, rng):
+        pass
+
+
+def test_options_are_checked_by_their_declared_type():
+    fine = {"retries": np.int64(0), "width": 0.5, "shift": -1, "cap": 3, "sizes": [1, 2], "helper": "any"}
+    assert vars(Configurable.read_options(fine)).items() >= fine.items()
+    for kind, options, message in (
+        (Configurable, {"retries": 1.5}, "retries must be a whole number; got 1.5"),
+        (Configurable, {"mode": "quick"}, "must be 'fast' or 'slow'"),
+        (Configurable, {"cap": "3"}, "must be a whole number or None"),
+        (BayCon, {"surrogate": "no"}, "surrogate must be True or False"),
+        (BayCon, {"patience": True}, "a whole number of at least 1"),
+    ):
+        with pytest.raises(InputError, match=message):
+            kind.read_options(options)
+
+
+@pytest.mark.parametrize("limit", [0, 2, 12])
+def test_the_limit_on_near_misses_holds_for_classes(limit):
+    frozen = Constraints(immutable=["income", "debt", "housing"], ranges={"age": (18, 100)})
+    explainer = Exhaustive(LoanModel(), X, constraints=frozen, max_near_misses=limit)
+    assert len(explainer.explain(REFUSED, Target.label("good")).near_misses) == limit

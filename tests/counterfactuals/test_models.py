@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
 from baycon_core import BayCon, Target
-from baycon_core._fast import compile_model
+from baycon_core._models.fast import compile_model
 from samples import REFUSED, bundled, encoded, loans
 
 X, Y = bundled("diabetes")
@@ -34,7 +34,7 @@ def test_fast_paths_equal_the_model(model):
     model.fit(X[:300], (Y[:300] == "tested_positive") * 3)
     method = next(m for m in ("predict_proba", "decision_function", "predict") if hasattr(model, m))
     np.testing.assert_allclose(compile_model(model)(X[300:]), getattr(model, method)(X[300:]), atol=1e-8)
-    assert BayCon(model, X, plausibility=None)._problem.box.has_fast_path
+    assert BayCon(model, X, plausibility=None)._problem.black_box.has_fast_path
 
 
 class Contrary(ensemble.RandomForestClassifier):

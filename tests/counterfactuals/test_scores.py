@@ -6,7 +6,7 @@ import pytest
 from sklearn.neighbors import LocalOutlierFactor
 
 from baycon_core import BayCon, Constraints, Judge, PaperBayCon, Target
-from baycon_core._scores import s_y_regression
+from baycon_core._objective.scores import s_y_regression
 from samples import REFUSED, LoanModel, loan_margin, loans
 
 TABLE = pd.DataFrame({"a": [0, 10, 4], "b": [1.5, 3.5, 2.0], "c": ["x", "y", "x"], "d": [7, 7, 7]})

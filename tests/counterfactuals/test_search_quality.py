@@ -10,9 +10,9 @@ from scipy import integrate, stats
 from sklearn.ensemble import RandomForestClassifier
 
 from baycon_core import MOC, BayCon, Constraints, Exhaustive, Judge, PaperBayCon, Search, Target
-from baycon_core.explainers._moc.selection import _Fitness, _Individual, non_dominated
+from baycon_core.explainers._moc.selection import _FourObjectives, _Individual, non_dominated
 from baycon_core.explainers._paper import expected_improvement
-from baycon_core.explainers._sampler import Sampler
+from baycon_core.explainers._paper.sampler import Sampler
 from samples import REFUSED, LoanModel, bundled, loan_margin, loans
 
 
@@ -116,6 +116,6 @@ def test_the_papers_sampler_halves_the_chance_with_each_change_and_keeps_to_the_
 
 def test_non_dominated_equals_deaps_first_front():
     values = np.random.default_rng(0).integers(0, 6, (80, 4)).astype(float)
-    individuals = [_Individual(i, _Fitness(tuple(row))) for i, row in enumerate(values.tolist())]
+    individuals = [_Individual(i, _FourObjectives(tuple(row))) for i, row in enumerate(values.tolist())]
     front = tools.sortNondominated(individuals, 80, first_front_only=True)[0]
     assert np.flatnonzero(non_dominated(values)).tolist() == sorted(one.member for one in front)

@@ -45,7 +45,7 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
     for weak, strong in itertools.product(within[-2:], beyond):
         blends = (trials.between(weak, strong, share) for share in _BLENDS)
         allowed += itertools.takewhile(lambda blend: blend.loss <= max_loss, blends)
-    best = max(allowed, key=lambda own: solver.xs(own.weights[0]))
+    best = max(allowed, key=lambda trial: solver.xs(trial.weights[0]))
     return solver.solution(best.weights[0]), best.alpha, best.loss
 
 
@@ -64,7 +64,9 @@ class _Trials:
         self._scored_on = [solver.all_rows, *(solver.judge(solver.pool, held) for held in folds)]
         even = np.full(len(ordinary.trees), 1 / len(ordinary.trees))
         self.ordinary = Solution(ordinary.trees, even)
-        self._baselines = np.array([solver.judge(ordinary, own).score(even) for own in (slice(None), *folds)])
+        self._baselines = np.array(
+            [solver.judge(ordinary, rows).score(even) for rows in (slice(None), *folds)]
+        )
 
     def at(self, alpha: float) -> _Trial:
         return self._measured(alpha, [self._solver.weigh(judge, alpha) for judge in self._fitted_on])
@@ -74,7 +76,7 @@ class _Trials:
         return self._measured(round(weak.alpha + share * (strong.alpha - weak.alpha), 4), weights)
 
     def _measured(self, alpha: float, weights: list[Array]) -> _Trial:
-        scores = [judge.score(own) for judge, own in zip(self._scored_on, weights, strict=True)]
+        scores = [judge.score(fitted) for judge, fitted in zip(self._scored_on, weights, strict=True)]
         losses = self._baselines - scores
         return _Trial(alpha, weights, float(max(losses[0], losses[1:].mean())))
 

@@ -34,14 +34,14 @@ class GeneticSettings:
     population_size: int
 
 
-class _Fitness(base.Fitness):  # type: ignore[misc]
+class _Objective(base.Fitness):  # type: ignore[misc]
     weights = (1.0,)
 
 
 class _Genome(list[float]):
     def __init__(self, genes: list[float]) -> None:
         super().__init__(genes)
-        self.fitness = _Fitness()
+        self.fitness = _Objective()
 
     def __deepcopy__(self, memo: Any = None) -> _Genome:
         twin = _Genome(self)
@@ -76,7 +76,7 @@ class GeneticSolver:
         genes = np.random.default_rng(self._seed).random((settings.population_size, len(self._trees)))
         with _seeded(self._seed):
             _, log = algorithms.eaSimple(
-                [_Genome(own) for own in genes.tolist()],
+                [_Genome(genome) for genome in genes.tolist()],
                 toolbox,
                 settings.mating_probability,
                 settings.mutation_probability,

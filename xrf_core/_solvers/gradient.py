@@ -78,8 +78,8 @@ class GradientSolver:
                 training.preferences, weights @ self._importances, training.similarity
             )
             slope = judge.gradient(weights) + alpha * self._importances @ by_importance
-            own = np.where(live, logits, 0)
-            slope -= evenness * (own - live * (np.bincount(grades, own) / n_live)[grades])
+            live_logits = np.where(live, logits, 0)
+            slope -= evenness * (live_logits - live * (np.bincount(grades, live_logits) / n_live)[grades])
             slope -= weights @ slope
             size = np.sqrt(weights @ slope**2) + 1e-12
             velocity = 0.5 * velocity + np.clip(slope / size, -3, 3)

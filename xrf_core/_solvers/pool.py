@@ -58,9 +58,9 @@ class Pool:
 def judged_rows(training: Training, n_estimators: int, rng: np.random.Generator) -> Array:
     """The training rows on which performance is judged: all, or a sample of a large table."""
     n_trees = n_estimators * sum(grade.share for grade in GRADES)
-    most = int(np.clip(_JUDGED_CELLS / (n_trees * max(training.n_classes, 1)), 500, _JUDGED_ROWS))
+    limit = int(np.clip(_JUDGED_CELLS / (n_trees * max(training.n_classes, 1)), 500, _JUDGED_ROWS))
     rows = np.flatnonzero(training.row_weights() > 0)
-    return np.sort(rng.choice(rows, most, replace=False)) if len(rows) > most else rows
+    return np.sort(rng.choice(rows, limit, replace=False)) if len(rows) > limit else rows
 
 
 def grow_pool(
@@ -75,8 +75,8 @@ def grow_pool(
     grower = _Grower(training, forest, judged, _bag_size(forest["max_samples"], len(training.y)))
     with sklearn.config_context(skip_parameter_validation=True):
         grown = joblib.Parallel(forest["n_jobs"], require="sharedmem")(
-            joblib.delayed(grower.grow)(grade, own)
-            for grade, own in zip(grades, rng.spawn(len(grades)), strict=True)
+            joblib.delayed(grower.grow)(grade, tree_rng)
+            for grade, tree_rng in zip(grades, rng.spawn(len(grades)), strict=True)
         )
     trees, out_of_bag = zip(*grown, strict=True)
     return Pool(

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search import Search
+from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._moc.selection import Objectives, non_dominated, survivors
 from baycon_core.explainers._moc.variation import Genomes, breed, first_generation
+from baycon_core.explainers._options import Count
 
 
 class MOC(Explainer):
@@ -19,12 +20,21 @@ class MOC(Explainer):
     It minimises the distance to the target, the Gower distance, the number of changes and the distance
     to the nearest training row, and returns the valid rows among the non-dominated ones that it met.
     The settings are those of the authors' benchmark.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state, max_near_misses
+        As for `Explainer`.
+    plausibility, max_results
+        As for `Explainer`. The defaults are no filter and all results.
+    population_size, n_generations
+        The size of the genetic search: 20 and 175.
     """
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
-        population_size: int = 20
-        n_generations: int = 175
+        population_size: Count = 20
+        n_generations: Count = 175
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         size, objectives = self.options.population_size, Objectives(search)

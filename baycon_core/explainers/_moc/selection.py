@@ -8,19 +8,19 @@ import numpy as np
 from deap import base, tools
 from scipy.stats import rankdata
 
-from baycon_core import _scores
 from baycon_core._common import Array
-from baycon_core._search import Search
+from baycon_core._features.rows import changed
+from baycon_core._search.search import Search
 
 
-class _Fitness(base.Fitness):  # type: ignore[misc]
+class _FourObjectives(base.Fitness):  # type: ignore[misc]
     weights = (-1.0, -1.0, -1.0, -1.0)
 
 
 @dataclass
 class _Individual:
     member: int
-    fitness: _Fitness
+    fitness: _FourObjectives
 
 
 class Objectives:
@@ -28,9 +28,9 @@ class Objectives:
 
     def __init__(self, search: Search) -> None:
         self.search = search
-        self._sample = np.asfortranarray(search.problem.sample)
-        self._own_terms = np.asfortranarray(_scores.feature_distances(self._sample, search.x, search.space))
-        self._own_sums = self._own_terms.sum(axis=1)
+        self._sample = np.asfortranarray(search.training_rows)
+        self._terms_of_x = np.asfortranarray(search.distance.terms(self._sample, search.x))
+        self._sums_of_x = self._terms_of_x.sum(axis=1)
         self._to_training: dict[int, float] = {}
 
     def of(self, positions: Array) -> Array:
@@ -44,11 +44,11 @@ class Objectives:
     def _nearest_training_row(self, position: int) -> float:
         """Starts from x's distances and corrects the few changed features: 10 times less arithmetic."""
         if position not in self._to_training:
-            search, sums = self.search, self._own_sums.copy()
+            search, sums = self.search, self._sums_of_x.copy()
             row = search.rows[position]
-            for i in np.flatnonzero(_scores.changed(row, search.x)):
-                sums += np.fmin(np.abs(self._sample[:, i] - row[i]) * search.space.inverse_span[i], 1)
-                sums -= self._own_terms[:, i]
+            for i in np.flatnonzero(changed(row, search.x)):
+                sums += search.distance.terms(self._sample[:, i], row[i], i)
+                sums -= self._terms_of_x[:, i]
             self._to_training[position] = sums.min() / len(row)
         return self._to_training[position]
 
@@ -63,13 +63,13 @@ def survivors(positions: Array, objectives: Objectives, size: int) -> Array:
     values = objectives.of(positions[members])
     valid = values[:, 0] == 0
     individuals = [
-        _Individual(i, _Fitness(tuple(values[i].tolist()))) for i in np.flatnonzero(valid).tolist()
+        _Individual(i, _FourObjectives(tuple(values[i].tolist()))) for i in np.flatnonzero(valid).tolist()
     ]
     order = []
     for front in tools.sortNondominated(individuals, size) if individuals else []:
-        own = np.array([individual.member for individual in front])
-        crowding = _crowding(values[own], search.rows[positions[members[own]]], search)
-        order.append(members[own[np.argsort(-crowding, kind="stable")]])
+        in_front = np.array([individual.member for individual in front])
+        crowding = _crowding(values[in_front], search.rows[positions[members[in_front]]], search)
+        order.append(members[in_front[np.argsort(-crowding, kind="stable")]])
     order.append(members[~valid][np.argsort(values[~valid, 0], kind="stable")])
     return np.concatenate([*order, np.flatnonzero(~distinct)])[:size]
 
@@ -83,7 +83,7 @@ def _crowding(values: Array, rows: Array, search: Search) -> Array:
         order = np.argsort(objective, kind="stable")
         before, inner, after = order[:-2], order[1:-1], order[2:]
         in_objectives[inner] += (objective[after] - objective[before]) / np.ptp(objective)
-        in_features[inner] += _scores.gower(rows[after], rows[before], search.space)
+        in_features[inner] += search.distance.between(rows[after], rows[before])
         in_objectives[order[[0, -1]]] = in_features[order[[0, -1]]] = np.inf
     return np.asarray(rankdata([in_objectives, in_features], axis=1).sum(axis=0))
 

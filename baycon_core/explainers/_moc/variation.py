@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._domain import Domain
-from baycon_core._scores import changed
-from baycon_core._search import Search
+from baycon_core._constraints.domain import Domain
+from baycon_core._features.rows import changed
+from baycon_core._search.search import Search
 
 _SWEEP_VALUES = 20
 _P_RECOMBINE, _P_RECOMBINE_GENE, _P_RECOMBINE_MASK = 0.57, 0.849, 0.878

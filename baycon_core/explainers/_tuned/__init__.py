@@ -1,4 +1,7 @@
-"""The tuned BayCon: probe, then let a surrogate propose and a refinement shrink, in turns."""
+"""The tuned BayCon: probe, then let a surrogate propose and a refinement shrink, in turns.
+
+docs/tuned-search.md explains each step and gives the formulas.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +11,24 @@ from functools import cached_property
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search import Search
+from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
-from baycon_core.explainers._tuned.board import Board
+from baycon_core.explainers._options import Count
+from baycon_core.explainers._tuned.examples import nearest_examples
 from baycon_core.explainers._tuned.moves import Moves, training_quantiles
 from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
-from baycon_core.explainers._tuned.stock import nearest_examples, variations
+from baycon_core.explainers._tuned.standings import Standings
 from baycon_core.explainers._tuned.surrogate import Surrogate
+from baycon_core.explainers._tuned.variations import variations
 
-_MOST_ROUNDS = 40
-_AMPLE_ROWS = 2500  # below this budget, batches shrink so that there are still enough rounds
+_MAX_ROUNDS = 40
+_AMPLE_ROWS, _LEAST_EFFORT = 2500, 0.1
+"""Below this budget batches shrink, down to this share, so that there are still enough rounds."""
+_ROUNDS_BEFORE_EXAMPLES = 3
+"""With nothing found after this many rounds, training rows are tried."""
+_RESULTS_PER_LEADER = 4
+"""One result in this many is kept for the best row of another set of features."""
 
 
 class BayCon(Explainer):
@@ -28,6 +38,22 @@ class BayCon(Explainer):
     candidates are chosen by the chance of being valid times the gain in S_x * S_f. For the method as
     published, use `PaperBayCon`.
 
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state, max_near_misses
+        As for `Explainer`.
+    plausibility, max_results
+        As for `Explainer`. The defaults are `"lof"` and 120.
+    n_distinct
+        Searches to run (1). Each leaves alone one feature of every earlier search's best answer, so the
+        answers are unrelated.
+    patience
+        Rounds without progress before a search with several changes stops (2).
+    surrogate, probes, refinement
+        False switches that part off, for an ablation.
+
+    Examples
+    --------
     >>> from baycon_core import Target
     >>> data = np.array([[0, 0], [5, 9], [10, 3]])
     >>> explainer = BayCon(lambda rows: rows[:, 0] >= 7, data, plausibility=None, random_state=0)
@@ -39,57 +65,58 @@ class BayCon(Explainer):
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
-        max_results: int | None = 120
-        n_distinct: int = 1
-        """Searches to run; each leaves alone one feature of every earlier search's best answer."""
-        patience: int = 2
-        """Rounds without progress before a search with several changes stops."""
+        max_results: Count | None = 120
+        n_distinct: Count = 1
+        patience: Count = 2
         surrogate: bool = True
         probes: bool = True
         refinement: bool = True
-        """These three switch a part off, for ablations."""
 
     @cached_property
     def _quantiles(self) -> Array:
         return training_quantiles(self._problem.sample)
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        effort = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, 0.1, 1))
-        surrogate = Surrogate(search, Moves(search.domain, self._quantiles))
+        effort = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, _LEAST_EFFORT, 1))
+        surrogate = Surrogate(search, Moves(search.domain, search.distance, self._quantiles))
         if self.options.probes:
             surrogate.probe(rng)
-        avoided: list[int] = []
+        frozen: list[int] = []
         for _ in range(self.options.n_distinct):
-            board = Board(search, avoided)
-            self._hunt(board, surrogate, effort, rng)
-            if board.best is None:
+            standings = Standings(search, frozen)
+            self._improve(standings, surrogate, effort, rng)
+            if standings.best is None:
                 break
-            avoided.append(board.main_feature(board.best))
-            if len(avoided) == len(search.domain.free):
+            frozen.append(standings.main_feature(standings.best))
+            if len(frozen) == len(search.domain.free):
                 break
         wanted = self.options.max_results or BayCon.Options.max_results
-        variations(Board(search, []), wanted or 0, rng)
+        variations(Standings(search, []), wanted or 0, rng)
 
-    def _hunt(self, board: Board, surrogate: Surrogate, effort: float, rng: np.random.Generator) -> None:
-        proposer = Proposer(board, surrogate, effort, rng, guided=self.options.surrogate)
-        refiner = Refiner(board, effort, rng)
+    def _improve(
+        self, standings: Standings, surrogate: Surrogate, effort: float, rng: np.random.Generator
+    ) -> None:
+        proposer = Proposer(standings, surrogate, effort, rng, guided=self.options.surrogate)
+        refiner = Refiner(standings, effort, rng)
         stale, examples_tried = 0, False
-        for round_number in range(_MOST_ROUNDS):
+        for round_number in range(_MAX_ROUNDS):
             if self.options.refinement:
                 refiner.refine()
-            board.update()
-            stale = 0 if board.progressed() else stale + 1
-            lost = board.best is None and (stale or round_number >= 3)
-            if not examples_tried and (lost or (board.steering and round_number >= 1)):
-                nearest_examples(board, effort)
+            standings.update()
+            stale = 0 if standings.progressed() else stale + 1
+            lost = standings.best is None and (stale or round_number >= _ROUNDS_BEFORE_EXAMPLES)
+            if not examples_tried and (lost or (standings.avoids_outliers and round_number >= 1)):
+                nearest_examples(standings, effort)
                 examples_tried, stale = True, 0
                 continue
-            if stale >= (1 if board.best_size == 1 else self.options.patience + (board.best is None)):
+            if stale >= (1 if standings.best_size == 1 else self.options.patience + (standings.best is None)):
                 return
             proposer.propose()
 
     def select(self, search: Search) -> Array:
-        """The best of each set of changed features comes first, so that the cap keeps the variety."""
+        # The best of each set of changed features comes first, so that the cap keeps the variety.
         ranked = search.best_first(search.valid)
-        leaders = Board(search, []).leaders(ranked, (self.options.max_results or len(ranked)) // 4 + 1)
+        leaders = Standings(search, []).leaders(
+            ranked, (self.options.max_results or len(ranked)) // _RESULTS_PER_LEADER + 1
+        )
         return np.concatenate([leaders, ranked[~np.isin(ranked, leaders)]])

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._domain import Domain
+from baycon_core._constraints.domain import Domain
+from baycon_core._objective.distance import Gower
 
 # Both lists run from the most telling probe to the least. A step is a share of the way to a range's end;
 # quantiles add values where a skewed feature's data, and so a tree model's thresholds, lie.
@@ -13,7 +14,9 @@ _STEPS = np.array([1, 0.3, 0.1, 0.6, 0.03, 0.18, 0.45, 0.8, 0.01])
 _QUANTILES = np.array([0.1, 0.9, 0.5, 0.3, 0.7, 0.97, 0.03])
 _STEP_RANKS = np.array([0, 1, 3, 3, 4, 5, 5, 5, 5])
 _QUANTILE_RANKS = np.array([2, 2, 2, 4, 4, 4, 4])
-_EAGER_LEVELS = 32
+_MEDIAN = 2  # its place in _QUANTILES
+_EAGER_LEVELS, _LATE_LEVEL_RANK = 32, 3
+"""A feature's first levels are probed first of all, and any further ones at this rank."""
 
 
 def training_quantiles(sample: Array) -> Array:
@@ -24,13 +27,13 @@ def training_quantiles(sample: Array) -> Array:
 class Moves:
     """Flat arrays with one entry a move, ordered by feature and value.
 
-    Every feature has one move to x's own value (`stays`), which undoes a change. A lower `rank` is
+    Every feature has one move to its value in x (`stays`), which undoes a change. A lower `rank` is
     probed earlier.
     """
 
-    def __init__(self, domain: Domain, quantiles: Array) -> None:
+    def __init__(self, domain: Domain, distance: Gower, quantiles: Array) -> None:
         x, steps = domain.x, _STEPS[:, None]
-        start = np.clip(np.where(np.isnan(x), quantiles[2], x), domain.low, domain.high)
+        start = np.clip(np.where(np.isnan(x), quantiles[_MEDIAN], x), domain.low, domain.high)
         grid = np.vstack([x, start + (domain.high - start) * steps, start - (start - domain.low) * steps])
         grid = domain.snap(np.vstack([grid, quantiles]))
         ranks = np.concatenate([[-1], _STEP_RANKS, _STEP_RANKS, _QUANTILE_RANKS])
@@ -42,7 +45,7 @@ class Moves:
             codes = domain.choices[i]
             feature.append(np.full(len(codes) + 1, i))
             value.append(np.append(x[i], codes))
-            rank.append(np.append(-1, np.where(np.arange(len(codes)) < _EAGER_LEVELS, 0, 3)))
+            rank.append(np.append(-1, np.where(np.arange(len(codes)) < _EAGER_LEVELS, 0, _LATE_LEVEL_RANK)))
         features, values, all_ranks = np.concatenate(feature), np.concatenate(value), np.concatenate(rank)
 
         key = np.where(np.isnan(values), -np.inf, values)
@@ -54,9 +57,7 @@ class Moves:
         self.starts = np.flatnonzero(np.diff(self.feature, prepend=-1))
         """Where each free feature's moves begin."""
         self.group = np.searchsorted(domain.free, self.feature)
-        span = domain.space.inverse_span[self.feature]
-        distance = np.fmin(np.abs(self.value - x[self.feature]) * span, 1)
-        self.gower = np.where(self.stays, 0, distance) / len(x)
+        self.gower = distance.terms(self.value, x[self.feature], self.feature) / len(x)
 
     def __len__(self) -> int:
         return len(self.feature)

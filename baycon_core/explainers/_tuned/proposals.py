@@ -8,29 +8,46 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from baycon_core._common import Array
-from baycon_core._scores import changed, closeness
-from baycon_core.explainers._tuned.board import Board
+from baycon_core._features.rows import changed
+from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
 from baycon_core.explainers._tuned.surrogate import Surrogate
 
-_BATCH = 80
+_BATCH, _SMALLEST_BATCH = 80, 12
+"""Proposals a round for each number of changes, at full effort and at the least."""
 _PARENTS = 14
+"""Candidates to add a move to, for each number of changes."""
+_PARENT_SPREAD = 3
+"""One parent in this many is simply among the most promising; the others differ in their features."""
 _LEADERS = 3
+"""The nearest misses in which one change is swapped for another."""
+_LAST_FRONTIER_WITH_SINGLES = 3
+"""While nothing is found, single changes are still tried until the frontier passes this size."""
 _LADDER = 32
+"""The most rungs of the ladder."""
 _HOPELESS = np.log(1e-4)
+"""Once there is an answer, a single change with a smaller log chance is not tried."""
 _OUTLIER_DEVIATION = 0.08
+"""How far a row's outlier ratio tends to lie from its parent's plus its move's."""
+_JITTER = 0.1
+"""Noise on the log acquisition, which breaks ties at random."""
 
 
 class Proposer:
     def __init__(
-        self, board: Board, surrogate: Surrogate, effort: float, rng: np.random.Generator, guided: bool
+        self,
+        standings: Standings,
+        surrogate: Surrogate,
+        effort: float,
+        rng: np.random.Generator,
+        guided: bool,
     ) -> None:
-        self._board, self._search, self._surrogate = board, board.search, surrogate
+        self._standings, self._search, self._surrogate = standings, standings.search, surrogate
         self._moves, self._rng, self._guided = surrogate.moves, rng, guided
-        self._batch = max(int(_BATCH * effort), 12)
-        self._n_leaders = _LEADERS if effort > 0.5 else 1
-        self._usable = ~self._moves.stays & ~np.isin(self._moves.feature, board.avoided)
+        self._batch = max(int(_BATCH * effort), _SMALLEST_BATCH)
+        self._n_leaders = _LEADERS if effort > HALF_EFFORT else 1
+        self._usable = ~self._moves.stays & ~np.isin(self._moves.feature, standings.frozen)
         self._tried: dict[int, Array] = {}
-        self._frontier, self._was_steering = 1, False
+        self._frontier, self._avoided_outliers = 1, False
 
     def propose(self) -> None:
         """Ask about one batch, shared among the numbers of changes that are worth a try."""
@@ -44,62 +61,69 @@ class Proposer:
 
     def _sizes(self) -> list[int]:
         """As many changes as the best answer has, one fewer, and a frontier that grows from two."""
-        board, search = self._board, self._search
-        if board.steering and not self._was_steering:
-            self._frontier, self._was_steering = 1, True
+        standings, search = self._standings, self._search
+        if standings.avoids_outliers and not self._avoided_outliers:
+            self._frontier, self._avoided_outliers = 1, True
         self._frontier += 1
-        if board.best_size is None:
-            nearest = int(search.n_changed[board.nearest(None, 1)].max(initial=0))
-            sizes = {nearest, nearest + 1, self._frontier, 1 if self._frontier <= 3 else 0}
+        if standings.best_size is None:
+            nearest = int(search.n_changed[standings.nearest(None, 1)].max(initial=0))
+            sizes = {
+                nearest,
+                nearest + 1,
+                self._frontier,
+                1 if self._frontier <= _LAST_FRONTIER_WITH_SINGLES else 0,
+            }
         else:
-            sizes = {board.best_size, board.best_size - 1, min(self._frontier, board.best_size)}
-            if 1 - (board.best_size + 1) / len(search.x) > board.to_beat:
-                sizes.add(board.best_size + 1)
+            sizes = {standings.best_size, standings.best_size - 1, min(self._frontier, standings.best_size)}
+            if search.distance.closeness(0, standings.best_size + 1) > standings.to_beat:
+                sizes.add(standings.best_size + 1)
         return sorted({min(size, search.domain.max_changed) for size in sizes if size >= 1})
 
     def _swap_parents(self, size: int) -> Array:
         """The best attempts of this size with one change undone, so that another can take its place."""
-        board = self._board
-        leaders = board.nearest(size, self._n_leaders)
-        if size == board.best_size:
-            leaders = np.array([board.best])
-        positions = self._search.ask(board.without_each_change(leaders)) if len(leaders) else leaders
-        board.update()
+        standings = self._standings
+        leaders = standings.nearest(size, self._n_leaders)
+        if size == standings.best_size:
+            leaders = np.array([standings.best])
+        positions = self._search.ask(standings.without_each_change(leaders)) if len(leaders) else leaders
+        standings.update()
         positions = positions[positions >= 0]
-        return np.asarray(positions[np.argsort(-board.margin[positions], kind="stable")[:_PARENTS]])
+        return np.asarray(positions[np.argsort(-standings.margin[positions], kind="stable")[:_PARENTS]])
 
     def _parents(self, size: int, swaps: Array | None) -> Array:
         """Candidates with one change fewer, by how far the best move that they can afford would get."""
-        board, search, moves = self._board, self._search, self._moves
+        standings, search, moves = self._standings, self._search, self._moves
         if size == 1:
             return np.zeros(1, np.intp)
-        positions = np.flatnonzero((search.n_changed == size - 1) & board.open)
-        gower_left = 1 - board.to_beat / max(1 - size / len(search.x), 1e-12) - search.gower[positions]
+        positions = np.flatnonzero((search.n_changed == size - 1) & standings.eligible)
+        gower_left = search.distance.affordable(standings.to_beat, size) - search.gower[positions]
         positions, gower_left = positions[gower_left > 0], gower_left[gower_left > 0]
         order = np.argsort(moves.gower, kind="stable")
         reach = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
         promise = (
-            board.margin[positions] + reach[np.searchsorted(moves.gower[order], gower_left, "right") - 1]
+            standings.margin[positions] + reach[np.searchsorted(moves.gower[order], gower_left, "right") - 1]
         )
         if not self._guided:
             promise = self._rng.random(len(positions))
         ranked = positions[np.lexsort((self._rng.random(len(positions)), -promise))]
-        ranked = board.screened(ranked, 3 * _PARENTS)
-        chosen = [ranked[: _PARENTS // 3], board.leaders(ranked, _PARENTS)]
+        ranked = standings.screened(ranked, _PARENT_SPREAD * _PARENTS)
+        chosen = [ranked[: _PARENTS // _PARENT_SPREAD], standings.leaders(ranked, _PARENTS)]
         return np.unique(np.concatenate(chosen if swaps is None else [*chosen, swaps]))
 
     def _choose(self, size: int, parents: Array) -> tuple[Array, Array]:
         """The (parent, move) pairs of the highest acquisition, one value a parent and feature."""
         if not len(parents):
             return parents, parents
-        board, search, moves = self._board, self._search, self._moves
+        standings, search, moves = self._standings, self._search, self._moves
         value = self._acquisition(size, parents)
         if size > 1:
             value[value < np.maximum.reduceat(value, moves.starts, axis=1)[:, moves.group]] = -np.inf
         cells = np.flatnonzero(value > -np.inf)
-        cells = cells[np.argsort(-value.ravel()[cells])[: self._batch * (2 if board.steering else 1)]]
+        cells = cells[
+            np.argsort(-value.ravel()[cells])[: self._batch * (2 if standings.avoids_outliers else 1)]
+        ]
         rows, chosen = np.divmod(cells, len(moves))
-        if board.steering:
+        if standings.avoids_outliers:
             outlier = search.outlier_ratio_of(self._children(parents[rows], chosen)) > 1
             settled = outlier | (np.cumsum(~outlier) <= self._batch)
             rows, chosen, outlier = rows[settled], chosen[settled], outlier[settled]
@@ -111,8 +135,8 @@ class Proposer:
 
     def _acquisition(self, size: int, parents: Array) -> Array:
         """log(chance of being valid * gain in S_x * S_f) of every parent and move; -inf if pointless."""
-        board, search, moves = self._board, self._search, self._moves
-        gain = closeness(search.gower[parents, None] + moves.gower, size, len(search.x)) - board.to_beat
+        standings, search, moves = self._standings, self._search, self._moves
+        gain = search.distance.closeness(search.gower[parents, None] + moves.gower, size) - standings.to_beat
         tried = np.array([self._tried.setdefault(p, ~self._usable) for p in parents.tolist()])
         worth = (gain > 0) & ~tried & ~changed(search.rows[parents], search.x)[:, moves.feature]
         if size == 1:
@@ -123,7 +147,7 @@ class Proposer:
             value[rows, chosen] = self._rng.random(len(rows))
             return value
         effect, deviation = self._surrogate.belief(alone=size == 1)
-        mean = search.response[parents][rows] + effect[chosen] - board.shift
+        mean = search.response[parents][rows] + effect[chosen] - standings.shift
         deviation = deviation[chosen] + 1e-300
         chance = log_ndtr((mean - search.goal.low) / deviation)
         if np.isfinite(search.goal.high):
@@ -131,12 +155,12 @@ class Proposer:
             firm = search.space.categorical[moves.feature[chosen]]
             firm |= search.response[parents][rows] > search.goal.high
             chance[firm] += log_ndtr((search.goal.high - mean[firm]) / deviation[firm])
-        if board.steering:
+        if standings.avoids_outliers:
             ratio = search.outlier_ratio(parents)[rows] + self._outlier_effects[chosen]
             chance += log_ndtr((1 - ratio) / _OUTLIER_DEVIATION)
-        if size == 1 and board.best is not None:
+        if size == 1 and standings.best is not None:
             chance[chance < _HOPELESS] = -np.inf
-        value[rows, chosen] = chance + np.log(gain[rows, chosen]) + 0.1 * self._rng.random(len(rows))
+        value[rows, chosen] = chance + np.log(gain[rows, chosen]) + _JITTER * self._rng.random(len(rows))
         return value
 
     @cached_property
@@ -153,10 +177,10 @@ class Proposer:
 
     def _ladder(self) -> Array:
         """While nothing is found: the nearest attempt with ever more of the strongest moves on top."""
-        board, search, moves = self._board, self._search, self._moves
-        if board.best is not None or board.steering or not self._guided:
+        standings, search, moves = self._standings, self._search, self._moves
+        if standings.best is not None or standings.avoids_outliers or not self._guided:
             return search.rows[:0]
-        start = search.rows[board.nearest(None, 1).max(initial=0)]
+        start = search.rows[standings.nearest(None, 1).max(initial=0)]
         taken = changed(start, search.x)
         effect = np.where(self._usable & ~taken[moves.feature], self._surrogate.belief(alone=False)[0], 0)
         order = np.lexsort((moves.gower, -effect))

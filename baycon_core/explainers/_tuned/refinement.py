@@ -5,66 +5,85 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._scores import changed, closeness, feature_distances
-from baycon_core.explainers._tuned.board import Board
+from baycon_core._features.rows import changed
+from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
 
 _CANDIDATES = 4
+"""Rows to refine in the first pass; later passes take half as many."""
+_QUEUED_PER_CANDIDATE = 4
+"""Many sets of features have been refined already, so more are lined up than are needed."""
+_MAX_PASSES = 4
+_REAL_GAIN = 0.003
+"""A set of features is refined again only once its cost has fallen by this share."""
+_LEAST_SHARE_NEEDED = 0.3
+"""However far a row overshoots, it is expected to keep this share of its distance."""
+_PAST_THE_EDGE = 1e-9
+_MAX_CHANGES_TO_SHRINK = 12
 _SHARES = np.array([0, 0.15, 0.35, 0.55, 0.72, 0.86, 0.95, 0.99, 1, 1.2, 1.7])
 _FEW_SHARES = np.array([0, 0.3, 0.6, 0.82, 0.95, 1, 1.4])
-_PRICES = 12
-_MOST_PASSES = 4
-_MOST_CHANGES_TO_SHRINK = 12
-_REAL_GAIN = 0.003
+"""The shares of a change at which the response is traced, at full and at half effort."""
+_SHARE_JITTER = 0.05
+"""The shares shift a little each time, so that a second pass sees new values."""
+_CUTS, _FEW_CUTS = 6, 3
+"""Further values between the last share that misses the target and the first that reaches it."""
+_PRICES = np.geomspace(0.05, 50, 48)
+"""What a unit of response is worth in distance, as multiples of what the row pays for it now."""
+_TRADES_AT_THE_EDGE = 2
+"""Trades to try on each side of the one that is expected to just reach the target."""
 
 
 class Refiner:
-    def __init__(self, board: Board, effort: float, rng: np.random.Generator) -> None:
-        self._board, self._search, self._rng = board, board.search, rng
+    def __init__(self, standings: Standings, effort: float, rng: np.random.Generator) -> None:
+        self._standings, self._search, self._rng = standings, standings.search, rng
         self._n_candidates = max(round(_CANDIDATES * effort), 1)
-        self._shares = _SHARES if effort > 0.5 else _FEW_SHARES
-        self._cuts = 6 if effort > 0.5 else 3
+        self._shares = _SHARES if effort > HALF_EFFORT else _FEW_SHARES
+        self._cuts = _CUTS if effort > HALF_EFFORT else _FEW_CUTS
         self._done: dict[tuple[float, bool], float] = {}
         """The cost at which each set of features was last refined, apart for outliers."""
 
     def refine(self) -> None:
-        for number in range(_MOST_PASSES):
-            self._board.update()
+        for number in range(_MAX_PASSES):
+            self._standings.update()
             chosen = self._choose(self._n_candidates if number == 0 else max(self._n_candidates // 2, 1))
             if not len(chosen):
                 return
             chosen = self._undo(chosen)
-            self._shrink(chosen[self._search.n_changed[chosen] <= _MOST_CHANGES_TO_SHRINK])
+            self._shrink(chosen[self._search.n_changed[chosen] <= _MAX_CHANGES_TO_SHRINK])
 
     def _reaches(self, positions: Array) -> Array:
         """Valid, or past the target, or over the cap on changes: refinement may mend the last two."""
         search = self._search
-        beyond = search.response[positions] > search.goal.low + self._board.shift + 1e-9
+        beyond = search.response[positions] > search.goal.low + self._standings.shift + _PAST_THE_EDGE
         return np.asarray((positions >= 0) & (search.valid[positions] | beyond))
 
-    def _choose(self, most: int) -> Array:
+    def _choose(self, limit: int) -> Array:
         """The best answer, and the rows that a straight line says would cost least once shrunk."""
-        board, search = self._board, self._search
-        n_features = len(search.x)
-        positions = np.flatnonzero(self._reaches(np.arange(len(search))) & board.open)
+        standings, search = self._standings, self._search
+        positions = np.flatnonzero(self._reaches(np.arange(len(search))) & standings.eligible)
         rise = search.response[positions] - search.response[0]
         needed = np.clip(
-            (search.goal.low + board.shift - search.response[0]) / np.maximum(rise, 1e-300), 0.3, 1
+            (search.goal.low + standings.shift - search.response[0]) / np.maximum(rise, 1e-300),
+            _LEAST_SHARE_NEEDED,
+            1,
         )
-        hope = closeness(search.gower[positions] * needed, search.n_changed[positions], n_features)
-        ceiling = closeness(search.gower[positions] * needed / 2, search.n_changed[positions], n_features)
+        hope = search.distance.closeness(search.gower[positions] * needed, search.n_changed[positions])
+        ceiling = search.distance.closeness(search.gower[positions] * needed / 2, search.n_changed[positions])
         ranked = positions[np.argsort(-hope, kind="stable")]
-        ranked = ranked[np.isin(ranked, positions[ceiling > board.to_beat])]
-        if board.steering:
-            ranked = np.concatenate([search.plausible(ranked, 2 * most), ranked])
+        ranked = ranked[np.isin(ranked, positions[ceiling > standings.to_beat])]
+        if standings.avoids_outliers:
+            ranked = np.concatenate([search.plausible(ranked, 2 * limit), ranked])
         cheapest = positions[np.argsort(-search.closeness[positions], kind="stable")]
-        of_set = {board.sets[p]: p for p in board.leaders(cheapest, len(cheapest)).tolist()}
-        queue = [] if board.best is None else [board.best]
-        queue += [p if board.steering else of_set[board.sets[p]] for p in board.leaders(ranked, 4 * most)]
+        of_set = {standings.sets[p]: p for p in standings.leaders(cheapest, len(cheapest)).tolist()}
+        queue = [] if standings.best is None else [standings.best]
+        queue += [
+            p if standings.avoids_outliers else of_set[standings.sets[p]]
+            for p in standings.leaders(ranked, _QUEUED_PER_CANDIDATE * limit)
+        ]
         chosen: list[int] = []
         for position in queue:
-            key = board.sets[position], position == board.best and board.steering
+            key = standings.sets[position], position == standings.best and standings.avoids_outliers
             cost = 1 - search.closeness[position]
-            if len(chosen) < most and position not in chosen and cost < self._done.get(key, np.inf):
+            if len(chosen) < limit and position not in chosen and cost < self._done.get(key, np.inf):
                 self._done[key] = cost * (1 - _REAL_GAIN)
                 chosen.append(position)
         return np.array(chosen, np.intp)
@@ -78,16 +97,16 @@ class Refiner:
             if not len(positions):
                 return np.unique(np.array(settled, np.intp))
             singly = self._ask_each(
-                [self._board.without_each_change(positions[[i]]) for i in range(len(positions))]
+                [self._standings.without_each_change(positions[[i]]) for i in range(len(positions))]
             )
             together = self._ask_each(
-                [self._undo_ladder(p, own) for p, own in zip(positions, singly, strict=True)]
+                [self._undo_ladder(p, undone) for p, undone in zip(positions, singly, strict=True)]
             )
             smaller = []
             for position, *tried in zip(positions, singly, together, strict=True):
                 options = np.concatenate(tried)
                 options = options[self._reaches(options)]
-                if self._board.steering and search.outlier_ratio(np.array([position]))[0] <= 1:
+                if self._standings.avoids_outliers and search.outlier_ratio(np.array([position]))[0] <= 1:
                     options = search.plausible(options)
                 if len(options):
                     smaller.append(
@@ -100,7 +119,7 @@ class Refiner:
     def _undo_ladder(self, position: int, without_each: Array) -> Array:
         search, row = self._search, self._search.rows[position]
         features, spare = np.flatnonzero(changed(row, search.x)), self._reaches(without_each)
-        if self._board.steering:
+        if self._standings.avoids_outliers:
             spare[spare] = search.outlier_ratio(without_each[spare]) <= 1
         noise = self._rng.random(spare.sum())
         features = features[spare][np.lexsort((noise, -search.response[without_each[spare]]))]
@@ -117,7 +136,9 @@ class Refiner:
         if not len(positions):
             return
         shares = self._shares
-        shares = shares + np.isin(shares, (0, 1), invert=True) * self._rng.uniform(-0.05, 0.05) * (1 - shares)
+        shares = shares + np.isin(shares, (0, 1), invert=True) * self._rng.uniform(
+            -_SHARE_JITTER, _SHARE_JITTER
+        ) * (1 - shares)
         owners, features = np.nonzero(changed(search.rows[positions], x))
         lines = np.repeat(search.rows[positions[owners]], len(shares), axis=0).reshape(
             len(owners), len(shares), -1
@@ -136,28 +157,33 @@ class Refiner:
         cuts = (np.arange(1, self._cuts + 1) / (self._cuts + 1))[:, None]
         batches = [(before + (after - before) * cuts).reshape(-1, len(x))]
         for owner, position in enumerate(positions):
-            own = owners == owner
-            if own.sum() > 1:
-                batches.append(self._trades(position, features[own], lines[own], asked[own]))
+            its_lines = owners == owner
+            if its_lines.sum() > 1:
+                batches.append(
+                    self._trades(position, features[its_lines], lines[its_lines], asked[its_lines])
+                )
         search.ask(search.domain.snap(np.vstack(batches)))
 
     def _trades(self, position: int, features: Array, lines: Array, asked: Array) -> Array:
-        """Rows that move all numbers at once: at some price of response, each takes its best buy."""
+        """Rows that move all numbers at once: at each price, each takes the value with the best net gain."""
         search, row = self._search, self._search.rows[position]
         line = np.arange(len(features))
-        distance = feature_distances(lines, search.x, search.space)[line, :, features]
+        distance = search.distance.terms(lines, search.x)[line, :, features]
         effect = np.where(asked >= 0, search.response[asked] - search.response[position], -np.inf)
         rise = max(search.response[position] - search.response[0], 1e-12)
-        prices = np.geomspace(0.05, 50, 4 * _PRICES) * search.gower[position] * len(row) / rise
+        prices = _PRICES * search.gower[position] * len(row) / rise
         picks = (distance - prices[:, None, None] * effect).argmin(axis=2)
         picks = picks[np.append(True, np.diff(picks, axis=0).any(axis=1))]
         rows = np.tile(row, (len(picks), 1))
         rows[:, features] = lines[line, picks, features]
         margin = (
-            search.response[position] + effect[line, picks].sum(axis=1) - search.goal.low - self._board.shift
+            search.response[position]
+            + effect[line, picks].sum(axis=1)
+            - search.goal.low
+            - self._standings.shift
         )
         edge = int(np.searchsorted(margin, 0))
-        rows = rows[max(edge - 2, 0) : edge + 3]
+        rows = rows[max(edge - _TRADES_AT_THE_EDGE, 0) : edge + _TRADES_AT_THE_EDGE + 1]
         smooth = np.where(search.space.categorical, rows[1:], (rows[1:] + rows[:-1]) / 2)
         return np.vstack([rows, smooth])
 

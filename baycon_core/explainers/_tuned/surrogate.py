@@ -5,12 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search import Search
+from baycon_core._search.search import Search
 from baycon_core.explainers._tuned.moves import Moves
 
-_PROBE_SHARE = 0.35
-_USUAL_PROBES = 400
+_USUAL_PROBES, _PROBES_PER_FEATURE, _PROBE_SHARE = 400, 4, 0.35
+"""The probes: the usual number or, on a wide table, so many a feature; at most this share of the budget."""
 _LAST_PROBE_RANK = 3
+"""Moves of a later rank are left to the acquisition step."""
+_PRIOR_NOISE, _PRIOR_WEIGHT = 0.25, 10.0
+"""The variance of an interaction, in units of a move's reach, and how many observations that is worth."""
+_MAX_NOISE = 9
+"""One error counts as at most three times the reach, so that a cliff does not widen every belief."""
+_TYPICAL_OF_STRENGTH, _TYPICAL_OF_GAP = 0.5, 0.02
+"""Any feature may have an effect of this share of the mean strength, or of the way to the target."""
+_UNBRACKETED_STEPS = 8
+"""A move without a probe on each side is as uncertain as one this many steps from a probe."""
+_STEPS_PER_STRENGTH = 12
+"""Over this many steps, the deviation grows to the feature's strength."""
 
 
 class Surrogate:
@@ -18,23 +29,25 @@ class Surrogate:
 
     Alone, the effect follows a Brownian motion along each feature, pinned at the probes: its mean joins
     them by straight lines and its variance swells between them. On top of other changes it has an
-    interaction term too, with one mean a move and a shared scale, both updated from every miss.
+    interaction term too, with one mean a move and a shared scale, both updated from every error.
     """
 
     def __init__(self, search: Search, moves: Moves) -> None:
         self.moves, self._search = moves, search
         self.known = moves.stays.copy()
         self._effect = np.zeros(len(moves))
-        self._miss_sum, self._miss_count = np.zeros(len(moves)), np.zeros(len(moves))
-        self._noise_sum, self._noise_count = 0.25 * 10, 10.0
+        self._error_sum, self._error_count = np.zeros(len(moves)), np.zeros(len(moves))
+        self._noise_sum, self._noise_count = _PRIOR_NOISE * _PRIOR_WEIGHT, _PRIOR_WEIGHT
         self._fit()
 
     def probe(self, rng: np.random.Generator) -> None:
         """Ask about the most telling single changes, in one batch."""
         moves, search = self.moves, self._search
-        most = min(max(_USUAL_PROBES, 4 * len(moves.starts)), _PROBE_SHARE * search.meter.rows_left)
+        limit = min(
+            max(_USUAL_PROBES, _PROBES_PER_FEATURE * len(moves.starts)), _PROBE_SHARE * search.meter.rows_left
+        )
         waiting = np.flatnonzero(~self.known & (moves.rank <= _LAST_PROBE_RANK))
-        chosen = waiting[np.lexsort((rng.random(len(waiting)), moves.rank[waiting]))][: int(most) + 1]
+        chosen = waiting[np.lexsort((rng.random(len(waiting)), moves.rank[waiting]))][: int(limit) + 1]
         positions = search.ask(search.domain.moved(moves.feature[chosen], moves.value[chosen]))
         self.learn(np.zeros(len(chosen), np.intp), chosen, positions)
 
@@ -43,9 +56,9 @@ class Surrogate:
         if alone:
             return self._mean, np.sqrt(self._variance)
         interaction = (
-            self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._miss_count))
+            self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._error_count))
         )
-        return self._mean + self._miss_sum / (self._miss_count + 1), np.sqrt(self._variance + interaction)
+        return self._mean + self._error_sum / (self._error_count + 1), np.sqrt(self._variance + interaction)
 
     def learn(self, parents: Array, moves: Array, children: Array) -> None:
         """Take in the responses of candidates that were made by adding one move to a parent."""
@@ -53,11 +66,11 @@ class Surrogate:
         parents, moves, children = parents[asked], moves[asked], children[asked]
         effects = self._search.response[children] - self._search.response[parents]
         alone = parents == 0
-        misses, combined = effects[~alone] - self._mean[moves[~alone]], moves[~alone]
-        np.add.at(self._miss_sum, combined, misses)
-        np.add.at(self._miss_count, combined, 1)
-        self._noise_sum += float(np.minimum((misses / self._reach[combined]) ** 2, 9).sum())
-        self._noise_count += len(misses)
+        errors, combined = effects[~alone] - self._mean[moves[~alone]], moves[~alone]
+        np.add.at(self._error_sum, combined, errors)
+        np.add.at(self._error_count, combined, 1)
+        self._noise_sum += float(np.minimum((errors / self._reach[combined]) ** 2, _MAX_NOISE).sum())
+        self._noise_count += len(errors)
         if alone.any():
             self._effect[moves[alone]], self.known[moves[alone]] = effects[alone], True
             self._fit()
@@ -81,8 +94,14 @@ class Surrogate:
         strength = np.maximum.reduceat(np.abs(self._effect), moves.starts)
         distance = abs(search.goal.low - search.response[0])
         typical = (
-            max(0.5 * float(strength.mean()), 0.02 * distance, 1e-12) if strength.any() else distance + 1e-12
+            max(_TYPICAL_OF_STRENGTH * float(strength.mean()), _TYPICAL_OF_GAP * distance, 1e-12)
+            if strength.any()
+            else distance + 1e-12
         )
-        steps = np.where(between, (index - left) * (right - index) / np.maximum(right - left, 1), 8)
-        self._variance = np.where(self.known, 0, steps / 12 * (strength[moves.group] ** 2 + typical**2))
+        steps = np.where(
+            between, (index - left) * (right - index) / np.maximum(right - left, 1), _UNBRACKETED_STEPS
+        )
+        self._variance = np.where(
+            self.known, 0, steps / _STEPS_PER_STRENGTH * (strength[moves.group] ** 2 + typical**2)
+        )
         self._reach = 0.5 * (np.abs(self._mean) + strength[moves.group]) + typical

@@ -1,0 +1,221 @@
+"""The rows that the constraints allow, seen from one explained row."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array, InputError
+from baycon_core._constraints.checked import CheckedConstraints
+from baycon_core._features.kinds import Categorical
+from baycon_core._features.rows import changed
+from baycon_core._features.space import FeatureSpace
+
+GRID_BINS = 100
+
+
+class Domain:
+    """Where each feature of `x` may go.
+
+    A feature in `choices` takes one of those codes; any other takes a value between `low` and `high`
+    at its column's precision. Its value in `x` is always allowed too.
+
+    Attributes
+    ----------
+    low, high : array
+        One bound a feature.
+    choices : dict
+        The codes of each categorical feature, and of each number that is limited to a list.
+    free : array
+        The positions of the features that have somewhere to go.
+    max_changed : int
+        The most features that one row may change.
+    """
+
+    def __init__(self, constraints: CheckedConstraints, space: FeatureSpace, x: Array) -> None:
+        self.space, self.x, self._constraints = space, x, constraints
+        self.low = np.where(constraints.increase_only, np.fmax(constraints.low, x), constraints.low)
+        self.high = np.where(constraints.decrease_only, np.fmin(constraints.high, x), constraints.high)
+        self.choices = {i: self._directed(i, codes) for i, codes in constraints.choices.items()}
+        for i, codes in self.choices.items():
+            self.low[i], self.high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
+        movable = (self.low < self.high) | ((self.low == self.high) & (self.low != x))
+        self._frozen = constraints.immutable | ~movable
+        self.low[self._frozen] = self.high[self._frozen] = np.nan_to_num(x[self._frozen])
+        self.free = np.flatnonzero(~self._frozen)
+        self.max_changed = min(constraints.max_changed, len(self.free))
+        self._gapped = [
+            i
+            for i, codes in self.choices.items()
+            if not self._frozen[i] and not (space.categorical[i] and np.ptp(codes) == len(codes) - 1)
+        ]
+
+    def _directed(self, i: int, codes: Array) -> Array:
+        direction = int(self._constraints.increase_only[i]) - int(self._constraints.decrease_only[i])
+        if not direction:
+            return codes
+        feature, rank_of_x, ranks = self.space.features[i], self.x[i], codes
+        if isinstance(feature, Categorical):
+            rank_of_x, ranks = feature.ranks()[int(rank_of_x)], feature.ranks()[codes.astype(int)]
+        return np.asarray(codes[~(direction * (ranks - rank_of_x) < 0)])
+
+    def snap(self, rows: Array) -> Array:
+        """Round rows into the domain. Rules and the cap on changes are not checked.
+
+        Parameters
+        ----------
+        rows
+            Coded rows with any values. A missing value stands for the value in x.
+
+        Returns
+        -------
+        array
+            The nearest rows whose every value is allowed.
+        """
+        scale, single = self.space.steps_per_unit, self.space.float32
+        snapped = np.rint(rows * scale) / scale
+        if single.any():
+            snapped[..., single] = snapped[..., single].astype(np.float32)
+        snapped = np.minimum(np.maximum(snapped, self.low), self.high)
+        for i in self._gapped:
+            codes = self.choices[i]
+            snapped[..., i] = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, rows[..., i])]
+        # x may carry float noise (47.721000000000004); the rounded twin of that is no change.
+        stays = (rows == self.x) | (np.abs(snapped - self.x) * scale < 1e-6) | np.isnan(rows) | self._frozen
+        return np.where(stays, self.x, snapped)
+
+    def uniform(self, n: int, rng: np.random.Generator) -> Array:
+        """Draw every free feature uniformly from its range or its choices.
+
+        Parameters
+        ----------
+        n
+            The number of rows.
+        rng
+            The generator that `search` was given.
+
+        Returns
+        -------
+        array
+            Coded rows.
+        """
+        rows = rng.uniform(self.low, self.high, (n, len(self.x)))
+        for i, codes in self.choices.items():
+            if len(codes):
+                rows[:, i] = codes[rng.integers(len(codes), size=n)]
+        return self.snap(rows)
+
+    def to_grid(self, rows: Array) -> Array:
+        """The paper's rounding: changed numbers move to the edges of 100 equal-width bins.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            The rounded rows.
+        """
+        width = np.where(self.high > self.low, (self.high - self.low) / GRID_BINS, 1)
+        binned = self.low + np.rint((rows - self.low) / width) * width
+        keep = rows == self.x
+        keep[..., list(self.choices)] = True
+        return self.snap(np.where(keep, rows, binned))
+
+    def axes(self, n_values: int = GRID_BINS + 1) -> dict[int, Array]:
+        """A grid of values for each free feature.
+
+        Parameters
+        ----------
+        n_values
+            How many equally spaced values a number gets; a feature with choices gets them all.
+
+        Returns
+        -------
+        dict
+            From a feature's position to its rising codes, without its value in x.
+        """
+        spaced = self.snap(np.linspace(self.low, self.high, n_values))
+        axes = {int(i): self.choices.get(int(i), np.unique(spaced[:, i])) for i in self.free}
+        return {i: values[values != self.x[i]] for i, values in axes.items()}
+
+    def moved(self, features: Array, values: Array) -> Array:
+        """Copies of x with one change each.
+
+        Parameters
+        ----------
+        features, values
+            For each copy, the position of the feature to change, and its new code.
+
+        Returns
+        -------
+        array
+            Coded rows.
+        """
+        rows = np.tile(self.x, (len(features), 1))
+        rows[np.arange(len(features)), features] = values
+        return rows
+
+    def within_cap(self, rows: Array) -> Array:
+        """Check the cap on changed features.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One boolean a row.
+        """
+        return np.asarray(changed(rows, self.x).sum(axis=1) <= self.max_changed)
+
+    def obeys_rules(self, rows: Array) -> Array:
+        """Check the rules, and no other constraint.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One boolean a row.
+        """
+        obeys = np.ones(len(rows), bool)
+        if not self._constraints.rules or not len(rows):
+            return obeys
+        table = self.space.decode(rows)
+        for number, rule in enumerate(self._constraints.rules, 1):
+            try:
+                verdict = np.asarray(rule(table), bool)
+            except Exception as error:
+                raise InputError(f"Rule {number} raised {type(error).__name__}: {error}") from error
+            if verdict.shape != obeys.shape:
+                raise InputError(f"Rule {number} must give one boolean a row; got shape {verdict.shape}.")
+            obeys &= verdict
+        return obeys
+
+    def permits(self, rows: Array) -> Array:
+        """Check every constraint, at whatever precision the rows were written.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One boolean a row.
+        """
+        differs = changed(rows, self.x)
+        inside = (rows >= self.low) & (rows <= self.high) & ~self._frozen
+        for i, codes in self.choices.items():
+            inside[:, i] &= np.isin(rows[:, i], codes)
+        permitted: Array = (inside | ~differs).all(axis=1) & self.within_cap(rows)
+        permitted[permitted] = self.obeys_rules(rows[permitted])
+        return permitted

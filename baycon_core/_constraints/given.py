@@ -1,0 +1,105 @@
+"""What users allow a counterfactual to change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from baycon_core._common import InputError, check_count
+from baycon_core._constraints.checked import CheckedConstraints
+from baycon_core._constraints.rules import LinearRule
+from baycon_core._features.space import FeatureSpace, as_table
+
+Rule = Callable[[pd.DataFrame], Any]
+
+
+def as_tuple(values: Any) -> tuple[Any, ...]:
+    """A list of names, also from a single name or None."""
+    if values is None:
+        return ()
+    return tuple(values) if pd.api.types.is_list_like(values) else (values,)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """CheckedConstraints that every returned row meets. Columns go by name or position.
+
+    The explained row's own value is always allowed, even outside `ranges` or `allowed`.
+
+    Parameters
+    ----------
+    immutable, increase_only, decrease_only
+        Features that may not change, not fall, or not rise.
+    ranges
+        Inclusive `(low, high)` in place of the training range. None keeps that end as it is.
+    allowed
+        The values that a feature may change to, in place of the training levels.
+    one_hot
+        0/1 columns that count as one feature. A group with an all-zero training row is drop-first.
+    rules
+        Functions from a DataFrame of rows to one boolean a row, or text such as `"debt <= 0.4 * income"`.
+    max_changed
+        The most features that one counterfactual may change.
+    """
+
+    immutable: Sequence[Any] = ()
+    increase_only: Sequence[Any] = ()
+    decrease_only: Sequence[Any] = ()
+    ranges: Mapping[Any, tuple[float | None, float | None]] = field(default_factory=dict)
+    allowed: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
+    one_hot: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
+    rules: Sequence[Rule | str] = ()
+    max_changed: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("immutable", "increase_only", "decrease_only", "rules"):
+            object.__setattr__(self, name, as_tuple(getattr(self, name)))
+        for name in ("ranges", "allowed", "one_hot"):
+            given = getattr(self, name) or {}
+            if not isinstance(given, Mapping):
+                raise InputError(f"{name} must map columns to values; got {given!r}.")
+            object.__setattr__(self, name, {key: as_tuple(values) for key, values in given.items()})
+        for column, bounds in self.ranges.items():
+            _check_range(column, bounds)
+        for column, values in self.allowed.items():
+            if not values:
+                raise InputError(f"allowed gives no value for {column!r}; use immutable to freeze it.")
+        if self.max_changed is not None:
+            check_count("max_changed", self.max_changed)
+        self.parsed_rules()
+
+    def check(self, X_train: Any, categorical: Sequence[Any] | None = None) -> None:
+        """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
+
+        Parameters
+        ----------
+        X_train, categorical
+            As for `Explainer`.
+        """
+        CheckedConstraints(
+            self, FeatureSpace.from_table(as_table(X_train), as_tuple(categorical), self.one_hot)
+        )
+
+    def parsed_rules(self) -> tuple[Rule, ...]:
+        """The rules, with text turned into functions.
+
+        Returns
+        -------
+        tuple
+            Functions from a DataFrame to one boolean a row.
+        """
+        for rule in self.rules:
+            if not (isinstance(rule, str) or callable(rule)):
+                raise InputError(f"A rule must be a function or text; got {rule!r}.")
+        return tuple(LinearRule.parse(rule) if isinstance(rule, str) else rule for rule in self.rules)
+
+
+def _check_range(column: Any, bounds: tuple[Any, ...]) -> None:
+    given = [bound for bound in bounds if bound is not None]
+    if len(bounds) != 2 or not all(pd.api.types.is_number(bound) and pd.notna(bound) for bound in given):
+        raise InputError(f"The range of {column!r} must be two numbers, (low, high); got {bounds!r}.")
+    if given != sorted(given):
+        raise InputError(f"The range of {column!r} is empty: {bounds[0]} is above {bounds[1]}.")

@@ -1,0 +1,1 @@
+"""Kinds of column, and the table as float codes and back."""

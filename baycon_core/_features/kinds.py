@@ -1,0 +1,223 @@
+"""The three kinds of feature, each of which maps its columns to one float code and back."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import Array, InputError, plain, unknown
+
+# Floats with no decimal precision of their own are changed in steps of about 1e-5 of their range.
+_SIGNIFICANT_DIGITS = 5
+_MAX_DECIMALS = 8
+_MISSING = object()
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A number column. Its code is the value itself; a missing value is NaN."""
+
+    name: Hashable
+    columns: tuple[int]
+    dtype: Any
+    low: float
+    high: float
+    decimals: int
+
+    @classmethod
+    def from_column(cls, column: pd.Series, position: int) -> Numeric:
+        values = column.to_numpy(float, na_value=np.nan)
+        values = values[np.isfinite(values)]
+        if not len(values):
+            return cls(column.name, (position,), column.dtype, np.nan, np.nan, 0)
+        low, high = float(values.min()), float(values.max())
+        storage = _storage(column.dtype)
+        noise = 2 * float(np.finfo(storage).eps) if storage.kind == "f" else 0.0
+        return cls(column.name, (position,), column.dtype, low, high, _decimals(values, high - low, noise))
+
+    @property
+    def storage(self) -> np.dtype[Any]:
+        return _storage(self.dtype)
+
+    def admit(self, values: Sequence[Any]) -> Numeric:
+        """This feature, with its dtype widened if it cannot hold the value."""
+        value = self.code(values)
+        if self.storage.kind == "f" or (np.isnan(value) and not isinstance(self.dtype, np.dtype)):
+            return self
+        limits = np.iinfo(self.storage)
+        fits = value.is_integer() and limits.min <= value <= limits.max
+        return self if fits else replace(self, dtype=np.dtype(float))
+
+    def code(self, values: Sequence[Any]) -> float:
+        if pd.isna(values[0]):
+            return np.nan
+        try:
+            value = float(values[0])
+        except (TypeError, ValueError):
+            raise InputError(f"Column {self.name!r} holds numbers; got {values[0]!r}.") from None
+        if np.isinf(value):
+            raise InputError(f"Column {self.name!r} must be finite or missing; got {value}.")
+        return float(np.float32(value)) if self.storage == np.float32 else value
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        values = table.iloc[:, self.columns[0]].to_numpy(float, na_value=np.nan)
+        return np.asarray(values.astype(np.float32) if self.storage == np.float32 else values, float)
+
+    def decode(self, codes: Array) -> list[Any]:
+        if isinstance(self.dtype, np.dtype):
+            return [codes.astype(self.dtype)]
+        return [pd.Series(codes).astype(self.dtype).array]
+
+    def show(self, code: float) -> Any:
+        if np.isnan(code):
+            return None
+        if self.decimals == 0 and code.is_integer():
+            return int(code)
+        return float(str(np.float32(code))) if self.storage == np.float32 else float(code)
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """A column of levels. Its code is the level's position; the first `n_seen` occur in training."""
+
+    name: Hashable
+    columns: tuple[int]
+    dtype: Any
+    levels: tuple[Any, ...]
+    n_seen: int
+
+    @classmethod
+    def from_column(cls, column: pd.Series, position: int) -> Categorical:
+        distinct = column.drop_duplicates()
+        seen = distinct.dropna()
+        try:
+            levels = seen.sort_values().tolist()
+        except TypeError:
+            levels = sorted(seen, key=str)
+        missing = distinct[distinct.isna()].tolist()[:1]
+        return cls(column.name, (position,), column.dtype, (*levels, *missing), len(levels))
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {_key(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def values(self) -> Any:
+        """The levels in the column's dtype."""
+        series = pd.Series(self.levels, dtype=self.dtype)
+        return series.to_numpy() if isinstance(self.dtype, np.dtype) else series.array
+
+    def ranks(self) -> Array:
+        """Each level's place in the column's order, NaN for a missing value."""
+        if getattr(self.dtype, "ordered", False):
+            return np.where(self.values.codes < 0, np.nan, self.values.codes)
+        if pd.api.types.is_numeric_dtype(self.dtype):
+            return np.asarray(pd.Series(self.values).to_numpy(float, na_value=np.nan))
+        raise InputError(f"Column {self.name!r} has no order, so it cannot only increase or only decrease.")
+
+    def admit(self, values: Sequence[Any]) -> Categorical:
+        """This feature, with the value as a level if the column's dtype can hold it."""
+        value = values[0]
+        if _key(value) in self._codes:
+            return self
+        dtype = self.dtype
+        numbers = pd.api.types.is_numeric_dtype(dtype)
+        if pd.isna(value):
+            if isinstance(dtype, np.dtype) and dtype.kind in "iub":
+                dtype = np.dtype(float)
+        elif (isinstance(dtype, pd.CategoricalDtype) and value not in dtype.categories) or (
+            numbers and (isinstance(value, str) or pd.Series([value]).astype(dtype).iloc[0] != value)
+        ):
+            raise unknown(f"level of {self.name!r}:", value, self.levels)
+        return replace(self, dtype=dtype, levels=(*self.levels, value))
+
+    def code(self, values: Sequence[Any]) -> float:
+        return float(self._codes[_key(values[0])])
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        """Codes of a table's rows; -1 for a level that the feature does not have."""
+        positions, distinct = pd.factorize(table.iloc[:, self.columns[0]], use_na_sentinel=False)
+        return np.asarray(np.array([self._codes.get(_key(v), -1) for v in distinct], float)[positions])
+
+    def decode(self, codes: Array) -> list[Any]:
+        values = self.values.take(codes.astype(np.intp))
+        # A bare object array would be re-inferred as `str` by pandas.
+        return [pd.Series(values, dtype=object) if values.dtype == object else values]
+
+    def show(self, code: float) -> Any:
+        level = self.levels[int(code)]
+        return None if pd.isna(level) else plain(level)
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """0/1 columns that stand for one feature. Its code is the column that is on, or one past the last."""
+
+    name: Hashable
+    columns: tuple[int, ...]
+    dtypes: tuple[Any, ...]
+    levels: tuple[Any, ...]
+    n_seen: int
+
+    @classmethod
+    def from_columns(cls, name: Hashable, table: pd.DataFrame, positions: Sequence[int]) -> OneHot:
+        block = table.iloc[:, list(positions)]
+        if not block.isin([0, 1]).all(axis=None) or (block.sum(axis=1) > 1).any():
+            raise InputError(f"One-hot group {name!r} must hold 0 and 1, with at most one 1 a row.")
+        drops_first = bool((block.sum(axis=1) == 0).any())
+        levels = (*block.columns, None)
+        return cls(name, tuple(positions), tuple(block.dtypes), levels, len(positions) + drops_first)
+
+    def admit(self, values: Sequence[Any]) -> OneHot:
+        if any(pd.isna(value) or value not in (0, 1) for value in values) or sum(map(int, values)) > 1:
+            raise InputError(f"One-hot group {self.name!r} needs 0s and at most one 1; got {list(values)}.")
+        return self
+
+    def code(self, values: Sequence[Any]) -> float:
+        return float([*values, 1].index(1))
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        """Codes of a table's rows; -1 where the columns are no valid one-hot pattern."""
+        block = table.iloc[:, list(self.columns)].to_numpy(float)
+        codes = np.where(block.any(axis=1), block.argmax(axis=1), len(self.columns))
+        return np.where(np.isin(block, (0, 1)).all(axis=1) & (block.sum(axis=1) <= 1), codes, -1.0)
+
+    def decode(self, codes: Array) -> list[Any]:
+        return [pd.Series(codes == level).astype(dtype) for level, dtype in enumerate(self.dtypes)]
+
+    def show(self, code: float) -> Any:
+        return plain(self.levels[int(code)])
+
+
+Feature: TypeAlias = Numeric | Categorical | OneHot
+
+
+def _key(level: Any) -> Any:
+    return _MISSING if pd.isna(level) else level
+
+
+def _storage(dtype: Any) -> np.dtype[Any]:
+    storage: np.dtype[Any] = getattr(dtype, "numpy_dtype", dtype)
+    return storage
+
+
+def _decimals(values: Array, span: float, noise: float) -> int:
+    """The fewest decimals that write every value, allowing for the noise of its float type."""
+    if np.array_equal(values, np.rint(values)):
+        return 0
+    magnitude = int(np.floor(np.log10(span or abs(values[0]))))
+    finest = max(_SIGNIFICANT_DIGITS - magnitude, 1)
+
+    def written(sample: Array, decimals: int) -> bool:
+        return bool((np.abs(sample.round(decimals) - sample) <= noise * np.abs(sample)).all())
+
+    for decimals in range(1, max(_MAX_DECIMALS, finest) + 1):
+        if written(values[:100], decimals) and written(values, decimals):
+            # Enough decimals write any float32, which shows nothing about the column.
+            return decimals if 10.0**-decimals > 8 * noise * np.abs(values).max() else min(decimals, finest)
+    return finest

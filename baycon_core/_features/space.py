@@ -1,0 +1,281 @@
+"""The feature space: users' tables at the edges, one float a feature inside."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import Array, InputError, unknown
+from baycon_core._features.kinds import Categorical, Feature, Numeric, OneHot
+
+_EXACT_INTEGERS = 2**53
+
+
+def as_table(data: Any) -> pd.DataFrame:
+    """The training data as a DataFrame, without a copy."""
+    if not isinstance(data, pd.DataFrame):
+        if hasattr(data, "toarray"):
+            raise InputError("The training data is a sparse matrix; pass a DataFrame or a dense array.")
+        array = np.asarray(data)
+        if array.ndim != 2:
+            raise InputError(f"The training data must have rows and columns; got shape {array.shape}.")
+        data = pd.DataFrame(array, copy=False)
+        data = data.infer_objects() if array.dtype == object else data
+    if data.empty:
+        raise InputError(f"The training data is empty; got shape {data.shape}.")
+    if data.columns.has_duplicates:
+        raise InputError(f"The training data repeats column {data.columns[data.columns.duplicated()][0]!r}.")
+    return data
+
+
+def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
+    """The position of a name; a whole number that is no name is a position already."""
+    if key in names:
+        return names.index(key)
+    if isinstance(key, int | np.integer) and 0 <= key < len(names):
+        return int(key)
+    raise unknown(kind, key, names)
+
+
+class FeatureSpace:
+    """Turns rows into codes and back. A one-hot group is a single feature.
+
+    Attributes
+    ----------
+    names : list
+        The features' names.
+    categorical : array
+        One boolean a feature.
+    low, high : array
+        The training range of each number.
+    """
+
+    def __init__(self, features: Sequence[Feature], columns: pd.Index, array_dtype: Any) -> None:
+        self.features, self.columns = tuple(features), columns
+        self.array_dtype = array_dtype
+        """The dtype of the training array; None if the model takes DataFrames."""
+        self.names = [feature.name for feature in features]
+        self.categorical = np.array([not isinstance(feature, Numeric) for feature in features])
+        numeric = [feature if isinstance(feature, Numeric) else None for feature in features]
+        self.low = np.array([feature.low if feature else 0.0 for feature in numeric])
+        self.high = np.array([feature.high if feature else 1.0 for feature in numeric])
+        self.steps_per_unit = np.array([10.0**feature.decimals if feature else 1.0 for feature in numeric])
+        self.float32 = np.array([bool(feature and feature.storage == np.float32) for feature in numeric])
+        span = self.high - self.low
+        self.inverse_span = np.divide(1, span, out=np.zeros_like(span), where=span > 0)
+        dtypes = {None if isinstance(feature, OneHot) else feature.dtype for feature in features}
+        self.all_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes)
+        self._sole_dtype = dtypes.pop() if self.all_numbers and len(dtypes) == 1 else None
+
+    @classmethod
+    def from_table(
+        cls,
+        table: pd.DataFrame,
+        categorical: Iterable[Any],
+        one_hot: Mapping[Any, Sequence[Any]],
+        array_dtype: Any = None,
+    ) -> FeatureSpace:
+        """Learn the features' kinds, ranges, levels and precision.
+
+        Parameters
+        ----------
+        table
+            The training data.
+        categorical, one_hot
+            Columns to treat as levels, and groups of 0/1 columns to treat as one feature.
+        array_dtype
+            The dtype of the training array, if the model takes arrays.
+
+        Returns
+        -------
+        FeatureSpace
+            The features, in the order of their columns.
+        """
+        names = list(table.columns)
+        declared = {locate("categorical column", key, names) for key in categorical}
+        groups: dict[int, OneHot] = {}
+        for name, members in one_hot.items():
+            positions = [locate(f"column of one-hot group {name!r}:", key, names) for key in members]
+            if not positions or len(set(positions) - groups.keys()) < len(positions):
+                raise InputError(f"One-hot group {name!r} needs columns of its own; got {list(members)}.")
+            if name in names and names.index(name) not in positions:
+                raise InputError(f"One-hot group {name!r} has the name of another column.")
+            groups |= dict.fromkeys(positions, OneHot.from_columns(name, table, positions))
+        features: list[Feature] = []
+        for position, (_, column) in enumerate(table.items()):
+            if position not in groups:
+                kind = Categorical if position in declared or _has_levels(column) else Numeric
+                features.append(kind.from_column(column, position))
+            elif position == min(groups[position].columns):
+                features.append(groups[position])
+        return cls(features, table.columns, array_dtype)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def index(self, key: Any, kind: str = "column") -> int:
+        """Find a feature.
+
+        Parameters
+        ----------
+        key
+            Its name, or the name or position of one of its columns.
+        kind
+            What to call the key if it is unknown.
+
+        Returns
+        -------
+        int
+            The feature's position in a coded row.
+        """
+        if key in self.names:
+            return self.names.index(key)
+        position = locate(kind, key, list(self.columns))
+        return next(i for i, feature in enumerate(self.features) if position in feature.columns)
+
+    def replacing(self, features: Sequence[Feature]) -> FeatureSpace:
+        """The same columns with other features, such as ones with more levels.
+
+        Parameters
+        ----------
+        features
+            One for each of the present features.
+
+        Returns
+        -------
+        FeatureSpace
+            This space, if nothing differs.
+        """
+        if all(new is old for new, old in zip(features, self.features, strict=True)):
+            return self
+        widens = self.array_dtype is not None and self.array_dtype.kind in "iub"
+        widens = widens and any(getattr(feature, "dtype", None) == np.float64 for feature in features)
+        return FeatureSpace(features, self.columns, np.dtype(float) if widens else self.array_dtype)
+
+    def read_row(self, row: Any) -> tuple[FeatureSpace, Array]:
+        """Encode one row, even if training never saw its values.
+
+        Parameters
+        ----------
+        row
+            A one-row DataFrame, a Series, a mapping or a sequence.
+
+        Returns
+        -------
+        tuple
+            A space that can hold the row, and the row's codes.
+        """
+        values = self._row_values(row)
+        cells = [[values[position] for position in feature.columns] for feature in self.features]
+        features = [feature.admit(given) for feature, given in zip(self.features, cells, strict=True)]
+        codes = [feature.code(given) for feature, given in zip(features, cells, strict=True)]
+        return self.replacing(features), np.array(codes)
+
+    def _row_values(self, row: Any) -> list[Any]:
+        if isinstance(row, pd.DataFrame):
+            if len(row) != 1:
+                raise InputError(f"Expected one row; got {len(row)}. Use explain_many for several.")
+            row = {name: column.iloc[0] for name, column in row.items()}
+        if isinstance(row, pd.Series | Mapping):
+            cells = dict(row.items())
+            if self.array_dtype is None:
+                if missing := [name for name in self.columns if name not in cells]:
+                    raise InputError(f"The row lacks column {missing[0]!r}.")
+                return [cells[name] for name in self.columns]
+            row = list(cells.values())
+        values: list[Any] = np.asarray(row, dtype=object).ravel().tolist()
+        if len(values) != len(self.columns):
+            raise InputError(f"The row has {len(values)} values; the data has {len(self.columns)} columns.")
+        return values
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        """Turn a table into coded rows.
+
+        Parameters
+        ----------
+        table
+            The training columns, in their order.
+
+        Returns
+        -------
+        array
+            One float a feature; -1 for a level that the space lacks.
+        """
+        return np.column_stack([feature.encode(table) for feature in self.features])
+
+    def matrix(self, codes: Array) -> Array:
+        """The values of rows, for a space whose columns all hold numbers.
+
+        Parameters
+        ----------
+        codes
+            Coded rows.
+
+        Returns
+        -------
+        array
+            The values as float64.
+        """
+        if not self.categorical.any():
+            return codes
+        values = codes.copy()
+        for i in np.flatnonzero(self.categorical):
+            values[:, i] = self.features[i].decode(codes[:, i])[0]
+        return values
+
+    def decode(self, codes: Array) -> pd.DataFrame:
+        """Turn coded rows into a table.
+
+        Parameters
+        ----------
+        codes
+            Coded rows.
+
+        Returns
+        -------
+        DataFrame
+            The training columns, order and dtypes.
+        """
+        if self._sole_dtype is not None:
+            return pd.DataFrame(self.matrix(codes).astype(self._sole_dtype), columns=self.columns, copy=False)
+        cells: dict[int, Any] = {}
+        for feature, column_codes in zip(self.features, codes.T, strict=True):
+            cells.update(zip(feature.columns, feature.decode(column_codes), strict=True))
+        table = pd.DataFrame(dict(sorted(cells.items())), copy=False)
+        table.columns = self.columns
+        return table
+
+    def model_input(self, codes: Array) -> Any:
+        """Turn coded rows into what the model takes.
+
+        Parameters
+        ----------
+        codes
+            Coded rows.
+
+        Returns
+        -------
+        DataFrame or array
+            Whichever the training data was.
+        """
+        if self.array_dtype is None:
+            return self.decode(codes)
+        if self.all_numbers:
+            return self.matrix(codes).astype(self.array_dtype)
+        return self.decode(codes).to_numpy(self.array_dtype)
+
+
+def _has_levels(column: pd.Series) -> bool:
+    kind = column.dtype.kind
+    if kind in "mMc":
+        raise InputError(
+            f"Column {column.name!r} has dtype {column.dtype}. "
+            "Turn it into a number, or name it in `categorical`."
+        )
+    if kind in "iu" and column.notna().any():
+        # A float cannot hold larger integers exactly, and unchanged values must stay exact.
+        return bool(max(int(column.max()), -int(column.min())) > _EXACT_INTEGERS)
+    return kind not in "iuf"

@@ -1,0 +1,132 @@
+"""Asks a model about coded rows, and checks what comes back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import Array, InputError
+from baycon_core._features.space import FeatureSpace
+from baycon_core._models.adapters import adapt
+from baycon_core._models.adapters.estimator import ProbabilityAdapter
+from baycon_core._models.fast import FastModel, compile_model
+
+_SETUP_ROWS = 48
+_SMALLEST_VOTE = 2e-3
+"""A probability above 0 and below this is no share of a few hundred votes; it comes from log-odds."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's answer: its predictions and, if it has any, one score a class."""
+
+    predictions: Array
+    scores: Array | None
+
+
+class BlackBox:
+    """A model's adapter with its fast path. The constructor asks the model about under 100 rows.
+
+    Attributes
+    ----------
+    classes
+        The model's classes, or None if it names none.
+    scores_decide
+        Whether one call is certain to give the model's own prediction.
+    scores_agree
+        Whether the best score named the predicted class on the set-up rows.
+    adds_like_votes
+        Whether features' effects add up in the probability, rather than in the log-odds.
+    """
+
+    def __init__(self, model: Any, space: FeatureSpace, sample: Array) -> None:
+        self._adapter = adapt(model)
+        self._fast: FastModel | None = None
+        sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
+        started = time.perf_counter()
+        first = self.predict(space, sample)
+        self.seconds_per_row = (time.perf_counter() - started) / len(sample)
+        if first.ndim == 2:
+            if hasattr(model, "n_outputs_") or not np.allclose(first.sum(axis=1), 1, atol=1e-3):
+                raise InputError(f"The model must predict one value or class a row; got shape {first.shape}.")
+            self._adapter = ProbabilityAdapter(self._adapter, first.shape[1])
+        self.classes = self._adapter.classes
+        self.gives_fractions = first.dtype.kind == "f" and first.ndim == 1 and bool((first % 1).any())
+        self.gives_text = first.dtype.kind not in "fiub"
+        self._has_scores = self._adapter.score_kind is not None
+        self.has_probabilities = self._adapter.score_kind == "probability"
+        self.scores_decide = not self._has_scores or self._adapter.scores_decide
+        self.scores_agree = self.adds_like_votes = True
+
+        expected = self._output(space, sample) if self._has_scores else first
+        if self._has_scores:
+            if expected.ndim == 2 and expected.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
+                self._has_scores, self.scores_decide = False, True
+                return
+            self.scores_agree = self.scores_decide or np.array_equal(self._reply(expected).predictions, first)
+            self.adds_like_votes = not ((expected > 0) & (expected < _SMALLEST_VOTE)).any()
+        self._adopt_fast_path(space, sample, expected)
+
+    def _adopt_fast_path(self, space: FeatureSpace, sample: Array, expected: Array) -> None:
+        self._fast = compile_model(self._adapter.model)
+        output = self._fast_output(space, sample)
+        if output is not None and not np.allclose(output, expected, rtol=1e-5, atol=1e-8):
+            self._fast = None
+        if self._fast is not None:
+            self.scores_decide = self.scores_agree = self.adds_like_votes = True
+
+    @property
+    def has_fast_path(self) -> bool:
+        return self._fast is not None
+
+    def ask(self, space: FeatureSpace, rows: Array, fast: bool = True) -> Reply:
+        """One call. With class scores, the prediction is the class that scores highest."""
+        output = self._fast_output(space, rows) if fast else None
+        return self._reply(self._output(space, rows) if output is None else output)
+
+    def predict(self, space: FeatureSpace, rows: Array) -> Array:
+        """The model's own prediction, never the fast path's."""
+        return _checked_call(self._adapter.predict, "predict", space, rows)
+
+    def _output(self, space: FeatureSpace, rows: Array) -> Array:
+        """The model's scores or, if it has none, its predictions."""
+        if not self._has_scores:
+            return self.predict(space, rows)
+        name = "predict_proba" if self.has_probabilities else "decision_function"
+        return _checked_call(self._adapter.scores, name, space, rows)
+
+    def _fast_output(self, space: FeatureSpace, rows: Array) -> Array | None:
+        if self._fast is None:
+            return None
+        direct = space.all_numbers and not self._fast.prepare
+        try:
+            return self._fast(space.matrix(rows) if direct else space.model_input(rows))
+        except ValueError:  # a step refused the rows; the model itself will say why
+            return None
+
+    def _reply(self, output: Array) -> Reply:
+        if not self._has_scores or self.classes is None:
+            return Reply(output, None)
+        scores = np.column_stack([-output / 2, output / 2]) if output.ndim == 1 else output.astype(float)
+        return Reply(self.classes[scores.argmax(axis=1)], scores)
+
+
+def _checked_call(function: Callable[[Any], Any], name: str, space: FeatureSpace, rows: Array) -> Array:
+    given = space.model_input(rows)
+    try:
+        output = np.asarray(function(given))
+    except Exception as error:
+        raise InputError(f"The model's {name} raised {type(error).__name__}: {error}") from error
+    output = output[:, 0] if output.ndim == 2 and output.shape[1] == 1 else output
+    if output.ndim not in (1, 2) or len(output) != len(rows):
+        raise InputError(f"The model's {name} returned shape {output.shape} for {len(rows)} rows.")
+    broken = ~np.isfinite(output) if output.dtype.kind == "f" else pd.isna(output)
+    if broken.any():
+        row = space.decode(rows[np.nonzero(broken)[0][:1]]).iloc[0, :12].to_dict()
+        raise InputError(f"The model's {name} returned NaN or infinity, for the row {row}.")
+    return output.astype({"f": float, "U": object}.get(output.dtype.kind, output.dtype))

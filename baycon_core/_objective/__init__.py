@@ -1,0 +1,1 @@
+"""What makes a counterfactual good: its target, distance, scores and plausibility."""

@@ -1,0 +1,89 @@
+"""How far a row lies from another. Every explainer measures through this one object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.space import FeatureSpace
+from baycon_core._objective import scores
+
+_ALL = slice(None)
+
+
+class Gower:
+    """Gower's distance: the mean over the features of a term between 0 and 1.
+
+    A term is the change over the training range, or 1 for another level or a filled gap.
+    """
+
+    def __init__(self, space: FeatureSpace) -> None:
+        self._inverse_span, self._n_features = space.inverse_span, len(space)
+
+    def terms(self, values: Array, origin: Any, features: Any = _ALL) -> Array:
+        """Each feature's part of the distance.
+
+        Parameters
+        ----------
+        values, origin
+            Coded rows, or codes of `features`; they broadcast against each other.
+        features
+            The positions of the features that the codes belong to. By default, whole rows.
+
+        Returns
+        -------
+        array
+            One term for each code.
+        """
+        # Level codes are whole numbers over a span of 1, so the cap of 1 serves both kinds of feature.
+        terms: Array = np.fmin(np.abs(values - origin) * self._inverse_span[features], 1)
+        if np.isnan(origin).any():
+            terms[np.isnan(values) & np.isnan(origin)] = 0
+        return terms
+
+    def between(self, rows: Array, origin: Array) -> Array:
+        """The distance of whole rows.
+
+        Parameters
+        ----------
+        rows, origin
+            Coded rows; they broadcast against each other.
+
+        Returns
+        -------
+        array
+            One distance a row, between 0 and 1.
+        """
+        return np.asarray(self.terms(rows, origin).mean(axis=-1))
+
+    def closeness(self, distance: Any, n_changed: Any) -> Any:
+        """S_x * S_f: the part of the score F that is known without asking the model.
+
+        Parameters
+        ----------
+        distance, n_changed
+            Of one candidate or of many.
+
+        Returns
+        -------
+        float or array
+            1 for no change at all, falling to 0.
+        """
+        return scores.s_x(distance) * scores.s_f(n_changed, self._n_features)
+
+    def affordable(self, closeness: float, n_changed: int) -> float:
+        """The inverse of `closeness`.
+
+        Parameters
+        ----------
+        closeness, n_changed
+            The closeness to reach, with this many changes.
+
+        Returns
+        -------
+        float
+            The greatest distance that reaches it.
+        """
+        return float(1 - closeness / max(scores.s_f(n_changed, self._n_features), 1e-12))

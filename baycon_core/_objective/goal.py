@@ -1,0 +1,145 @@
+"""A target resolved for one row and one model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from baycon_core._common import Array, InputError, unknown
+from baycon_core._models.black_box import BlackBox, Reply
+from baycon_core._objective.scores import s_y_regression
+from baycon_core._objective.target import Target
+
+
+class Goal:
+    """Says which replies meet the target, and how near the others come.
+
+    A reply's *response* is a number that has to rise from the explained row's into `[low, high]`: the
+    regression output (negated if it must fall), the wanted class's lead over the best other class, or,
+    for a model that gives only labels, -1 or 1.
+
+    Attributes
+    ----------
+    target, prediction
+        The target as given, and the model's prediction for the explained row.
+    low, high : float
+        The responses that meet the target.
+    edge_is_known : bool
+        False if the model's `predict` might switch elsewhere than its scores do, as with a tuned threshold.
+    """
+
+    def __init__(self, target: Target, black_box: BlackBox, prediction: Any) -> None:
+        _check(target, black_box)
+        self.target, self.prediction, self._black_box = target, prediction, black_box
+        self.edge_is_known = black_box.scores_decide
+        self.low, self.high, self._sign = 0.0, np.inf, 1.0
+        if target.kind == "range":
+            self._sign = -1.0 if prediction > target.high else 1.0
+            self.low, self.high = sorted([self._sign * target.low, self._sign * target.high])
+        elif black_box.classes is not None:
+            self._wanted = self._is_wanted(black_box.classes)
+
+    def _is_wanted(self, labels: Array) -> Array:
+        if self.target.kind == "other_class":
+            return np.asarray(labels != self.prediction)
+        return np.asarray(labels == self.target.wanted)
+
+    def met(self, reply: Reply) -> Array:
+        """Check replies against the target.
+
+        Parameters
+        ----------
+        reply
+            The model's predictions and scores for some rows.
+
+        Returns
+        -------
+        array
+            One boolean a row.
+        """
+        if self.target.kind in ("label", "other_class"):
+            return self._is_wanted(reply.predictions)
+        output = self.output(reply)
+        return (output >= self.target.low) & (output <= self.target.high)
+
+    def output(self, reply: Reply) -> Array:
+        """The number that a user would look at.
+
+        Parameters
+        ----------
+        reply
+            The model's predictions and scores for some rows.
+
+        Returns
+        -------
+        array
+            The regression output, or the wanted class's probability (else its decision value, else 0 or 1).
+        """
+        if self.target.kind == "range":
+            return reply.predictions.astype(float)
+        if reply.scores is None:
+            return self._is_wanted(reply.predictions).astype(float)
+        return np.asarray(reply.scores[:, self._wanted].max(axis=1))
+
+    def response(self, reply: Reply) -> Array:
+        """The number that a search climbs.
+
+        Parameters
+        ----------
+        reply
+            The model's predictions and scores for some rows.
+
+        Returns
+        -------
+        array
+            One response a row.
+        """
+        output = self.output(reply)
+        if self.target.kind == "range":
+            return self._sign * output
+        if reply.scores is None:
+            return np.asarray(2 * output - 1)
+        if self.target.kind == "probability":
+            odds = self._link(output) - self._link(1 - output)
+            return np.asarray(odds - self._link(self.target.low) + self._link(1 - self.target.low))
+        return self._link(output) - self._link(reply.scores[:, ~self._wanted].max(axis=1))
+
+    def _link(self, score: Any) -> Array:
+        """The scale on which features' effects add up best."""
+        linear = self._black_box.adds_like_votes or not self._black_box.has_probabilities
+        return np.asarray(score if linear else np.log(np.maximum(score, 0) + 1e-30))
+
+    def s_y(self, output: Array, met: Array) -> Array:
+        """The paper's similarity in the output.
+
+        Parameters
+        ----------
+        output, met
+            What the methods of those names gave.
+
+        Returns
+        -------
+        array
+            S_y, between 0 and 1.
+        """
+        if self.target.kind != "range":
+            return met.astype(float)
+        return s_y_regression(output, self.prediction, self.target.low, self.target.high)
+
+
+def _check(target: Target, black_box: BlackBox) -> None:
+    if not isinstance(target, Target):
+        raise InputError(f"The target must be a Target, such as Target.label({target!r}); got {target!r}.")
+    if target.kind == "range":
+        if black_box.classes is not None or black_box.gives_text:
+            raise InputError("A range is a target for regression, but the model predicts classes.")
+    elif black_box.classes is None and black_box.gives_fractions:
+        raise InputError("The model predicts numbers, not classes: give a range as the target.")
+    elif target.kind == "probability" and not black_box.has_probabilities:
+        raise InputError("A probability target needs a model with predict_proba and classes_.")
+    elif black_box.classes is not None:
+        if len(black_box.classes) < 2:
+            raise InputError(f"The model knows a single class, {black_box.classes.tolist()[0]!r}.")
+        if target.kind != "other_class" and target.wanted not in black_box.classes.tolist():
+            raise unknown("class", target.wanted, black_box.classes)

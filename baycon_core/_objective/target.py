@@ -1,0 +1,144 @@
+"""The prediction that a user wants."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from baycon_core._common import InputError, plain
+
+
+@dataclass(frozen=True)
+class Target:
+    """A wanted prediction; build one with the class methods. Bounds are inclusive and may be infinite.
+
+    >>> print(Target.between(10, 20))
+    a prediction between 10 and 20
+    """
+
+    kind: Literal["label", "other_class", "probability", "range"]
+    wanted: Any = None
+    low: float = -math.inf
+    high: float = math.inf
+
+    @classmethod
+    def label(cls, label: Any) -> Target:
+        """The model's `predict` gives this class.
+
+        Parameters
+        ----------
+        label
+            One of the model's classes.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        return cls("label", plain(label))
+
+    @classmethod
+    def other_class(cls) -> Target:
+        """The model's `predict` gives any class but the one that it gives the explained row.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        return cls("other_class")
+
+    @classmethod
+    def probability(cls, label: Any, at_least: float) -> Target:
+        """The model's `predict_proba` gives this class at least this probability.
+
+        Parameters
+        ----------
+        label
+            One of the model's classes.
+        at_least
+            Between 0 and 1.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        if not 0 <= _number(at_least) <= 1:
+            raise InputError(f"A probability must be between 0 and 1; got {at_least!r}.")
+        return cls("probability", plain(label), float(at_least))
+
+    @classmethod
+    def between(cls, low: float, high: float) -> Target:
+        """A regression model's output lies in this range.
+
+        Parameters
+        ----------
+        low, high
+            Inclusive bounds; either may be infinite.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        low, high = _number(low), _number(high)
+        if low > high or low == math.inf or high == -math.inf:
+            raise InputError(f"The target range from {low:g} to {high:g} is empty.")
+        return cls("range", None, low, high)
+
+    @classmethod
+    def at_least(cls, value: float) -> Target:
+        """A regression model's output is this or more.
+
+        Parameters
+        ----------
+        value
+            The inclusive bound.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        return cls.between(value, math.inf)
+
+    @classmethod
+    def at_most(cls, value: float) -> Target:
+        """A regression model's output is this or less.
+
+        Parameters
+        ----------
+        value
+            The inclusive bound.
+
+        Returns
+        -------
+        Target
+            The wanted prediction.
+        """
+        return cls.between(-math.inf, value)
+
+    def __str__(self) -> str:
+        if self.kind == "label":
+            return f"class {self.wanted!r}"
+        if self.kind == "other_class":
+            return "another class"
+        if self.kind == "probability":
+            return f"a probability of at least {self.low:g} for class {self.wanted!r}"
+        if self.high == math.inf:
+            return f"a prediction of at least {self.low:g}"
+        if self.low == -math.inf:
+            return f"a prediction of at most {self.high:g}"
+        return f"a prediction between {self.low:g} and {self.high:g}"
+
+
+def _number(value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"A target's bound must be a number; got {value!r}.")
+    return number

@@ -1,0 +1,93 @@
+"""From a finished search to its `Explanation`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._results.explanation import Explanation, Stats, Status, score_table
+from baycon_core._search.search import Search
+
+_CLOSEST_MISSES = 10
+"""For a class every row that raises its score is a near miss, so "all of them" means this many."""
+_CHECKED_PER_MISS = 5
+"""How many near misses the outlier filter looks at for each one that is wanted."""
+
+
+def conclude(search: Search, offered: Array, limit: int | None, max_misses: int | None) -> Explanation:
+    """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
+    found = search.plausible(offered, limit)
+    found = found[np.lexsort((search.gower[found], -search.closeness[found]))]
+    if len(found) and search.question.needs_confirming:
+        reply = search.question.confirm(search.rows[found])
+        search.predictions[found] = reply.predictions
+        found = found[search.goal.met(reply)]
+    s_y = search.s_y()
+    misses = _near_misses(search, s_y, bool(len(found)), max_misses)
+    tables = [
+        score_table(search.gower[at], search.n_changed[at], s_y[at], search.predictions[at], len(search.x))
+        for at in (found, misses)
+    ]
+    trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
+    trace |= {"score": search.closeness * s_y, "valid": search.valid}
+    counterfactuals, near_misses = (search.space.decode(search.rows[at]) for at in (found, misses))
+    meter = search.meter
+    first = float(search.asked_at[found].min()) if len(found) else None
+    return Explanation(
+        *_verdict(search, len(found)),
+        target=search.goal.target,
+        prediction=search.goal.prediction,
+        counterfactuals=counterfactuals,
+        scores=tables[0],
+        near_misses=near_misses,
+        near_miss_scores=tables[1],
+        stats=Stats(
+            meter.seconds,
+            first,
+            meter.rows,
+            meter.calls,
+            meter.timed_out,
+            search.complete_changes,
+            search.finished and len(found) > 0,
+        ),
+        _space=search.space,
+        _x=search.x,
+        _trace=trace,
+    )
+
+
+def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> Array:
+    """Rows with 0 < S_y < 1. S_y is 0 or 1 for classes, so there: the nearest rows, if nothing was found."""
+    if search.goal.target.kind == "range":
+        nearness, nearer = s_y, (s_y > 1e-9) & (s_y < 1)
+    else:
+        nearness, limit = search.response, _CLOSEST_MISSES if limit is None else limit
+        nearer = (nearness > nearness[0]) & ~search.valid & (not found)
+    positions = np.flatnonzero(nearer & (search.n_changed <= search.domain.max_changed))
+    positions = positions[np.lexsort((-search.closeness[positions], -nearness[positions]))]
+    plausible = search.plausible(positions[: None if limit is None else _CHECKED_PER_MISS * limit], limit)
+    return plausible if len(plausible) or found else positions[:limit]
+
+
+def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
+    target, meter = search.goal.target, search.meter
+    if search.valid[0]:
+        return "already_met", f"The row already gets {target}."
+    complete = ""
+    if search.complete_changes is not None:
+        complete = f" Every grid row with up to {search.complete_changes} changed features was tried."
+    if n_found:
+        return "found", f"Found {n_found} way{'s' * (n_found != 1)} to get {target}.{complete}"
+    if not len(search.domain.free):
+        cause = "the constraints and the training ranges let no feature change"
+    elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():
+        cause = f"all {search.valid.sum()} rows that do are outliers, which the plausibility filter removes"
+    elif meter.timed_out:
+        cause = f"the time budget of {meter.max_seconds:g} seconds ran out"
+    elif meter.out_of_rows:
+        cause = f"the budget of {meter.max_rows} model rows ran out"
+    elif search.n_refused > len(search):
+        cause = f"the constraints' rules refused {search.n_refused} rows, and the other {len(search)} miss it"
+    else:
+        cause = f"none of the {len(search)} rows tried within the constraints and training ranges does"
+    return "not_found", f"Found no way to get {target}: {cause}.{complete}"

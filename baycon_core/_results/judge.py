@@ -1,0 +1,121 @@
+"""Scores for rows from any source, so that no method grades itself."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import InputError
+from baycon_core._constraints.given import Constraints
+from baycon_core._features.rows import changed, fingerprints
+from baycon_core._objective.target import Target
+from baycon_core._results.explanation import score_table
+from baycon_core._search.outliers import OutlierCheck
+from baycon_core._search.problem import Problem
+from baycon_core._search.question import Question
+
+
+class Judge:
+    """Re-predicts proposed counterfactuals with the model itself, and scores them by the paper's formulas.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints
+        As for `Explainer`.
+    """
+
+    def __init__(
+        self, model: Any, X_train: Any, *, categorical: Any = None, constraints: Constraints | None = None
+    ) -> None:
+        self._problem = Problem(model, X_train, categorical, constraints, "lof")
+
+    def score(self, row: Any, target: Target, proposals: Any) -> pd.DataFrame:
+        """Score each distinct proposal.
+
+        A proposal that breaks a constraint, or that the table's dtypes cannot hold, has `s_y` 0 and no
+        prediction.
+
+        Parameters
+        ----------
+        row, target
+            The explained row, and the prediction that is wanted for it.
+        proposals
+            A DataFrame with the training columns, or a list of rows.
+
+        Returns
+        -------
+        DataFrame
+            Best first, indexed by the proposal's position. It has the columns of `Explanation.scores`;
+            `valid`, for meeting the target and every constraint; and `features`, the positions of the
+            changed features.
+        """
+        question = Question(self._problem, row, target)
+        space, rows = question.space, self._encode(question, proposals)
+        positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
+        rows = rows[positions]
+        differs = changed(rows, question.x)
+        fractional = differs & (space.steps_per_unit == 1) & (rows != np.rint(rows))
+        permitted = ~fractional.any(axis=1)
+        permitted[permitted] = question.domain.permits(rows[permitted])
+        s_y, predictions = np.zeros(len(rows)), np.full(len(rows), None)
+        if permitted.any():
+            reply = question.confirm(rows[permitted])
+            s_y[permitted] = question.goal.s_y(question.goal.output(reply), question.goal.met(reply))
+            predictions[permitted] = reply.predictions
+        gower = question.distance.between(rows, question.x)
+        table = score_table(gower, differs.sum(axis=1), s_y, predictions, len(space)).set_axis(positions)
+        table["valid"] = s_y == 1
+        table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
+        return table.sort_values(["valid", "score"], ascending=False, kind="stable")
+
+    def meets(self, row: Any, target: Target) -> bool:
+        """Check the row as it is.
+
+        Parameters
+        ----------
+        row, target
+            A row, and the prediction that is wanted for it.
+
+        Returns
+        -------
+        bool
+            Whether it meets the target already.
+        """
+        return Question(self._problem, row, target).already_met
+
+    def outliers(self, row: Any, proposals: Any) -> pd.Series:
+        """Apply the unit-free `"lof"` rule.
+
+        Parameters
+        ----------
+        row
+            The explained row.
+        proposals
+            A DataFrame with the training columns, or a list of rows.
+
+        Returns
+        -------
+        Series
+            For each proposal, whether it is an outlier.
+        """
+        space, x = self._problem.space.read_row(row)
+        check = OutlierCheck(self._problem.outlier_filter, space, x)
+        return pd.Series(check.ratios(space.encode(self._table(proposals))) > 1)
+
+    def _encode(self, question: Question, proposals: Any) -> Any:
+        try:
+            return question.space.encode(self._table(proposals))
+        except InputError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The proposed rows do not fit the training columns: {error}") from error
+
+    def _table(self, proposals: Any) -> pd.DataFrame:
+        columns = self._problem.space.columns
+        if isinstance(proposals, pd.DataFrame) and self._problem.space.array_dtype is None:
+            if missing := [name for name in columns if name not in proposals]:
+                raise InputError(f"The proposed rows lack column {missing[0]!r}.")
+            return proposals[columns]
+        return pd.DataFrame(np.asarray(proposals).reshape(-1, len(columns)), columns=columns)

@@ -1,0 +1,1 @@
+"""One search: its question, its budget, and the archive of its candidates."""

@@ -1,0 +1,84 @@
+"""The budget of one search."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from baycon_core._common import InputError, check_count
+
+_LARGEST_BATCH = 4096
+_SMALLEST_TIMED_BATCH = 16
+"""In a smaller call the overhead dominates, so it says nothing about the time a row takes."""
+
+
+class BudgetSpent(Exception):
+    """Ends a search from wherever it is; what it found is kept."""
+
+
+class Meter:
+    """Counts the rows and calls that reach the model, and the seconds since the start.
+
+    Attributes
+    ----------
+    max_seconds, max_rows
+        The budget; infinite where there is none.
+    rows, calls
+        What the model has been asked so far.
+    timed_out, out_of_rows
+        Which budget ended the search, if any.
+    """
+
+    def __init__(self, max_seconds: float | None, max_rows: int | None, seconds_per_row: float) -> None:
+        if max_seconds is not None and not max_seconds > 0:
+            raise InputError(f"max_seconds must be above 0; got {max_seconds!r}.")
+        self.max_seconds = np.inf if max_seconds is None else max_seconds
+        self.max_rows = np.inf if max_rows is None else check_count("max_model_rows", max_rows, least=2)
+        self.rows = self.calls = 0
+        self.timed_out = self.out_of_rows = False
+        self._seconds_per_row, self._started = seconds_per_row, time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        """The time since the search began."""
+        return time.perf_counter() - self._started
+
+    @property
+    def rows_left(self) -> float:
+        """The model rows that the budget still allows."""
+        return self.max_rows - self.rows
+
+    def batch_size(self, rows_per_candidate: int = 1) -> int:
+        """How many candidates the next call may hold. If none, this ends the search.
+
+        Parameters
+        ----------
+        rows_per_candidate
+            The most model rows that one candidate can cost.
+
+        Returns
+        -------
+        int
+            At least 1.
+        """
+        seconds_left = self.max_seconds - self.seconds
+        affordable = self.rows_left / rows_per_candidate
+        self.timed_out, self.out_of_rows = seconds_left <= 0, affordable < 1
+        if self.timed_out or self.out_of_rows:
+            raise BudgetSpent
+        in_time = max(seconds_left / max(self._seconds_per_row, 1e-9), _SMALLEST_TIMED_BATCH)
+        return int(min(affordable, in_time, _LARGEST_BATCH))
+
+    def record(self, n_rows: int, seconds: float = 0) -> None:
+        """Count one call of the model.
+
+        Parameters
+        ----------
+        n_rows, seconds
+            The rows to charge for it, and the time that it took.
+        """
+        self.rows += n_rows
+        self.calls += 1
+        if seconds and n_rows >= _SMALLEST_TIMED_BATCH:
+            self._seconds_per_row = seconds / n_rows

@@ -1,0 +1,259 @@
+"""What an explainer works with."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._objective.target import Target
+from baycon_core._search.archive import Archive
+from baycon_core._search.outliers import OutlierCheck
+from baycon_core._search.problem import Problem
+from baycon_core._search.question import Question
+
+
+class Search:
+    """One search, as an explainer sees it: draw rows from `domain`, and pass them to `ask`.
+
+    A row is an array with one float a feature; a categorical feature holds its level's position. The
+    arrays below, from `rows` to `valid`, have one entry a candidate, in the order asked. Candidate 0 is `x`.
+
+    Attributes
+    ----------
+    x : array
+        The explained row.
+    space : FeatureSpace
+        Turns coded rows into tables and back.
+    domain : Domain
+        The rows that the constraints allow.
+    distance : Gower
+        Measures how far rows lie apart.
+    goal : Goal
+        The target, resolved for this row and model.
+    meter : Meter
+        The budget, and what has been spent of it.
+    complete_changes : int or None
+        A brute-force search may set this: it tried every grid row with up to this many changes.
+    finished : bool
+        A brute-force search may set this: no row that it left out could be better.
+    """
+
+    complete_changes: int | None = None
+    finished: bool = False
+
+    def __init__(
+        self, problem: Problem, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
+    ) -> None:
+        self.problem = problem
+        self.question = question = Question(problem, row, target, max_seconds, max_rows)
+        self.x, self.space, self.domain = question.x, question.space, question.domain
+        self.distance, self.goal, self.meter = question.distance, question.goal, question.meter
+        self._archive = Archive(question)
+        self._outliers = OutlierCheck(problem.outlier_filter, self.space, self.x)
+
+    def __len__(self) -> int:
+        return len(self._archive.rows)
+
+    @property
+    def rows(self) -> Array:
+        """The candidates, as coded rows."""
+        return self._archive.rows
+
+    @property
+    def n_changed(self) -> Array:
+        """How many features each candidate changes."""
+        return self._archive.n_changed
+
+    @property
+    def gower(self) -> Array:
+        """Each candidate's Gower distance from `x`."""
+        return self._archive.gower
+
+    @property
+    def closeness(self) -> Array:
+        """Each candidate's S_x * S_f."""
+        return self._archive.closeness
+
+    @property
+    def predictions(self) -> Array:
+        """The model's class or number for each candidate."""
+        return self._archive.predictions
+
+    @property
+    def output(self) -> Array:
+        """Each candidate's regression output, or its probability of the wanted class."""
+        return self._archive.output
+
+    @property
+    def response(self) -> Array:
+        """For each candidate, a number that has to rise into `[goal.low, goal.high]`."""
+        return self._archive.response
+
+    @property
+    def valid(self) -> Array:
+        """Whether each candidate meets the target, within the cap on changed features."""
+        return self._archive.valid
+
+    @property
+    def asked_at(self) -> Array:
+        """The seconds into the search at which each candidate was evaluated."""
+        return self._archive.asked_at
+
+    @property
+    def n_refused(self) -> int:
+        """How many rows `ask` has refused for breaking a constraint."""
+        return self._archive.n_refused
+
+    @property
+    def training_rows(self) -> Array:
+        """Coded training rows: all, or a fixed sample of 20,000."""
+        return self.problem.sample
+
+    def ask(self, rows: Array) -> Array:
+        """Evaluate rows of the domain. A row is sent to the model once, however often it is asked about.
+
+        When the budget runs out, this raises an exception that `explain` catches.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            Each row's position among the candidates, or -1 if it breaks a constraint.
+        """
+        new = self._archive.unseen(rows)
+        allowed = self.domain.obeys_rules(new)
+        if not allowed.all():
+            self._archive.refuse(new[~allowed])
+            new = new[allowed]
+        size = self.question.batch_size()
+        while len(new):
+            self._archive.add(new[:size], self.question.ask(new[:size]))
+            new = new[size:]
+            size = self.question.batch_size() if len(new) else 0
+        return self._archive.positions(rows)
+
+    def unseen(self, rows: Array) -> Array:
+        """Leave out repeats, and rows that have been asked about.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            The distinct new rows.
+        """
+        return self._archive.unseen(rows)
+
+    def closeness_of(self, rows: Array) -> Array:
+        """S_x * S_f of any rows, without the model.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One value a row, between 0 and 1.
+        """
+        n_changed = changed(rows, self.x).sum(axis=1)
+        return np.asarray(self.distance.closeness(self.distance.between(rows, self.x), n_changed))
+
+    def s_y(self) -> Array:
+        """How well each candidate meets the target.
+
+        Returns
+        -------
+        array
+            S_y: 1 if it is met. Otherwise 0 for a class, and for a range the share of the way covered.
+        """
+        return self.goal.s_y(self.output, self.valid)
+
+    def score(self) -> Array:
+        """The paper's objective.
+
+        Returns
+        -------
+        array
+            F = S_x * S_y * S_f of every candidate.
+        """
+        return self.closeness * self.s_y()
+
+    def outlier_ratio_of(self, rows: Array) -> Array:
+        """How unusual any rows are. This costs no model rows.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            Each row's outlier factor over the limit: above 1 is an outlier. 0 with the filter off.
+        """
+        return self._outliers.ratios(rows)
+
+    def outlier_ratio(self, positions: Array) -> Array:
+        """`outlier_ratio_of` candidates, each worked out once.
+
+        Parameters
+        ----------
+        positions
+            Positions of candidates.
+
+        Returns
+        -------
+        array
+            One ratio a position.
+        """
+        return self._outliers.cached_ratios(self.rows, positions)
+
+    def plausible(self, positions: Array, most: int | None = None) -> Array:
+        """Leave out the outliers, looking at as few candidates as possible.
+
+        Parameters
+        ----------
+        positions
+            Positions of candidates, most wanted first.
+        most
+            Stop when this many are kept. None keeps all.
+
+        Returns
+        -------
+        array
+            The positions that are kept, in their order.
+        """
+        wanted = n_checked = len(positions) if most is None else most
+        while True:
+            kept = positions[:n_checked][self.outlier_ratio(positions[:n_checked]) <= 1]
+            if len(kept) >= wanted or n_checked >= len(positions):
+                return np.asarray(kept[:wanted])
+            n_checked += max(2 * (wanted - len(kept)), n_checked // 2, 8)
+
+    def best_first(self, mask: Array) -> Array:
+        """Order candidates by falling closeness. A tie goes to the nearer one, and then to the earlier.
+
+        Parameters
+        ----------
+        mask
+            One boolean a candidate, such as `valid`.
+
+        Returns
+        -------
+        array
+            The positions of the marked candidates.
+        """
+        positions = np.flatnonzero(mask)
+        return positions[np.lexsort((self.gower[positions], -self.closeness[positions]))]

@@ -1,0 +1,123 @@
+"""BayCon as its paper prints it, and the same search without the surrogate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+from sklearn.ensemble import RandomForestRegressor
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._search.search import Search
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._options import Amount, Count, CountOrZero
+from baycon_core.explainers._paper.sampler import Sampler
+
+_ENOUGH_CANDIDATES = 100
+_SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, slow chains
+
+
+class PaperBayCon(Explainer):
+    """Algorithm 1 of Romashov et al., *BayCon: Model-agnostic Bayesian Counterfactual Generator* (2022).
+
+    For the best counterfactuals, use `BayCon`.
+    """
+
+    default_plausibility = "lof_raw"
+
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        max_near_misses: CountOrZero | None = None
+        max_iterations: Count = 100
+        xi: Amount = 0.01
+        n_trees: Count = 12
+        n_initial: Count = 800
+        n_best: Count = 20
+        n_neighbours: Count = 160
+        n_random: Count = 500
+        batch_size: Count = 20
+        width: Amount = 0.3
+        patience: Count = 10
+
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        options = self.options
+        sampler = Sampler(search.domain, options.width, rng)
+        kept_for_pool = 0.25 * search.meter.max_rows if np.isfinite(search.meter.max_rows) else 0
+        n_initial = int(min(options.n_initial, search.meter.rows_left / 4 + 1))
+        search.ask(sampler.neighbourhood(search.x[None], n_initial))
+        promising = [search.rows[:0]]
+        stale = 0
+        for _ in range(options.max_iterations):
+            score = search.score()
+            best = np.argsort(-score, kind="stable")[: options.n_best]
+            best_score, best = score[best[0]], best[score[best] > 0]
+
+            neighbours = sampler.around(search.rows[best], options.n_neighbours)
+            promising.append(neighbours)
+            max_changed = max(int((1 - best_score) * len(search.x)), 1)  # more cannot beat the best
+            candidates = search.unseen(np.vstack([neighbours, sampler.random(options.n_random, max_changed)]))
+            candidates = candidates[search.closeness_of(candidates) > best_score]
+            if len(candidates) > options.batch_size:
+                candidates = candidates[self.rank(search, candidates, rng)[: options.batch_size]]
+            search.ask(candidates)
+
+            stale = 0 if search.score().max() > best_score else stale + 1
+            settled = stale >= options.patience and (score > 0).sum() >= _ENOUGH_CANDIDATES
+            if settled or search.meter.rows_left <= kept_for_pool:
+                break
+        search.ask(np.vstack(promising[::-1]))
+
+    def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
+        """Fit the surrogate to all known scores, and order the candidates by expected improvement.
+
+        Parameters
+        ----------
+        search
+            The search so far.
+        candidates
+            Coded rows that the model has not been asked about.
+        rng
+            Seeds the surrogate, and breaks ties.
+
+        Returns
+        -------
+        array
+            Positions in `candidates`, the most promising first.
+        """
+        score = search.score()
+        surrogate = RandomForestRegressor(
+            self.options.n_trees,
+            max_features=1 / 3,
+            max_depth=_SURROGATE_DEPTH,
+            random_state=int(rng.integers(2**32)),
+        )
+        surrogate.fit(_surrogate_input(search, search.rows), score)
+        inputs = _surrogate_input(search, candidates)
+        guesses = np.array([tree.predict(inputs, check_input=False) for tree in surrogate.estimators_])
+        gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), self.options.xi)
+        return np.lexsort((rng.random(len(gain)), -gain))
+
+
+class RandomSearch(PaperBayCon):
+    """The paper's search with candidates picked at random, which shows what the surrogate is worth."""
+
+    def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
+        return rng.permutation(len(candidates))
+
+
+def expected_improvement(mean: Array, deviation: Array, best: float, xi: float) -> Array:
+    lead = mean - best - xi
+    z = lead / np.maximum(deviation, 1e-12)
+    return np.asarray(lead * ndtr(z) + deviation * np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi))
+
+
+def _surrogate_input(search: Search, rows: Array) -> Array:
+    """Equation 7: the difference in each feature, the number of changes and the Gower distance."""
+    distances = search.distance.terms(rows, search.x)
+    differences = np.where(
+        search.space.categorical, rows - search.x, np.where(rows < search.x, -1, 1) * distances
+    )
+    n_changed = changed(rows, search.x).sum(axis=1)
+    return np.column_stack([differences, n_changed, distances.mean(axis=1)]).astype(np.float32)

@@ -1,0 +1,28 @@
+"""The fallback: if no combination of moves reaches the target, start from training rows that do."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core.explainers._tuned.standings import Standings
+
+_EXAMPLE_BATCHES = (48, 200, 800)
+_SMALLEST_BATCH = 16
+
+
+def nearest_examples(standings: Standings, effort: float) -> None:
+    """Ask about the training rows nearest to x, bent into the constraints, until some meet the target."""
+    search = standings.search
+    rows = search.training_rows.copy()
+    rows[:, standings.frozen] = search.x[standings.frozen]
+    rows = search.domain.snap(rows)
+    order, start = np.argsort(-search.closeness_of(rows), kind="stable"), 0
+    for size in _EXAMPLE_BATCHES:
+        size = max(int(size * effort), _SMALLEST_BATCH)
+        rest = order[start:]
+        # Only the first batch is the very nearest: if those all fail, the target lies further out.
+        chosen = rest[:size] if start == 0 else rest[:: max(len(rest) // size, 1)][:size]
+        positions, start = search.ask(rows[chosen]), _EXAMPLE_BATCHES[0]
+        positions = positions[positions >= 0]
+        if (search.response[positions] >= search.goal.low).any():
+            return

@@ -1,0 +1,48 @@
+"""The last step: more answers, as variations on the best ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core.explainers._tuned.standings import Standings
+
+_MAX_TOP_UPS = 3
+_VARIED_ANSWERS = 4
+_ROWS_PER_ANSWER, _MORE_EACH_ATTEMPT, _SPARE_ROWS = 1.2, 0.4, 8
+"""Some variations miss the target, so more are tried than are wanted."""
+_MAX_STRETCH = 0.5
+"""A variation makes each change up to this share larger."""
+_NUDGE = (0.02, 0.2)
+"""A further change goes this share of the way to a random value."""
+
+
+def variations(standings: Standings, wanted: int, rng: np.random.Generator) -> None:
+    """Top the answers up to `wanted`, with other values for the best ones' features."""
+    search = standings.search
+    for attempt in range(_MAX_TOP_UPS):
+        standings.update()
+        if standings.best_size is None:
+            return
+        # Answers that change more features than the best are found in passing; they count only at the end.
+        good = search.valid & (search.n_changed <= standings.best_size + attempt)
+        found = search.plausible(search.best_first(good), wanted)
+        if len(found) >= wanted:
+            return
+        leaders = standings.leaders(found, _VARIED_ANSWERS)
+        n_rows = int((_ROWS_PER_ANSWER + _MORE_EACH_ATTEMPT * attempt) * (wanted - len(found))) + _SPARE_ROWS
+        rows = _varied(standings, leaders[rng.integers(len(leaders), size=n_rows)], attempt > 0, rng)
+        search.ask(rows[search.domain.within_cap(rows)])
+
+
+def _varied(standings: Standings, parents: Array, add_change: bool, rng: np.random.Generator) -> Array:
+    search, domain = standings.search, standings.search.domain
+    rows = search.rows[parents]
+    stretched = search.x + (rows - search.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
+    rows = np.where(search.space.categorical | np.isnan(search.x), rows, stretched)
+    if add_change:
+        line, features = np.arange(len(rows)), rng.choice(domain.free, len(rows))
+        present, other = rows[line, features], domain.uniform(len(rows), rng)[line, features]
+        nudged = present + (other - present) * rng.uniform(_NUDGE[0], _NUDGE[1], len(rows))
+        rows[line, features] = np.where(search.space.categorical[features] | np.isnan(present), other, nudged)
+    return domain.snap(rows)
