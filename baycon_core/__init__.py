@@ -13,7 +13,17 @@ from baycon_core._results.explanation import Explanation, Stats
 from baycon_core._results.judge import Judge
 from baycon_core._search.meter import Meter
 from baycon_core._search.search import Search
-from baycon_core.explainers import MOC, BayCon, Exhaustive, Explainer, PaperBayCon, RandomSearch
+from baycon_core.explainers import (
+    MOC,
+    BayCon,
+    Exhaustive,
+    Explainer,
+    GrowingSpheres,
+    NearestExample,
+    PaperBayCon,
+    RandomSearch,
+    Wachter,
+)
 
 __all__ = [
     "MOC",
@@ -27,13 +37,16 @@ __all__ = [
     "FeatureSpace",
     "Goal",
     "Gower",
+    "GrowingSpheres",
     "InputError",
     "Judge",
     "LinearRule",
     "Meter",
+    "NearestExample",
     "PaperBayCon",
     "RandomSearch",
     "Search",
     "Stats",
     "Target",
+    "Wachter",
 ]

@@ -22,7 +22,7 @@ def methods(dataset: str, model: str) -> list[dict[str, Any]]:
         {"name": "dice", "label": "DiCE genetic", "params": {"search": "genetic"}},
     ]
     if dataset in ("diabetes", "kc2", "biodeg"):  # NICE does no regression
-        chosen.append({"name": "methods:Nice", "label": "NICE"})
+        chosen.append({"name": "nice", "label": "NICE"})
     if model == "random_forest" and dataset != "bike":  # treecf would read bike's levels as numbers
         chosen.append({"name": "treecf", "label": "treecf"})
     return chosen

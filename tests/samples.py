@@ -10,7 +10,16 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from baycon_core import MOC, BayCon, Exhaustive, PaperBayCon, RandomSearch
+from baycon_core import (
+    MOC,
+    BayCon,
+    Exhaustive,
+    GrowingSpheres,
+    NearestExample,
+    PaperBayCon,
+    RandomSearch,
+    Wachter,
+)
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {
@@ -19,6 +28,9 @@ QUICK = {
     RandomSearch: {"max_iterations": 4, "n_initial": 300},
     MOC: {"n_generations": 12},
     Exhaustive: {},
+    NearestExample: {},
+    GrowingSpheres: {},
+    Wachter: {},
 }
 EXPLAINERS = list(QUICK)
 

@@ -15,7 +15,7 @@ def test_the_wheel_works_in_an_empty_folder(tmp_path):
 
     work.mkdir()
     options = {"cwd": work, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
-    code = "from xaibench.files import bundled; print(bundled('datasets'))"
+    code = "from xaibench.io.files import bundled; print(bundled('datasets'))"
     assert subprocess.check_output([sys.executable, "-c", code], **options).startswith(str(site))
     subprocess.check_output([*COMMAND, "run", "smoke"], **options)
     assert "Wrote results/report.html" in subprocess.check_output([*COMMAND, "report"], **options)

@@ -83,6 +83,23 @@ class Domain:
         stays = (rows == self.x) | (np.abs(snapped - self.x) * scale < 1e-6) | np.isnan(rows) | self._frozen
         return np.where(stays, self.x, snapped)
 
+    def nearest(self, rows: Array) -> Array:
+        """Like `snap`, but a value that lies nearer to x's than to any other allowed one becomes x's.
+
+        Parameters
+        ----------
+        rows
+            Coded rows with any values.
+
+        Returns
+        -------
+        array
+            Rows whose every value is allowed.
+        """
+        snapped = self.snap(rows)
+        another_level = self.space.categorical & (snapped != rows)
+        return np.where(another_level | (np.abs(rows - self.x) < np.abs(rows - snapped)), self.x, snapped)
+
     def uniform(self, n: int, rng: np.random.Generator) -> Array:
         """Draw every free feature uniformly from its range or its choices.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from baycon_core._common import Array
 from baycon_core._features.space import FeatureSpace
@@ -87,3 +88,15 @@ class Gower:
             The greatest distance that reaches it.
         """
         return float(1 - closeness / max(scores.s_f(n_changed, self._n_features), 1e-12))
+
+
+def median_deviations(rows: Array) -> Array:
+    """Each column's median absolute deviation (MAD).
+
+    Where over half the rows share one value the MAD is 0, and the mean absolute deviation from the median
+    stands in. A constant column gets 1.
+    """
+    table = pd.DataFrame(rows)
+    deviations = (table - table.median()).abs()
+    spread = deviations.median().where(deviations.median() > 0, deviations.mean())
+    return np.asarray(spread.where(spread > 0, 1))

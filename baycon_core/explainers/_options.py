@@ -25,6 +25,7 @@ class AtLeast:
 Count: TypeAlias = Annotated[int, AtLeast(1)]
 CountOrZero: TypeAlias = Annotated[int, AtLeast(0)]
 Amount: TypeAlias = Annotated[float, AtLeast(0)]
+Positive: TypeAlias = Annotated[float, AtLeast(1e-6)]
 
 
 def check_options(method: str, declared: type, given: dict[str, Any]) -> None:

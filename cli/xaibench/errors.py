@@ -1,8 +1,11 @@
 """Bad input, and the wording of its messages."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 from typing import Any
+
+_LIBRARY_ERRORS = (("baycon_core", "InputError"), ("xrf_core", "ForestInputError"))
 
 
 class BadInput(ValueError):
@@ -15,3 +18,10 @@ def unknown(kind: str, name: Any, known: Iterable[Any]) -> BadInput:
     listed = ", ".join(options[:15]) + (", ..." if len(options) > 15 else "")
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listed}."
     return BadInput(f"Unknown {kind} {name!r}. {hint}")
+
+
+def is_bad_input(error: BaseException) -> bool:
+    """Whether the error is the user's to correct. Any other is a fault in this program."""
+    # A library that is not loaded has raised nothing, and loading it would take seconds.
+    kinds = [getattr(sys.modules.get(module), name, BadInput) for module, name in _LIBRARY_ERRORS]
+    return isinstance(error, (BadInput, *kinds))

@@ -7,4 +7,4 @@ import pytest
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
-    sys.modules.pop("own", None)  # the name under which tests write users' code
+    sys.modules.pop("mine", None)  # the name under which tests write users' code

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from program import bench, refused
-from xaibench.config.schema import DatasetSpec
+from xaibench.config.dataset import DatasetSpec
 from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import load_dataset, load_named
 from xaibench.errors import BadInput

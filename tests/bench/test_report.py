@@ -8,10 +8,10 @@ import pytest
 
 from program import bench, refused, write_config
 from samples import ROOT, loans
-from xaibench.report.baycon_claims import baycon_claims
+from xaibench.papers.baycon.claims import baycon_claims
+from xaibench.papers.xrf.claims import xrf_claims
 from xaibench.report.parts import Claim
 from xaibench.report.results import load_results
-from xaibench.report.xrf_claims import xrf_claims
 
 PAPER = ROOT / "results/paper"
 

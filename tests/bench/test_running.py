@@ -22,8 +22,8 @@ TREE = {"name": "random_forest", "params": {"n_estimators": 5}}
 XRF = {"solvers": ["genetic", "gradient"], "forest": {"n_estimators": 5}, "genetic": {"n_generations": 2}}
 
 
-def prepare(folder=Path(), methods=("own:Gated", "baycon"), xrf=XRF, dataset="iris", **section):
-    shutil.copy(Path(__file__).with_name("own_code.py"), folder / "own.py")
+def prepare(folder=Path(), methods=("mine:Gated", "baycon"), xrf=XRF, dataset="iris", **section):
+    shutil.copy(Path(__file__).with_name("user_code.py"), folder / "mine.py")
     section = {
         "models": [TREE],
         "methods": list(methods),
@@ -130,9 +130,9 @@ def test_only_damaged_records_are_run_again(finished, reference):
 
 def test_reordering_and_adding_methods_leaves_the_others_alone(finished):
     before, kept = runs().query("method == 'baycon'"), stamps(RUN)
-    bench("run", prepare(methods=["own:Uniform", "baycon"], xrf=None))
+    bench("run", prepare(methods=["mine:Uniform", "baycon"], xrf=None))
     assert kept.items() <= stamps(RUN).items()
-    assert runs().method.unique().tolist() == ["own:Uniform", "baycon"]
+    assert runs().method.unique().tolist() == ["mine:Uniform", "baycon"]
     pd.testing.assert_frame_equal(runs().query("method == 'baycon'"), before)
     assert not (RUN / "xrf_runs.csv").exists()
 
@@ -155,7 +155,7 @@ def test_a_changed_setting_reuses_no_stale_record(finished, setting, n_kept):
 
 
 def test_changed_data_or_code_reuses_no_stale_record(finished):
-    Path("own.py").write_text(Path("own.py").read_text() + "\n# edited\n")
+    Path("mine.py").write_text(Path("mine.py").read_text() + "\n# edited\n")
     assert "16 jobs, 10 done" in bench("run", "c.yaml", "--dry-run").stdout
     text = (ROOT / "datasets/iris.csv").read_text()
     for content, n_kept in ((text, 16), (text.replace("5.1", "5.2", 1), 0)):
@@ -189,7 +189,7 @@ def test_a_newer_format_is_refused(finished):
 
 def test_a_killed_worker_and_an_error_fail_one_job_each_and_are_tried_again():
     Path("fragile").touch()
-    result = bench("run", prepare(methods=["own:Fragile"], xrf=None), "--jobs", 1, status=1)
+    result = bench("run", prepare(methods=["mine:Fragile"], xrf=None), "--jobs", 1, status=1)
     assert runs().status.tolist() == ["failed"] * 2 + ["found"] * 4
     assert "worker process died" in result.stderr
     assert "RuntimeError: =<b>[red]oops" in result.stderr
@@ -200,8 +200,8 @@ def test_a_killed_worker_and_an_error_fail_one_job_each_and_are_tried_again():
 
 
 def test_time_limits_hold_even_in_native_code():
-    section = {"models": ["own:HangingTree"], "instances": {"rows": [60, 61]}, "time_limit": 0.5}
-    bench("run", prepare(methods=["own:Slow"], xrf=None, **section))
+    section = {"models": ["mine:HangingTree"], "instances": {"rows": [60, 61]}, "time_limit": 0.5}
+    bench("run", prepare(methods=["mine:Slow"], xrf=None, **section))
     assert runs().status.tolist() == ["timeout", "timeout"]
     assert (runs().n_counterfactuals > 0).tolist() == [False, True]
     assert "2 done" in bench("run", "c.yaml", "--dry-run").stdout
@@ -209,13 +209,13 @@ def test_time_limits_hold_even_in_native_code():
 
 
 def test_a_black_box_is_trained_once_and_never_on_the_explained_rows():
-    bench("run", prepare(models=["own:CountedTree"], xrf=None), "--jobs", 2)
+    bench("run", prepare(models=["mine:CountedTree"], xrf=None), "--jobs", 2)
     (fit,) = Path("fits").read_text().splitlines()
     assert set(range(150)) - set(map(int, fit.split())) == set(range(60, 66))
 
 
 def test_a_method_cannot_grade_itself():
-    bench("run", prepare(methods=["own:Boaster"], xrf=None), "--jobs", 1)
+    bench("run", prepare(methods=["mine:Boaster"], xrf=None), "--jobs", 1)
     assert runs()[["n_counterfactuals", "n_rejected", "best_s_f"]].drop_duplicates().to_numpy().tolist() == [
         [1, 2, 0]
     ]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from xaibench.experiments.counterfactual.statistics import holm, mann_whitney, paired_test
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
 from xaibench.running.jobs import Record
+from xaibench.statistics import holm, mann_whitney, paired_test
 
 
 def test_mann_whitney_counts_the_pairs_won():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from baycon_core import Constraints, Target
+from baycon_core import Constraints, NearestExample, Target
 from samples import EXPLAINERS, REFUSED, LoanModel, bundled, credit_forest, loan_margin, loans, quick
 
 pytestmark = pytest.mark.parametrize("kind", EXPLAINERS)
@@ -73,6 +73,8 @@ def test_a_row_outside_its_range_keeps_its_own_value(kind):
 
 
 def test_ranges_widen_the_training_range(kind):
+    if kind is NearestExample:
+        pytest.skip("It takes its values from training rows.")
     constraints = Constraints(immutable=["debt", "age", "housing"], ranges={"income": (0, 200)})
     target = Target.at_least(80)
     found = explain(kind, target=target, model=loan_margin, constraints=constraints, plausibility=None)
@@ -170,7 +172,9 @@ def test_one_hot_groups_stay_valid_and_count_once(kind, drop_first):
     )
     assert result.counterfactuals[group].sum(axis=1).eq(1).all()
     assert result.counterfactuals.dtypes.equals(data.dtypes)
-    assert (result.scores.n_changed[0], result.scores.s_f[0]) == (1, 0.75)
+    n_changed = 1 + (result.counterfactuals.iloc[0] != row.iloc[0])[["income", "debt", "age"]].sum()
+    assert (result.scores.n_changed[0], result.scores.s_f[0]) == (n_changed, 1 - n_changed / 4)
+    assert n_changed == 1 or kind is NearestExample
 
 
 def test_the_model_gets_its_own_columns_and_dtypes(kind):
@@ -223,7 +227,8 @@ def test_missing_values_in_the_row_and_the_data(kind):
     best = result.counterfactuals.iloc[0]
     assert best.income > 60
     assert best[["debt", "housing"]].isna().all()
-    assert result.scores.n_changed[0] == 1
+    assert result.scores.n_changed[0] == 1 + (best.age != 40)
+    assert best.age == 40 or kind is NearestExample
 
 
 def test_a_column_transformer_pipeline(kind):

@@ -50,6 +50,8 @@ class FastModel:
 
 
 def compile_model(model: Any) -> FastModel | None:
+    if _is_patched(model):
+        return None
     output_scaling = None
     if type(model) is TransformedTargetRegressor:
         output_scaling, model = _scaling(model.transformer_), model.regressor_
@@ -57,7 +59,7 @@ def compile_model(model: Any) -> FastModel | None:
             return None
     steps = [step for _, step in model.steps] if type(model) is Pipeline else [model]
     *prepare, last = (step for step in steps if step is not None and not isinstance(step, str))
-    core = compile_forest(last) or compile_svm(last)
+    core = None if _is_patched(last) else compile_forest(last) or compile_svm(last)
     if core is None:
         return None
     scalings: list[tuple[Array, Array]] = []
@@ -65,6 +67,11 @@ def compile_model(model: Any) -> FastModel | None:
         scalings.insert(0, scaling)
         prepare.pop()
     return FastModel(tuple(prepare), tuple(scalings), core, output_scaling)
+
+
+def _is_patched(model: Any) -> bool:
+    """A method that was set on the instance, such as a `predict` with another threshold, must be called."""
+    return not {"predict", "predict_proba", "decision_function"}.isdisjoint(getattr(model, "__dict__", ()))
 
 
 def _scaling(step: Any) -> tuple[Array, Array] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+import traceback
 from typing import Any
 
 import click
@@ -12,10 +13,14 @@ from xaibench import __version__
 from xaibench.commands.datasets import datasets
 from xaibench.commands.explain import explain
 from xaibench.commands.fit import fit
+from xaibench.commands.options import DEBUG, debug_option
 from xaibench.commands.report import report
 from xaibench.commands.run import run
 from xaibench.commands.setup import completion, init, schema
-from xaibench.terminal import say
+from xaibench.errors import is_bad_input
+from xaibench.io.terminal import say
+
+_BAD_INPUT, _INTERNAL_ERROR = 2, 70
 
 
 class _Bench(click.Group):
@@ -30,16 +35,28 @@ class _Bench(click.Group):
         except KeyboardInterrupt:
             say("\nInterrupted.", err=True)
             ctx.exit(130)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.ClickException, click.exceptions.Exit, click.Abort):
             raise
-        except OSError as error:
-            say(
-                f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}", err=True
-            )
-            ctx.exit(2)
-        except ValueError as error:  # the libraries' word for bad input
-            say(f"Error: {error}", err=True)
-            ctx.exit(2)
+        except Exception as error:
+            if ctx.meta.get(DEBUG):
+                say(traceback.format_exc(), err=True)
+            message, status = _explained(error)
+            say(message, err=True)
+            ctx.exit(status)
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    if isinstance(error, OSError):
+        return (
+            f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}",
+            _BAD_INPUT,
+        )
+    if is_bad_input(error):
+        return f"Error: {error}", _BAD_INPUT
+    return (
+        f"Internal error: {type(error).__name__}: {error}\n"
+        "This is a fault in xaibench, not in your input. --debug shows the traceback for a report."
+    ), _INTERNAL_ERROR
 
 
 @click.group(
@@ -51,5 +68,9 @@ class _Bench(click.Group):
 def main() -> None:
     """Counterfactual explanations (BayCon) and preference forests (XRF): on your table, or as in the papers.
 
-    Exit status: 0 done, 1 some jobs failed, 2 bad input, 130 interrupted.
+    Exit status: 0 done, 1 some jobs failed, 2 bad input, 70 internal error, 130 interrupted.
     """
+
+
+for _command in (main, *main.commands.values(), *datasets.commands.values()):
+    debug_option(_command)

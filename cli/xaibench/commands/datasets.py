@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from xaibench.terminal import say, show_table
+from xaibench.io.terminal import say, show_table
 
 
 @click.group(invoke_without_command=True)

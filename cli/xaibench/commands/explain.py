@@ -19,12 +19,14 @@ from xaibench.commands.options import (
     table_options,
 )
 from xaibench.errors import BadInput
-from xaibench.terminal import say
+from xaibench.io.terminal import say
+from xaibench.registry.methods import EXPLAINERS
+from xaibench.registry.models import MODELS
 
 if TYPE_CHECKING:
-    from xaibench.config.schema import ConstraintsSpec
+    from xaibench.config.constraints import ConstraintsSpec
 
-_MOST_ROWS = 100_000
+_MAX_ROWS = 100_000
 
 
 @click.command()
@@ -44,12 +46,12 @@ _MOST_ROWS = 100_000
     "--model",
     default="rf",
     show_default=True,
-    help="rf, svm, gradient_boosting, linear, mlp, or a joblib or skops file (which runs code).",
+    help=f"{', '.join(MODELS)} (rf for short is the first), or a joblib or skops file (which runs code).",
 )
 @click.option("--trust", is_flag=True, help="Load a skops file that holds types from unknown packages.")
 @click.option(
     "--method",
-    type=click.Choice(["baycon", "baycon_paper", "moc", "exhaustive", "random"]),
+    type=click.Choice(list(EXPLAINERS)),
     default="baycon",
     show_default=True,
 )
@@ -94,13 +96,13 @@ def explain(data: str, **options: Any) -> None:
     dataset = open_dataset(dataset_spec(data, options))
     dataset.check_rows(rows)
 
-    from xaibench.own_table import advice, wording
-    from xaibench.own_table.subject import prepare_subject
+    from xaibench.workflows.explain import advice, wording
+    from xaibench.workflows.explained_model import prepare_model
 
-    subject = prepare_subject(options["model"], dataset, rows, options["seed"], options["trust"])
-    say(subject.quality, err=options["as_json"])
+    explained = prepare_model(options["model"], dataset, rows, options["seed"], options["trust"])
+    say(explained.quality, err=options["as_json"])
     request = advice.Request(**{name: options[name] for name in advice.Request.__dataclass_fields__})
-    results = advice.advise(subject, rows, constraints, request)
+    results = advice.advise(explained, rows, constraints, request)
     if options["as_json"]:
         click.echo(json.dumps([wording.as_json(result) for result in results], indent=1, default=str))
     else:
@@ -118,18 +120,18 @@ def _rows(given: tuple[str, ...]) -> list[int]:
     for part in ",".join(given).split(","):
         match = re.fullmatch(r"\s*(-?\d+)(?:(?:-|\.\.)(\d+))?\s*", part)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-        if not span or span.stop - span.start + len(rows) > _MOST_ROWS:
+        if not span or span.stop - span.start + len(rows) > _MAX_ROWS:
             raise BadInput(
-                f"--row needs up to {_MOST_ROWS:,} row numbers, such as 3, 3,7 or 10-19; got {part!r}."
+                f"--row needs up to {_MAX_ROWS:,} row numbers, such as 3, 3,7 or 10-19; got {part!r}."
             )
         rows += span
     return list(dict.fromkeys(rows))
 
 
 def _constraints(options: dict[str, Any]) -> ConstraintsSpec:
+    from xaibench.config.constraints import ConstraintsSpec
     from xaibench.config.loading import load_constraints, validate
     from xaibench.config.ranges import parse_range
-    from xaibench.config.schema import ConstraintsSpec
 
     merged = (
         load_constraints(options["constraints"]) if options["constraints"] else ConstraintsSpec()

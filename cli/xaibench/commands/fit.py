@@ -8,7 +8,7 @@ import click
 
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, dataset_spec, open_dataset, table_options
 from xaibench.errors import BadInput
-from xaibench.terminal import say, show_table
+from xaibench.io.terminal import say, show_table
 
 
 @click.command()
@@ -53,9 +53,9 @@ def fit(data: str, **options: Any) -> None:
     alpha = _alpha(options["alpha"] or ("auto" if options["solver"] == "gradient" else "1"))
     dataset = open_dataset(dataset_spec(data, options))
 
-    from xaibench.own_table.fitting import compare
-    from xaibench.own_table.model_files import save_model
-    from xaibench.own_table.wording import save_figure
+    from xaibench.io.files import save_figure
+    from xaibench.workflows.fit import compare
+    from xaibench.workflows.model_files import save_model
 
     same = {
         name: options[name]

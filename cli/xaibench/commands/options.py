@@ -9,16 +9,30 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from xaibench.errors import BadInput
-from xaibench.terminal import say
+from xaibench.io.terminal import say
 
 if TYPE_CHECKING:
-    from xaibench.config.schema import DatasetSpec
+    from xaibench.config.dataset import DatasetSpec
     from xaibench.data.dataset import Dataset
 
 F = TypeVar("F", bound=Callable[..., Any])
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _READING = ("task", "delimiter", "decimal", "encoding", "header_line", "sheet")
+
+
+DEBUG = "xaibench.debug"
+"""The key in click's `Context.meta` that says whether --debug was given."""
+
+
+def _note_debug(context: click.Context, parameter: click.Parameter, given: bool) -> None:
+    if given:
+        context.meta[DEBUG] = True
+
+
+debug_option = click.option(
+    "--debug", is_flag=True, expose_value=False, callback=_note_debug, help="Show the traceback of an error."
+)
 
 
 def table_options(command: F) -> F:
@@ -59,8 +73,8 @@ def assignments(flag: str, form: str, given: Iterable[str]) -> dict[str, str]:
 
 def dataset_spec(data: str, options: dict[str, Any]) -> DatasetSpec:
     """DATA is a file or a catalogue name."""
+    from xaibench.config.dataset import DatasetSpec
     from xaibench.config.loading import validate
-    from xaibench.config.schema import DatasetSpec
     from xaibench.data.catalogue import catalogue
 
     given = {name: options[name] for name in _READING if options[name] is not None}

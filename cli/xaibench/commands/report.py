@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from xaibench.terminal import say
+from xaibench.io.terminal import say
 
 
 @click.command()
@@ -19,16 +19,18 @@ from xaibench.terminal import say
 @click.option(
     "--export",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Also write tables as Markdown and LaTeX, and figures as PDF and PNG, to this folder.",
+    help="Also write tables (Markdown, LaTeX), figures (PDF, PNG) and a report.tex to this folder.",
 )
 def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) -> None:
     """Show the tables of all runs under DIR (by default, results), and write one report.html."""
+    from xaibench.papers import paper_sections
     from xaibench.report import output
     from xaibench.report.document import build_report
     from xaibench.report.results import load_results
 
     folders = folders or (Path("results"),)
-    sections = build_report(load_results(folders))
+    results = load_results(folders)
+    sections = build_report(results, *paper_sections(results))
     html = html or folders[0] / "report.html"
     output.write(sections, html, export)
     output.show(sections)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from xaibench.commands.options import DEBUG
 from xaibench.errors import BadInput
-from xaibench.terminal import say
+from xaibench.io.terminal import say
 
 if TYPE_CHECKING:
     from xaibench.running.run import Plan
@@ -75,7 +76,9 @@ def run(
     ) as executor:
         for plan, store in zip(plans, stores, strict=True):
             try:
-                counts = run_plan(plan, store, executor, fresh)
+                counts = run_plan(
+                    plan, store, executor, fresh, debug=DEBUG in click.get_current_context().meta
+                )
             except (KeyboardInterrupt, OSError):
                 say("Finished jobs are kept: the same command (without --fresh) does the rest.", err=True)
                 raise
@@ -89,15 +92,14 @@ def run(
 def _plans(configs: tuple[str, ...], overrides: tuple[str, ...]) -> list[Plan]:
     """Every config is checked before the first job starts."""
     from xaibench.config import load_configs
-
-    loaded = load_configs(configs, overrides)
-
     from xaibench.experiments import make_plan
+    from xaibench.registry.names import BUILT_IN
 
     plans = []
-    for config, folder in loaded:
-        plan, dataset = make_plan(config, folder)
-        for line in dataset.account():
-            say(f"{config.name}: {line}", err=True)
+    for config, folder in load_configs(configs, overrides, BUILT_IN):
+        plan, datasets = make_plan(config, folder)
+        for dataset in datasets:
+            for line in dataset.account():
+                say(f"{config.name if len(datasets) == 1 else dataset.name}: {line}", err=True)
         plans.append(plan)
     return plans

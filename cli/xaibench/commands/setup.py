@@ -12,7 +12,7 @@ from click.shell_completion import get_completion_class
 
 from xaibench.commands.options import OUTPUT_FILE, dataset_spec, open_dataset, table_options
 from xaibench.errors import BadInput
-from xaibench.terminal import say
+from xaibench.io.terminal import say
 
 
 @click.command()
@@ -21,8 +21,8 @@ from xaibench.terminal import say
 @table_options
 def init(data: str | None, out: Path | None, **options: Any) -> None:
     """Write a commented config for your table; without DATA, one with placeholders."""
-    from xaibench.config.schema import DatasetSpec
-    from xaibench.own_table.template import config_text
+    from xaibench.config.dataset import DatasetSpec
+    from xaibench.workflows.init import config_text
 
     name = Path(data or "experiment").name.partition(".")[0] or "experiment"
     out = out or Path(f"{name}.yaml")

@@ -13,7 +13,7 @@ from xaibench.errors import unknown
 T = TypeVar("T")
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
     )
@@ -57,10 +57,10 @@ def _distinct(values: list[Any]) -> list[Any]:
     seen = set()
     for value in values:
         name = getattr(value, "shown", value)
-        if name in seen:
+        if repr(name) in seen:
             hint = " Give one of them a `label`." if hasattr(value, "params") else ""
             raise ValueError(f"{name!r} is listed twice.{hint}")
-        seen.add(name)
+        seen.add(repr(name))
     return values
 
 

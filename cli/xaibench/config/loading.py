@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from xaibench.config import yaml_text
-from xaibench.config.schema import Config, ConstraintsSpec
+from xaibench.config.constraints import ConstraintsSpec
+from xaibench.config.schema import Config
 from xaibench.errors import BadInput, unknown
-from xaibench.files import bundled
+from xaibench.io.files import bundled
 
 M = TypeVar("M", bound=BaseModel)
+BuiltIn = Mapping[str, Collection[str]]
+"""The names that a config may use, by kind: model, method, metric and solver."""
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -25,13 +28,15 @@ def bundled_configs() -> dict[str, Path]:
     return {path.stem: path for path in paths} | by_path
 
 
-def load_configs(names: Sequence[str], overrides: Sequence[str] = ()) -> list[tuple[Config, Path]]:
+def load_configs(
+    names: Sequence[str], overrides: Sequence[str] = (), built_in: BuiltIn | None = None
+) -> list[tuple[Config, Path]]:
     """The named configs and those that they list under `also`, each once and with its folder."""
     waiting, loaded = [_find(name) for name in names], dict[Path, Config]()
     while waiting:
         path = waiting.pop(0)
         if path.resolve() not in loaded:
-            config = loaded[path.resolve()] = load_config(path, overrides)
+            config = loaded[path.resolve()] = load_config(path, overrides, built_in)
             waiting[:0] = [path.parent / other for other in config.also]
     for name, count in Counter(config.name.lower() for config in loaded.values()).items():
         if count > 1:
@@ -52,12 +57,12 @@ def _find(name: str) -> Path:
     return known[name]
 
 
-def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
+def load_config(path: Path, overrides: Sequence[str] = (), built_in: BuiltIn | None = None) -> Config:
     text = yaml_text.read_text(path)
     given = {"name": path.stem} | _mapping(text, path)
     for override in overrides:
         given = _overridden(given, override)
-    return validate(Config, given, str(path), text)
+    return validate(Config, given, str(path), text, built_in)
 
 
 def load_constraints(path: Path) -> ConstraintsSpec:
@@ -65,13 +70,13 @@ def load_constraints(path: Path) -> ConstraintsSpec:
     return validate(ConstraintsSpec, _mapping(text, path), str(path), text)
 
 
-def validate(model: type[M], given: Any, source: str, text: str = "") -> M:
+def validate(model: type[M], given: Any, source: str, text: str = "", built_in: BuiltIn | None = None) -> M:
     """Build a section, or raise one message with the place of the first fault."""
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, context=built_in)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-    place = list(error["loc"])
+    place = _as_written(given, error["loc"])
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "unknown_key":
         place.append(error["ctx"]["key"])
@@ -86,6 +91,21 @@ def validate(model: type[M], given: Any, source: str, text: str = "") -> M:
     raise BadInput(": ".join(filter(None, [source + (f", line {line}" if line else ""), dotted, message])))
 
 
+def _as_written(given: Any, place: Sequence[str | int]) -> list[str | int]:
+    """The place of a fault, without the [0] of a single value that stands for a list."""
+    steps = []
+    for step in place:
+        if isinstance(given, list) or not isinstance(step, int):
+            steps.append(step)
+            known = (
+                step in given
+                if isinstance(given, dict)
+                else isinstance(given, list) and step in range(len(given))
+            )
+            given = given[step] if known else None
+    return steps
+
+
 def _mapping(text: str, path: Path) -> dict[str, Any]:
     given = yaml_text.parse(text, str(path))
     if not isinstance(given, dict):
@@ -96,7 +116,7 @@ def _mapping(text: str, path: Path) -> dict[str, Any]:
 def _overridden(given: dict[str, Any], override: str) -> dict[str, Any]:
     key, equals, text = override.partition("=")
     steps = key.strip().split(".")
-    if not equals or not all(steps) or len(steps) > yaml_text.MOST_DEPTH:
+    if not equals or not all(steps) or len(steps) > yaml_text.MAX_DEPTH:
         raise BadInput(f"--set needs KEY=VALUE, such as xrf.repeats=2; got {override!r}.")
 
     def assign(section: Any, steps: list[str]) -> Any:

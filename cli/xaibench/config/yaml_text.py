@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 import yaml
 
 from xaibench.errors import BadInput
+from xaibench.io.decoding import decode
 
-MOST_BYTES = 1_000_000
-MOST_DEPTH = 30
-MOST_VALUES = 200_000
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 30
+MAX_VALUES = 200_000
 
 
 class _Loader(yaml.SafeLoader):
@@ -42,12 +43,10 @@ for _tag, _pattern in {
 
 
 def read_text(path: Path) -> str:
-    from xaibench.data.decoding import decode
-
     if not path.is_file():
         raise BadInput(f"There is no file {str(path)!r}.")
-    if path.stat().st_size > MOST_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MOST_BYTES:,} bytes for a config.")
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a config.")
     return decode(path.read_bytes(), None, str(path))
 
 
@@ -99,7 +98,7 @@ def _check_size(text: str, source: str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             (anchor, before), reached = stack.pop(), deepest.pop()
             anchors[anchor], deepest[-1] = (total - before, reached - len(stack)), max(deepest[-1], reached)
-        if deepest[-1] > MOST_DEPTH:
-            raise BadInput(f"{source} is nested deeper than the limit of {MOST_DEPTH} levels.")
-        if total > MOST_VALUES:
-            raise BadInput(f"{source} holds more than the limit of {MOST_VALUES:,} values, aliases included.")
+        if deepest[-1] > MAX_DEPTH:
+            raise BadInput(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels.")
+        if total > MAX_VALUES:
+            raise BadInput(f"{source} holds more than the limit of {MAX_VALUES:,} values, aliases included.")

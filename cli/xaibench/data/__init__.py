@@ -1,1 +1,1 @@
-"""Data sets: the catalogue, downloads, and users' own tables."""
+"""Data sets: the catalogue, downloads, and the split into training and test rows."""

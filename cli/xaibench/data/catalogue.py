@@ -11,13 +11,13 @@ import platformdirs
 import yaml
 from pydantic import Field
 
-from xaibench.config.fields import Section
-from xaibench.config.schema import Task
+from xaibench.config.dataset import Task
+from xaibench.config.fields import ConfigSection
 from xaibench.errors import BadInput, unknown
-from xaibench.files import bundled
+from xaibench.io.files import bundled
 
 
-class Entry(Section):
+class Entry(ConfigSection):
     name: str
     target: str
     shape: tuple[int, int]

@@ -10,15 +10,15 @@ from typing import Any
 
 import pandas as pd
 
-from xaibench.config.schema import DatasetSpec, Task
+from xaibench.config.dataset import DatasetSpec, Task
 from xaibench.data.catalogue import Entry, cache_folder, entry_named, find_file, read_raw
 from xaibench.data.download import DownloadFailed, download_member, download_openml
-from xaibench.data.reader import read_table
 from xaibench.errors import BadInput, unknown
-from xaibench.files import digest, write_atomically
+from xaibench.io.files import digest, write_atomically
+from xaibench.io.tables.reader import read_table
 
-_MOST_NUMBERED_CLASSES = 10
-_MOST_LISTED = 30
+_MAX_NUMBERED_CLASSES = 10
+_MAX_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Dataset:
             "category": "categories",
         }.items():
             if names := [name for name in self.X if self.kinds.get(name) == kind]:
-                more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-                lines.append(f"{plural}: {', '.join(names[:_MOST_LISTED])}{more}")
+                more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+                lines.append(f"{plural}: {', '.join(names[:_MAX_LISTED])}{more}")
         return lines + self.notes
 
     def check_feature(self, name: str, kind: str) -> None:
@@ -105,7 +105,7 @@ def load_named(entry: Entry) -> Dataset:
         table = entry.prepare(read_raw(path), str(path))
     y = table.pop(entry.target)
     categorical = [
-        name for name, own in table.items() if name in entry.categorical or own.dtype.kind not in "iuf"
+        name for name, column in table.items() if name in entry.categorical or column.dtype.kind not in "iuf"
     ]
     return Dataset(entry.name, table, y, entry.task, categorical, credit=entry.credit)
 
@@ -163,12 +163,12 @@ def _not_available(name: str, error: Exception, wanted: str, path: Path) -> BadI
 
 
 def _from_file(name: str, path: Path, spec: DatasetSpec, target: str) -> Dataset:
-    table = read_table(path, spec, target)
+    table = read_table(path, spec.read_options(), target)
     X, y, notes = table.frame.drop(columns=target), table.frame[target], list(table.notes)
     if X.empty:
         raise BadInput(f"{path} has no usable column besides {target!r}. {'; '.join(notes)}")
     numbers = table.kinds[target] != "category"
-    few = not numbers or (y.nunique() <= _MOST_NUMBERED_CLASSES and not (y.dropna() % 1).any())
+    few = not numbers or (y.nunique() <= _MAX_NUMBERED_CLASSES and not (y.dropna() % 1).any())
     task: Task = spec.task or ("classification" if few else "regression")
     if task == "regression" and not numbers:
         raise BadInput(f"The target {target!r} holds categories, so the task cannot be regression.")

@@ -17,8 +17,8 @@ from typing import Any
 import pandas as pd
 import pebble
 
-from xaibench.data.cells import MOST_BYTES
 from xaibench.errors import BadInput
+from xaibench.io.tables.cells import MAX_BYTES
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 _CONNECT_SECONDS = 4
@@ -87,8 +87,8 @@ def _openml(server: str, number: int, folder: str) -> tuple[str, str | None]:
 def _member(url: str, member: str) -> tuple[str, None]:
     try:
         with urllib.request.urlopen(url) as response:
-            archive = zipfile.ZipFile(io.BytesIO(response.read(MOST_BYTES)))
+            archive = zipfile.ZipFile(io.BytesIO(response.read(MAX_BYTES)))
     except OSError as error:
         raise RuntimeError(str(error)) from None
     with archive.open(member) as file:
-        return file.read(MOST_BYTES).decode(), None
+        return file.read(MAX_BYTES).decode(), None

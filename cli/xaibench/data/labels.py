@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from baycon_core import Constraints, Target
-from xaibench.config.schema import ConstraintsSpec
+from xaibench.config.constraints import ConstraintsSpec
 from xaibench.errors import BadInput, unknown
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 def count_statuses(groups: Any, statuses: Sequence[str]) -> pd.DataFrame:
     """How many runs stand behind each row of means, and how each ended."""
     counts = {
-        f"n_{status}": groups.status.agg(lambda own, s=status: int((own == s).sum())) for status in statuses
+        f"n_{status}": groups.status.agg(lambda ends, s=status: int((ends == s).sum())) for status in statuses
     }
     return pd.DataFrame({"n_runs": groups.size(), **counts}).astype(int)
 
@@ -20,3 +20,17 @@ def mean_and_sd(groups: Any, columns: Sequence[str]) -> pd.DataFrame:
     summary = groups[list(columns)].agg(["mean", "std"])
     summary.columns = [f"{name}_{'sd' if how == 'std' else how}" for name, how in summary.columns]
     return summary
+
+
+def score_or_zero(runs: pd.DataFrame) -> pd.Series:
+    """Each search's best F. A search without an answer counts 0, the worst that a row can score."""
+    return runs.best_score.fillna(0).where(~runs.status.isin(["already_met", "missing"]))
+
+
+def solved_by_all(runs: pd.DataFrame, data: str = "dataset") -> pd.Series:
+    """Whether every method solved the search's case and repeat. A method that solved none has no say."""
+    solved, setting = runs.best_score.notna(), [runs[data], runs.model]
+    takes_part = solved.groupby([*setting, runs.method]).transform("any")
+    return solved & (solved | ~takes_part).groupby([*setting, runs.row, runs.target, runs.repeat]).transform(
+        "all"
+    )

@@ -1,1 +1,1 @@
-"""From tables and manifests to the terminal, HTML, Markdown, LaTeX and figures."""
+"""Any run's tables and figures, for the terminal, HTML, Markdown and LaTeX. Nothing here knows a paper."""

@@ -1,98 +1,84 @@
-"""What the report says, in order: findings, a section a paper, and how it was run."""
+"""What the report says, in order: findings, counterfactuals, forests, and how it was run."""
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import get_args
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from xaibench.report import counterfactual_figures, counterfactual_tables, xrf_tables
-from xaibench.report.baycon_claims import baycon_claims
-from xaibench.report.parts import NOTHING, Claim, Plot, Section, Table, Verdict
+from xaibench.io.formatting import NOTHING
+from xaibench.report.counterfactuals import tables as search_tables
+from xaibench.report.counterfactuals.comparison import comparisons
+from xaibench.report.counterfactuals.figures import candidates, score_comparison
+from xaibench.report.counterfactuals.sweeps import sweep_figures
+from xaibench.report.forests import tables as forest_tables
+from xaibench.report.forests.figures import forest_figures
+from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.results import Results
-from xaibench.report.xrf_claims import xrf_claims
-from xaibench.report.xrf_figures import xrf_figures
 
-_BAYCON = (
-    "After Romashov, Gjoreski, Sokol, Martinez and Langheinrich, 'BayCon: Model-agnostic Bayesian "
-    "Counterfactual Generator', IJCAI 2022. baycon_paper is the paper's algorithm; baycon is this "
-    "project's tuned search and is not the paper's. An answer scores F = S_x · S_y · S_f: closeness to the "
-    "row, meeting the target, and the share of features unchanged. The runner re-predicts and scores every "
-    "method's rows itself."
+_COUNTERFACTUALS = (
+    "An answer scores F = S_x · S_y · S_f: closeness to the row, meeting the target, and the share of "
+    "features unchanged. The runner re-predicts and scores every method's rows itself."
 )
-_XRF = (
-    "After Amit and Gur, 'eXplainable Random Forest', CEUR Workshop Proceedings 3765, 2024. genetic is the "
-    "paper's solver; gradient is this project's tuned one and is not the paper's. plain is an ordinary "
-    "forest, and dropped one without the avoided columns. The paper's own table values are not available, "
-    "so only its claims are compared."
+_FORESTS = (
+    "A forest is steered towards preferred features with strength α. plain is an ordinary forest, and "
+    "dropped is one without the avoided columns."
 )
-_MOST_PROBLEMS = 30
+_MAX_PROBLEMS = 30
 
 
-def build_report(results: Results) -> list[Section]:
-    counterfactuals, forests = bool(len(results.table("runs"))), bool(len(results.table("xrf_runs")))
-    sections = [_findings(results, counterfactuals, forests)]
-    if counterfactuals:
-        parts: list[Table | Plot] = [
-            counterfactual_tables.data_sets(results),
-            counterfactual_tables.runtimes(results),
-        ]
-        parts += [counterfactual_tables.scores(results), *counterfactual_figures.score_comparison(results)]
-        parts += [counterfactual_tables.mann_whitney(results), counterfactual_tables.paired_tests(results)]
-        sections.append(
-            Section("baycon", "BayCon", [_BAYCON], [*parts, *counterfactual_figures.candidates(results)])
-        )
+def build_report(
+    results: Results, studies: Sequence[Section] = (), verdicts: Sequence[str] = ()
+) -> list[Section]:
+    """`studies` are further sections, and `verdicts` their sentences for the findings."""
+    searches, forests = len(results.table("runs")), len(results.table("xrf_runs"))
+    summaries: list[Table | Plot] = [_problems(results)]
+    sections = list(studies)
+    if searches:
+        summaries += comparisons(results)
+        sections.append(_counterfactuals(results))
     if forests:
-        tables = (
-            xrf_tables.data_sets,
-            xrf_tables.chosen_settings,
-            xrf_tables.main_experiment,
-            xrf_tables.ablation,
-        )
-        sections.append(
-            Section("xrf", "XRF", [_XRF], [*(table(results) for table in tables), *xrf_figures(results)])
-        )
-    sections.append(_provenance(results))
+        summaries.append(forest_tables.overview(results))
+        tables = [
+            forest_tables.data_sets(results),
+            forest_tables.chosen_settings(results),
+            *forest_tables.performance(results),
+        ]
+        sections.append(Section("xrf", "Preference forests", [_FORESTS], [*forest_figures(results), *tables]))
+    findings = Section("findings", "Findings", [*_cautions(results), *verdicts], summaries)
     return [
-        Section(
-            own.key, own.title, own.paragraphs, [p for p in own.parts if isinstance(p, Plot) or len(p.cells)]
-        )
-        for own in sections
+        replace(section, parts=[part for part in section.parts if isinstance(part, Plot) or len(part.cells)])
+        for section in (findings, *sections, _provenance(results))
     ]
 
 
-def _findings(results: Results, counterfactuals: bool, forests: bool) -> Section:
-    paragraphs = []
-    for run, manifest in results.manifests.items():
+def _counterfactuals(results: Results) -> Section:
+    parts: list[Table | Plot] = [
+        search_tables.data_sets(results),
+        *sweep_figures(results),
+        search_tables.scores(results),
+        search_tables.metrics(results),
+        search_tables.runtimes(results),
+        *score_comparison(results),
+        search_tables.paired_tests(results),
+        search_tables.mann_whitney(results),
+        *candidates(results.table("candidates")),
+    ]
+    return Section("baycon", "Counterfactuals", [_COUNTERFACTUALS], parts)
+
+
+def _cautions(results: Results) -> Iterator[str]:
+    for manifest in results.manifests.values():
         jobs = manifest["jobs"]
         if odd := [f"{count} {status}" for status, count in jobs.items() if count and status != "done"]:
-            paragraphs.append(
-                f"{run} is incomplete: of {sum(jobs.values())} jobs, {', '.join(odd)}. "
-                "Means are over the runs that have a result; each table counts the others."
+            yield (
+                f"{manifest['name']} is incomplete: of {sum(jobs.values())} jobs, {', '.join(odd)}. Each "
+                "table counts such runs. A search that failed counts as unsolved, and one that has not run "
+                "is left out."
             )
-    parts: list[Table | Plot] = [_problems(results)]
-    if counterfactuals:
-        parts += [counterfactual_tables.overview(results), *counterfactual_figures.overview(results)]
-    if forests:
-        parts.append(xrf_tables.overview(results))
-    for paper, claims in {"BayCon": baycon_claims(results), "XRF": xrf_claims(results)}.items():
-        if claims:
-            counts = Counter(claim.verdict for claim in claims)
-            tally = ", ".join(
-                f"{counts[verdict]} “{verdict}”" for verdict in get_args(Verdict) if counts[verdict]
-            )
-            paragraphs.append(f"Verdicts on the {paper} paper's {len(claims)} claims: {tally}.")
-            parts.append(_claims(paper, claims))
-    return Section("findings", "Findings", paragraphs, parts)
-
-
-def _claims(paper: str, claims: list[Claim]) -> Table:
-    cells = pd.DataFrame(
-        {"claim": claim.text, "verdict": claim.verdict, "evidence": claim.evidence} for claim in claims
-    )
-    note = "Computed from the CSV tables, for the paper's own method only."
-    return Table(f"{paper.lower()}_claims", f"The {paper} paper's claims", note, cells, True)
+    for copy, original in results.copies.items():
+        yield f"{copy} holds the same jobs as {original}, so it is left out."
 
 
 def _problems(results: Results) -> Table:
@@ -110,27 +96,28 @@ def _problems(results: Results) -> Table:
                 rows.append(
                     {"data set": run, "what": label, "status": status, "rows": str(n), "reason": error}
                 )
-    note = f"The first {_MOST_PROBLEMS} kinds of {len(rows)}." if len(rows) > _MOST_PROBLEMS else ""
-    return Table("problems", "Missing, failed or timed out", note, pd.DataFrame(rows[:_MOST_PROBLEMS]), True)
+    note = f"The first {_MAX_PROBLEMS} kinds of {len(rows)}." if len(rows) > _MAX_PROBLEMS else ""
+    return Table(
+        "problems", "Missing, failed or timed out", note, pd.DataFrame(rows[:_MAX_PROBLEMS]), True, 3
+    )
 
 
 def _provenance(results: Results) -> Section:
     rows, setups = [], []
-    for run, manifest in results.manifests.items():
-        searches = results.table("runs", [run])
+    for shown, run in results.runs.items():
+        manifest, searches = run.manifest, results.table("runs", [shown])
         tuned = searches.dropna(subset="tuned").drop_duplicates("model") if len(searches) else searches
         notes = [
             *manifest["config"]["notes"],
-            *(f"Tuned {own.model}: {own.tuned}." for own in tuned.itertuples()),
+            *(f"Tuned {row.model}: {row.tuned}." for row in tuned.itertuples()),
         ]
         rows.append(
             {
-                "run": run,
-                "jobs": str(sum(manifest["jobs"].values())),
+                "run": shown,
                 "seed": str(manifest["config"]["seed"]),
                 "written": manifest["written"][:10],
-                "data checksum": manifest["dataset"]["checksum"][:8],
-                "data credit": manifest["dataset"]["credit"] or NOTHING,
+                "data checksum": run.dataset["checksum"][:8],
+                "data credit": run.dataset["credit"] or NOTHING,
                 "notes and departures": " ".join(notes) or NOTHING,
             }
         )
@@ -141,8 +128,9 @@ def _provenance(results: Results) -> Section:
         setups.append(
             f"Client: {machine['system']} on {machine['architecture']}, {machine['cores']} cores; {versions}."
         )
+    n_jobs = sum(sum(manifest["jobs"].values()) for manifest in results.manifests.values())
     paragraphs = [
-        "Each job ran on one thread. Each run's manifest.json holds its whole config.",
+        f"Each of the {n_jobs:,} jobs ran on one thread. Each folder's manifest.json holds its whole config.",
         *dict.fromkeys(setups),
     ]
     return Section("how", "How it was run", paragraphs, [Table("runs", "Runs", "", pd.DataFrame(rows))])

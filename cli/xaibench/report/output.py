@@ -4,47 +4,51 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
 
-from xaibench.files import write_atomically
+from xaibench.io.files import write_atomically
+from xaibench.io.terminal import say, show_table
+from xaibench.report import latex
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import render
-from xaibench.terminal import say, show_table
 
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "α": r"$\alpha$",
-    "²": r"$^2$",
-    "−": "$-$",
-    "–": "--",
-    "\n": " ",
+_FILE_NAMES = {
+    "data_sets": "baycon_table1",
+    "runtimes": "baycon_table2",
+    "mann_whitney": "baycon_table3",
+    "objective": "baycon_figure1",
+    "preferences": "xrf_table1",
+    "grid_settings": "xrf_table2",
+    "trade_off": "xrf_figure1",
+    "importances": "xrf_figure2",
+    "sizes": "xrf_figure3",
 }
+"""Users' documents include exported files by name, so these parts keep the names that release 1 gave them."""
 _LONG_CELL = 45
 
 
 def show(sections: list[Section]) -> None:
-    """Details first, so that the findings are what stays on the screen."""
-    for section in [*sections[1:], sections[0]]:
+    """The last section first, so that the findings are what stays on the screen."""
+    for section in reversed(sections):
         for part in section.parts:
             if isinstance(part, Table) and part.in_terminal:
                 show_table(
-                    part.cells, part.title if section is sections[0] else f"{section.title}, {part.title}"
+                    part.cells, part.title if section is sections[0] else f"{section.title}: {part.title}"
                 )
     for paragraph in sections[0].paragraphs:
         say(paragraph)
 
 
 def write(sections: list[Section], html: Path, export: Path | None) -> None:
+    sections = [
+        replace(
+            section, parts=[replace(part, key=_FILE_NAMES.get(part.key, part.key)) for part in section.parts]
+        )
+        for section in sections
+    ]
     parts = [part for section in sections for part in section.parts]
     formats = ["png", "pdf"] if export else ["png"]
     images = {part.key: render(part, formats) for part in parts if isinstance(part, Plot)}
@@ -54,7 +58,7 @@ def write(sections: list[Section], html: Path, export: Path | None) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    encoded = {key: base64.b64encode(own["png"]).decode() for key, own in images.items()}
+    encoded = {key: base64.b64encode(formats_of["png"]).decode() for key, formats_of in images.items()}
     html.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(
         html,
@@ -63,12 +67,13 @@ def write(sections: list[Section], html: Path, export: Path | None) -> None:
     if export is None:
         return
     export.mkdir(parents=True, exist_ok=True)
-    for key, own in images.items():
-        for suffix, content in own.items():
+    for key, formats_of in images.items():
+        for suffix, content in formats_of.items():
             write_atomically(export / f"{key}.{suffix}", content)
     for table in (part for part in parts if isinstance(part, Table)):
         write_atomically(export / f"{table.key}.md", markdown(table))
-        write_atomically(export / f"{table.key}.tex", latex(table))
+        write_atomically(export / f"{table.key}.tex", latex.table(table))
+    write_atomically(export / "report.tex", latex.document(sections))
 
 
 def markdown(table: Table) -> str:
@@ -86,16 +91,3 @@ def markdown(table: Table) -> str:
             "",
         ]
     )
-
-
-def latex(table: Table) -> str:
-    """A `table` that needs the booktabs package."""
-
-    def line(cells: Iterable[object]) -> str:
-        return " & ".join(str(cell).translate(str.maketrans(_LATEX)) for cell in cells)
-
-    columns = "".join("p{6cm}" if own.str.len().max() > _LONG_CELL else "l" for _, own in table.cells.items())
-    rows = [line(row) + r" \\" for row in table.cells.itertuples(index=False)]
-    head = [r"\begin{table}", r"\centering\small", rf"\caption{{{line([f'{table.title}. {table.note}'])}}}"]
-    head += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.cells.columns) + r" \\", r"\midrule"]
-    return "\n".join([*head, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])

@@ -2,89 +2,89 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from xaibench.errors import BadInput
-from xaibench.files import unescape
+from xaibench.io.files import digest, unescape
 from xaibench.running.store import MANIFEST, read_manifest
 
-_TEXT = ("dataset", "model", "method", "method_a", "method_b", "target", "feature", "prediction", "error")
-XRF_DATASETS = ("yeast", "adult", "german_credit", "nursery", "iris", "breast_cancer")
+_TEXT = (
+    "dataset",
+    "model",
+    "method",
+    "method_a",
+    "method_b",
+    "target",
+    "feature",
+    "prediction",
+    "error",
+    "solver",
+    "alternative",
+)
+_SWEPT = ("model", "method", "method_a", "method_b")
+_REBUILD = "Run its config again to rebuild it from the records."
 
 
-def published(number: int) -> pd.DataFrame:
-    """A table of the BayCon paper, with this project's names for methods and models."""
-    table = pd.read_csv(Path(__file__).parent / "published" / f"baycon_table{number}.csv", dtype={"p": str})
-    return table.replace({"method": {"baycon": "baycon_paper"}, "model": {"rf": "random_forest"}})
+@dataclass(frozen=True)
+class Run:
+    """The part of a result folder that is about one data set."""
+
+    folder: Path
+    manifest: dict[str, Any]
+    dataset: dict[str, Any]
+
+    def section(self, name: str) -> dict[str, Any]:
+        return self.manifest["config"].get(name) or {}
+
+    def variants(self, kind: str) -> dict[str, dict[str, Any]]:
+        """Each model or method by its full label, with its `name`, `params`, `family` and `swept` values."""
+        if "variants" in self.manifest:
+            return dict(self.manifest["variants"][kind])
+        specs = {
+            spec["label"] or spec["name"]: spec
+            for spec in self.section("counterfactuals").get(f"{kind}s", [])
+        }
+        return {shown: spec | {"family": shown, "swept": {}} for shown, spec in specs.items()}
 
 
 @dataclass(frozen=True)
 class Results:
-    """Runs by label: a run's name, or its folder where two share a name."""
-
-    folders: dict[str, Path]
-    manifests: dict[str, dict[str, Any]]
+    runs: dict[str, Run]
+    """By label: the config's name or, if it lists several data sets, the data set's."""
+    copies: dict[Path, Path] = field(default_factory=dict)
+    """Folders that are left out, each with the one that holds the same jobs."""
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    def table(self, name: str, runs: Sequence[str] | None = None) -> pd.DataFrame:
-        """One table of all runs that have it, or of the given ones, with the label in `run`."""
+    @property
+    def manifests(self) -> dict[Path, dict[str, Any]]:
+        return {run.folder: run.manifest for run in self.runs.values()}
+
+    def table(self, name: str, runs: Iterable[str] | None = None) -> pd.DataFrame:
+        """One table of all runs that have it, or of the given ones, with the label in `run`.
+
+        A swept model or method has its full label here, such as "moc (population_size=10)".
+        """
         if name not in self._tables:
-            parts = [
-                _read(self.folders[run] / f"{name}.csv", header).assign(run=run)
-                for run, manifest in self.manifests.items()
-                if (header := manifest["tables"].get(f"{name}.csv"))
-            ]
+            parts = []
+            for folder, manifest in self.manifests.items():
+                if f"{name}.csv" in manifest["tables"]:
+                    part = _read(folder, manifest, f"{name}.csv")
+                    labels = {
+                        run.dataset["name"]: shown for shown, run in self.runs.items() if run.folder == folder
+                    }
+                    parts.append(part.assign(run=part.dataset.map(labels)))
             filled = [part for part in parts if len(part)] or parts
             self._tables[name] = pd.concat(filled, ignore_index=True) if parts else pd.DataFrame({"run": []})
         table = self._tables[name]
-        return table if runs is None else table[table.run.isin(runs)]
-
-    def section(self, run: str, name: str) -> dict[str, Any]:
-        return self.manifests[run]["config"].get(name) or {}
-
-    def on_catalogue(self, names: Sequence[str]) -> dict[str, str]:
-        """The runs on these catalogue data sets, each with its data set."""
-        datasets = {run: manifest["config"]["dataset"]["name"] for run, manifest in self.manifests.items()}
-        return {run: name for run, name in datasets.items() if name in names}
-
-    def baycon_runs(self) -> dict[str, str]:
-        found = self.on_catalogue(published(1).dataset.tolist())
-        return {run: name for run, name in found.items() if self.section(run, "counterfactuals")}
-
-    def equal_rows_methods(self, run: str) -> dict[str, str]:
-        """The labels of `baycon_paper` and `random` where a run also holds both to one budget."""
-        specs = self.section(run, "counterfactuals").get("methods", [])
-        held = [
-            s for s in specs if s["name"] in ("baycon_paper", "random") and s["max_model_rows"] and s["label"]
-        ]
-        fair = (
-            len(held) == len({s["name"] for s in held}) == 2 and len({s["max_model_rows"] for s in held}) == 1
-        )
-        return {spec["name"]: spec["label"] for spec in held} if fair else {}
-
-    def main_methods(self, name: str) -> pd.DataFrame:
-        """A table without the methods that exist only for the comparison at equal model rows."""
-        table = self.table(name)
-        extra = {(run, label) for run in self.manifests for label in self.equal_rows_methods(run).values()}
-        for column in {"method", "method_a", "method_b"} & set(table):
-            table = table.loc[[pair not in extra for pair in zip(table.run, table[column], strict=True)]]
-        return table
-
-    def xrf_runs(self, study: str) -> list[str]:
-        """The runs of one kind: `trees` varies the size, `ablation` the variant, and `main` neither."""
-        kinds = {}
-        for run in self.manifests:
-            if section := self.section(run, "xrf"):
-                variants = len(section["similarity"]) * len(section["normalization"])
-                sizes = len(section["forest"]["n_estimators"])
-                kinds[run] = "trees" if sizes > 1 else "ablation" if variants > 1 else "main"
-        return [run for run, kind in kinds.items() if kind == study]
+        return table if runs is None else table[table.run.isin(list(runs))]
 
 
 def load_results(roots: Sequence[Path]) -> Results:
@@ -101,28 +101,76 @@ def load_results(roots: Sequence[Path]) -> Results:
         raise BadInput(
             f"There is no run under {', '.join(map(str, roots))}. Make one, such as with: bench run smoke"
         )
-    order = [*published(1).dataset, *XRF_DATASETS]
-    runs = sorted(
-        found.values(), key=lambda run: order.index(n) if (n := run[1]["name"]) in order else len(order)
-    )
-    names = Counter(manifest["name"] for _, manifest in runs)
-    labels = [
-        manifest["name"] if names[manifest["name"]] == 1 else folder.as_posix() for folder, manifest in runs
+    manifests = dict(found.values())
+    copies = _copies(manifests)
+    runs = []
+    for folder, manifest in manifests.items():
+        if folder not in copies:
+            _check_whole(folder, manifest)
+            runs += [Run(folder, manifest, dataset) for dataset in manifest["datasets"]]
+    names = [
+        run.manifest["name"] if len(run.manifest["datasets"]) == 1 else run.dataset["name"] for run in runs
     ]
-    folders, manifests = zip(*runs, strict=True)
-    return Results(dict(zip(labels, folders, strict=True)), dict(zip(labels, manifests, strict=True)))
+    labels = [
+        name if names.count(name) == 1 else _long_label(run) for name, run in zip(names, runs, strict=True)
+    ]
+    return Results(dict(zip(labels, runs, strict=True)), copies)
 
 
-def _read(path: Path, header: str) -> pd.DataFrame:
+def _long_label(run: Run) -> str:
+    return run.folder.as_posix() + (f"/{run.dataset['name']}" if len(run.manifest["datasets"]) > 1 else "")
+
+
+def _copies(manifests: dict[Path, dict[str, Any]]) -> dict[Path, Path]:
+    """Of the folders that hold the same jobs, all but the one that got furthest."""
+    originals: dict[str, Path] = {}
+    copies = {}
+    for folder, manifest in sorted(manifests.items(), key=lambda item: -item[1]["jobs"]["done"]):
+        jobs = manifest.get("plan") or digest(manifest["config"], manifest["datasets"])
+        if originals.setdefault(jobs, folder) != folder:
+            copies[folder] = originals[jobs]
+    return copies
+
+
+def _check_whole(folder: Path, manifest: dict[str, Any]) -> None:
+    """Format 1 has no row counts. There, every job that the manifest counts must show in a table."""
+    if "table_rows" in manifest:
+        for name in manifest["tables"]:
+            _read(folder, manifest, name)
+    elif manifest["format_version"] == 1:
+        keys = {
+            "runs.csv": ["model", "method", "row", "target", "repeat"],
+            "xrf_runs.csv": ["solver", "similarity", "normalization", "n_estimators", "repeat"],
+            "grid_search.csv": ["step", "similarity", "normalization", "max_depth", "mating_probability"],
+        }
+        present = [name for name in keys if name in manifest["tables"]]
+        shown = sum(len(_read(folder, manifest, name).drop_duplicates(keys[name])) for name in present)
+        if shown < (n_jobs := sum(manifest["jobs"].values())):
+            raise BadInput(
+                f"In {folder}, {' or '.join(present)} is cut short: the manifest counts {n_jobs} jobs, and "
+                f"the tables hold {shown}. {_REBUILD}"
+            )
+
+
+def _read(folder: Path, manifest: dict[str, Any], name: str) -> pd.DataFrame:
+    path, text = folder / name, [*_TEXT, *(f"{column}_variant" for column in _SWEPT)]
     try:
-        text = dict.fromkeys(_TEXT, object)
+        content = path.read_bytes()
         table = pd.read_csv(
-            path, usecols=header.split(","), keep_default_na=False, na_values=[""], dtype=text
+            io.BytesIO(content), keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, object)
         )
-    except (FileNotFoundError, ValueError):
-        raise BadInput(
-            f"{path} is missing or damaged. Run its config again to rebuild it from the records."
-        ) from None
-    for name in table.columns.intersection(_TEXT):
-        table[name] = table[name].map(unescape).astype(object)
-    return table
+        table = table[next(csv.reader([manifest["tables"][name]]))]
+    except (FileNotFoundError, KeyError, ValueError):
+        raise BadInput(f"{path} is missing or damaged. {_REBUILD}") from None
+    expected = manifest.get("table_rows", {}).get(name, len(table))
+    if len(table) != expected:
+        raise BadInput(f"{path} has {len(table):,} rows, but its manifest says {expected:,}. {_REBUILD}")
+    if not content.endswith(b"\n"):
+        raise BadInput(f"{path} is cut short in its last line. {_REBUILD}")
+    for column in table.columns.intersection(text):
+        table[column] = table[column].map(unescape).astype(object)
+    if "solver" in table and "alternative" not in table:  # format 1
+        table["alternative"] = pd.Series(np.nan, table.index, object)
+    return table.assign(
+        **{column: table[f"{column}_variant"] for column in _SWEPT if f"{column}_variant" in table}
+    )

@@ -12,7 +12,7 @@ import cloudpickle
 
 from xaibench.running.executors import Executor
 from xaibench.running.jobs import Job, Record, Shared
-from xaibench.running.sandbox import Outcome, Task
+from xaibench.running.sandbox import Call, Outcome
 
 _TICK_SECONDS = 1.0
 _Work = Job | Shared
@@ -35,6 +35,8 @@ class Dispatcher:
         self._blocked: defaultdict[str, list[_Work]] = defaultdict(list)
         self._outcomes: queue.SimpleQueue[tuple[_Work, Outcome]] = queue.SimpleQueue()
         self._n_running = 0
+        self.tracebacks: list[str] = []
+        """Of the errors since the caller last emptied it."""
 
     def records(self) -> Iterator[Record | None]:
         """Each job's record as it ends, and None about once a second while none does."""
@@ -71,13 +73,15 @@ class Dispatcher:
         function, seconds = (
             (work.run, work.hard_limit) if isinstance(work, Job) else (work.build, work.time_limit)
         )
-        task = Task(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
+        task = Call(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
         blobs = {key: self._blobs[key] for key in keys}
         self._executor.submit(task, blobs, lambda outcome: self._outcomes.put((work, outcome)))
 
     def _finish(self, work: _Work, outcome: Outcome) -> Record | None:
         key = work.id if isinstance(work, Job) else work.key
         self._ready.extend(self._blocked.pop(key, []))
+        if outcome.traceback:
+            self.tracebacks.append(outcome.traceback)
         if outcome.status != "done":
             self._problems[key] = f"It needs {work.name}, which did not finish. {outcome.error}"
         if isinstance(work, Shared):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from xaibench.errors import BadInput
-from xaibench.running.sandbox import Outcome, Sandbox, Task
+from xaibench.running.sandbox import Call, Outcome, Sandbox
 
 Callback = Callable[[Outcome], None]
 _CONNECT_SECONDS = 10
@@ -21,7 +21,7 @@ _thread = threading.local()
 class Executor(Protocol):
     def n_workers(self) -> int: ...
 
-    def submit(self, task: Task, blobs: Mapping[str, bytes], done: Callback) -> None:
+    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         """Start a task; `done` is called once, from any thread."""
 
     def close(self) -> None: ...
@@ -31,7 +31,7 @@ class LocalExecutor:
     """Each of `n_workers` threads drives one sandbox, whose process starts with its first task."""
 
     def __init__(self, n_workers: int) -> None:
-        self._waiting: queue.SimpleQueue[tuple[Task, Mapping[str, bytes], Callback] | None] = (
+        self._waiting: queue.SimpleQueue[tuple[Call, Mapping[str, bytes], Callback] | None] = (
             queue.SimpleQueue()
         )
         self._sandboxes = [Sandbox() for _ in range(n_workers)]
@@ -41,7 +41,7 @@ class LocalExecutor:
     def n_workers(self) -> int:
         return len(self._sandboxes)
 
-    def submit(self, task: Task, blobs: Mapping[str, bytes], done: Callback) -> None:
+    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         self._waiting.put((task, blobs, done))
 
     def close(self) -> None:
@@ -74,7 +74,7 @@ class DaskExecutor:
     def n_workers(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
 
-    def submit(self, task: Task, blobs: Mapping[str, bytes], done: Callback) -> None:
+    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for key in blobs.keys() - self._blobs.keys():
@@ -97,7 +97,7 @@ class DaskExecutor:
         return outcome
 
 
-def _run_on_worker(task: Task, *blobs: bytes) -> Outcome:
+def _run_on_worker(task: Call, *blobs: bytes) -> Outcome:
     if not hasattr(_thread, "sandbox"):
         # Dask marks its workers as daemons, which may not start processes; a sandbox ends with its parent.
         multiprocessing.current_process().daemon = False

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Status = Literal["done", "timeout", "failed", "missing"]
+JobStatus = Literal["done", "timeout", "failed", "missing"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +53,14 @@ class Record:
     id: str
     kind: str
     labels: dict[str, Any]
-    status: Status
+    status: JobStatus
     time_limit: float
     result: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
 
     @classmethod
     def of(
-        cls, job: Job, status: Status, result: dict[str, Any] | None = None, error: str | None = None
+        cls, job: Job, status: JobStatus, result: dict[str, Any] | None = None, error: str | None = None
     ) -> Record:
         return cls(job.id, job.kind, job.labels, status, job.time_limit, result or {}, error)
 

@@ -10,7 +10,7 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from xaibench.terminal import printable
+from xaibench.io.terminal import printable
 
 _LOG_SECONDS = 10
 

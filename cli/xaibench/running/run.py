@@ -15,7 +15,7 @@ from typing import Any
 
 import pandas as pd
 
-from xaibench.files import to_csv
+from xaibench.io.files import digest
 from xaibench.running.dispatch import Dispatcher
 from xaibench.running.executors import Executor
 from xaibench.running.jobs import Job, Record
@@ -43,7 +43,7 @@ def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
     }
 
 
-def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool) -> Counter[str]:
+def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: bool = False) -> Counter[str]:
     """The number of jobs by status. The tables are kept current, so that a partial run can be reported."""
     with store.locked(plan.tabulate([Record.of(job, "missing") for job in _one_of_each_kind(plan)])):
         if fresh:
@@ -54,7 +54,7 @@ def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool) -> Count
         if not pending:
             return counts
         try:
-            _work(plan, store, records, Dispatcher(pending, records, executor))
+            _work(plan, store, records, Dispatcher(pending, records, executor), debug)
         except BaseException:
             with contextlib.suppress(OSError):
                 _publish(plan, store, records)
@@ -66,12 +66,15 @@ def _one_of_each_kind(plan: Plan) -> list[Job]:
     return list({job.kind: job for job in plan.jobs}.values())
 
 
-def _work(plan: Plan, store: Store, records: dict[str, Record], dispatcher: Dispatcher) -> None:
+def _work(plan: Plan, store: Store, records: dict[str, Record], dispatcher: Dispatcher, debug: bool) -> None:
     names = {job.id: job for job in plan.jobs}
     due = time.monotonic() + _PUBLISH_SECONDS
     published = len(records)
     with Progress(plan.name, len(plan.jobs), len(records)) as progress:
         for record in dispatcher.records():
+            for text in dispatcher.tracebacks if debug else ():
+                progress.say(text)
+            dispatcher.tracebacks.clear()
             if record is not None:
                 store.save(record)
                 records[record.id] = record
@@ -91,10 +94,11 @@ def _publish(plan: Plan, store: Store, records: Mapping[str, Record]) -> Counter
     manifest = {
         **plan.manifest,
         "jobs": {status: counts[status] for status in ("done", "timeout", "failed", "missing")},
+        "plan": digest(sorted(job.id for job in plan.jobs)),
         "written": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in _PACKAGES},
         "machine": {"system": platform.system(), "architecture": platform.machine(), "cores": os.cpu_count()},
     }
-    store.publish(manifest, {name: to_csv(table, "%.10g") for name, table in plan.tabulate(ordered).items()})
+    store.publish(manifest, plan.tabulate(ordered))
     return counts

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import os
 import pickle
+import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor
 from concurrent.futures import TimeoutError as Overdue
@@ -17,15 +20,16 @@ import cloudpickle
 import pebble
 from threadpoolctl import threadpool_limits
 
-from xaibench.running.jobs import Status
+from xaibench.running.jobs import JobStatus
 
-_MOST_VALUES = 12
+_MAX_VALUES = 12
 _LOADING_SECONDS = 600
+_STDOUT, _STDERR = 1, 2
 _values: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
-class Task:
+class Call:
     function: bytes
     """Pickled; called with the shared values of `keys`, then `arguments`."""
     keys: tuple[str, ...]
@@ -35,10 +39,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Status
+    status: JobStatus
     value: bytes = b""
     """Pickled, so that a model can pass through the client without being loaded."""
     error: str | None = None
+    traceback: str | None = None
 
 
 class Sandbox:
@@ -46,8 +51,10 @@ class Sandbox:
         self._pool: pebble.ProcessPool | None = None
         self._held: list[str] = []
         self._closed = False
+        self._group: int | None = None
+        """The process group of the worker, and of all that its jobs started."""
 
-    def run(self, task: Task, blobs: Mapping[str, bytes]) -> Outcome:
+    def run(self, task: Call, blobs: Mapping[str, bytes]) -> Outcome:
         try:
             # A second try is for a process that died while idle, and was replaced by an empty one.
             for _ in range(2):
@@ -81,12 +88,21 @@ class Sandbox:
         if pool is not None:
             pool.stop()  # type: ignore[no-untyped-call]
             pool.join()
+        self._end_group()
 
-    def _send(self, task: Task, blobs: Mapping[str, bytes]) -> None:
+    def _end_group(self) -> None:
+        group, self._group = self._group, None
+        if group is not None:
+            _kill_group(group)
+
+    def _send(self, task: Call, blobs: Mapping[str, bytes]) -> None:
         """Loading and imports happen here, outside the task's own time limit."""
         new = {key: blobs[key] for key in task.keys if key not in self._held}
-        self._held = [*(key for key in self._held if key not in task.keys), *task.keys][-_MOST_VALUES:]
+        self._held = [*(key for key in self._held if key not in task.keys), *task.keys][-_MAX_VALUES:]
         if new:
+            if (worker := self._call(os.getpid, seconds=_LOADING_SECONDS)) != self._group:
+                self._end_group()
+                self._group = worker
             self._call(_load, new, self._held, task.function, seconds=_LOADING_SECONDS)
 
     def _call(self, function: Callable[..., Any], *arguments: Any, seconds: float) -> Any:
@@ -102,7 +118,11 @@ class Sandbox:
 def _start() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
-    sys.stdout = sys.stderr  # what users' code prints must not mix with the results
+    # What users' code prints must not mix with the results, be it from Python, native code or a child.
+    sys.stdout = sys.stderr
+    os.dup2(_STDERR, _STDOUT)
+    if hasattr(os, "setsid"):
+        os.setsid()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -110,7 +130,14 @@ def _exit_with_parent() -> None:
     parent = multiprocessing.parent_process()
     if parent is not None:
         parent.join()
+        _kill_group(os.getpid())
         os._exit(1)
+
+
+def _kill_group(leader: int) -> None:
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def _load(blobs: dict[str, bytes], kept: list[str], function: bytes) -> None:
@@ -121,11 +148,11 @@ def _load(blobs: dict[str, bytes], kept: list[str], function: bytes) -> None:
     threadpool_limits(1)
 
 
-def _perform(task: Task) -> Outcome | None:
+def _perform(task: Call) -> Outcome | None:
     if not _values.keys() >= set(task.keys):
         return None
     try:
         value = pickle.loads(task.function)(*(_values[key] for key in task.keys), *task.arguments)
         return Outcome("done", cloudpickle.dumps(value))
     except (Exception, SystemExit) as error:
-        return Outcome("failed", error=f"{type(error).__name__}: {error}")
+        return Outcome("failed", error=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())

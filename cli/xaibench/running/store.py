@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import pandas as pd
 
 from xaibench.errors import BadInput
-from xaibench.files import TEMPORARY, write_atomically
+from xaibench.io.files import TEMPORARY, to_csv, write_atomically
 from xaibench.running.jobs import Job, Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _RECORD_NAME = re.compile(r"[0-9a-f]{24}\.json")
 _TABLE_NAME = re.compile(r"\w+\.csv")
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """None if there is no whole manifest of a run."""
+    """A run's manifest, of any known format, with a list of `datasets`. None if there is no whole one."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -35,6 +36,8 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
             f"{folder} has result format {version}, and this xaibench knows formats up to "
             f"{FORMAT_VERSION}. Upgrade xaibench, or choose another folder."
         )
+    if version == 1 and "dataset" in manifest:
+        manifest["datasets"] = [manifest["dataset"] | {"catalogue": manifest["config"]["dataset"]["name"]}]
     return dict(manifest)
 
 
@@ -84,15 +87,21 @@ class Store:
     def save(self, record: Record) -> None:
         write_atomically(self._jobs / f"{record.id}.json", json.dumps(vars(record), separators=(",", ":")))
 
-    def publish(self, manifest: Mapping[str, Any], tables: Mapping[str, str]) -> None:
+    def publish(self, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
+        """The manifest comes first, to mark the folder as ours. It gets the row counts once they are true."""
         for name in set(self._tables) - tables.keys():
             (self.folder / name).unlink(missing_ok=True)
         self._tables = sorted(tables)
-        headers = {name: tables[name].partition("\n")[0] for name in self._tables}
+        texts = {name: to_csv(tables[name], "%.10g") for name in self._tables}
+        headers = {name: text.partition("\n")[0] for name, text in texts.items()}
         whole = {"format_version": FORMAT_VERSION, **manifest, "tables": headers}
-        write_atomically(self.folder / MANIFEST, json.dumps(whole, indent=1, ensure_ascii=False) + "\n")
-        for name, text in tables.items():
+        self._write_manifest(whole)
+        for name, text in texts.items():
             write_atomically(self.folder / name, text)
+        self._write_manifest(whole | {"table_rows": {name: len(tables[name]) for name in self._tables}})
+
+    def _write_manifest(self, manifest: Mapping[str, Any]) -> None:
+        write_atomically(self.folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
 
     def _record_files(self) -> list[Path]:
         return [path for path in self._jobs.glob("*.json") if _RECORD_NAME.fullmatch(path.name)]

@@ -1,1 +1,1 @@
-"""The BayCon paper's experiment."""
+"""Counterfactual methods against black boxes."""

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,46 +13,93 @@ from typing import Any
 import numpy as np
 import sklearn
 
-from baycon_core import RandomSearch
-from xaibench import models
-from xaibench.config.schema import Config, Counterfactuals, Instances, ModelSpec, TargetSpec
+from xaibench.config.components import MethodSpec, ModelSpec, Variant
+from xaibench.config.counterfactuals import Counterfactuals, Instances, TargetSpec
+from xaibench.config.schema import Config
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import build_constraints, match_label
 from xaibench.errors import BadInput
-from xaibench.experiments.counterfactual.search import VERSION, Case, run_search, train_black_box
-from xaibench.files import digest
-from xaibench.imports import code_version, import_object, is_import_path
-from xaibench.methods import resolve_method
+from xaibench.experiments.counterfactual.columns import ExtraColumns
+from xaibench.experiments.counterfactual.search import COUNTING_VERSION, VERSION, is_explainer, run_search
+from xaibench.experiments.counterfactual.tables import FIXED_COLUMNS
+from xaibench.experiments.counterfactual.trained_model import Case, train_black_box
+from xaibench.io.files import digest
+from xaibench.io.imports import code_version, import_object, is_import_path
+from xaibench.registry import training
+from xaibench.registry.methods import resolve_method
+from xaibench.registry.metrics import resolve_metric
 from xaibench.running.jobs import Job, Shared
 
 
+@dataclass(frozen=True)
+class ResolvedStudy:
+    """What a config's searches share on all its data sets."""
+
+    methods: list[tuple[MethodSpec, Shared]]
+    metrics: Shared
+    columns: ExtraColumns
+
+
 def count_jobs(config: Config) -> int:
+    """On one data set."""
     if (section := config.counterfactuals) is None:
         return 0
     instances = section.instances
     n_rows = instances.random or len(instances.rows or instances.percentiles or ())
-    return len(section.models) * len(section.methods) * n_rows * len(section.targets or [0]) * section.repeats
+    n_models, n_methods = (
+        sum(spec.n_variants for spec in specs) for specs in (section.models, section.methods)
+    )
+    return n_models * n_methods * n_rows * len(section.targets or [0]) * section.repeats
 
 
-def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
+def resolve_study(config: Config, folder: Path) -> ResolvedStudy | None:
+    """Import and check the methods and metrics."""
     if (section := config.counterfactuals) is None:
-        return []
+        return None
+    models, variants = _variants(section.models), _variants(section.methods)
+    methods = []
+    for spec in (variant.spec for variant in variants):
+        method, version = resolve_method(spec, folder)
+        if not is_explainer(method):
+            version = [version, COUNTING_VERSION]
+        key = digest(spec.identity(), version, section.constraints.model_dump())
+        methods.append((spec, Shared(key, spec.shown, method)))
+    functions, versions = {}, {}
+    for name in section.metrics or ():
+        column, function, version = resolve_metric(name, folder)
+        if column in functions or column in FIXED_COLUMNS:
+            raise BadInput(
+                f"The metric {name} would be a second column named {column!r}. Rename the function."
+            )
+        functions[column], versions[column] = function, version
+    metrics = Shared(digest("metrics", versions), "the metrics", functions)
+    return ResolvedStudy(methods, metrics, ExtraColumns(models, variants, list(functions), FIXED_COLUMNS))
+
+
+def _variants(specs: Sequence[ModelSpec | MethodSpec]) -> list[Variant]:
+    variants = [variant for spec in specs for variant in spec.variants()]
+    for label, count in Counter(variant.spec.shown for variant in variants).items():
+        if count > 1:
+            raise BadInput(f"{label!r} is listed twice. Give one of them another `label`.")
+    return variants
+
+
+def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) -> list[Job]:
+    section = config.counterfactuals
+    assert section is not None
     dataset: Dataset = data.value
     rows = _rows(section.instances, dataset, config.seed)
     targets = _targets(section, dataset, rows)
-    _check_constraints(section, dataset, rows)
-    constraints = section.constraints.model_dump()
-    # Figure 1 needs a few runs' candidates only; a closed range shows the most.
+    X_train = dataset.labelled(rows)[0]
+    build_constraints(section.constraints, X_train).check(X_train, dataset.categorical)
+    # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
     traced = rows[0], next((target for target in targets if target.rule == "above"), targets[0])
-    methods = []
-    for spec in section.methods:
-        method, version = resolve_method(spec, folder)
-        methods.append((spec, Shared(digest(spec.model_dump(), version, constraints), spec.shown, method)))
+    measured = [study.metrics.key] if study.metrics.value else []
     jobs = []
-    for model in section.models:
-        box = _black_box(model, data, rows, config, folder)
+    for model in (variant.spec for variant in study.columns.models):
+        trained = _trained_model(model, data, rows, config, folder)
         for (spec, method), row, target, repeat in itertools.product(
-            methods, rows, targets, range(section.repeats)
+            study.methods, rows, targets, range(section.repeats)
         ):
             # The same seed for every method and model, whatever else the config holds.
             seed = int(digest(config.seed, row, target.shown, repeat)[:7], 16)
@@ -57,25 +107,24 @@ def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
             case = Case(spec, section.constraints, row, target, seed, section.time_limit, trace)
             labels = {"dataset": dataset.name, "model": model.shown, "method": spec.shown, "row": row}
             labels |= {"target": target.shown, "repeat": repeat}
-            identity = digest(VERSION, box.key, method.key, labels, seed)
-            jobs.append(
-                Job(identity, "search", labels, partial(run_search, case), section.time_limit, (box, method))
-            )
+            identity = digest(VERSION, trained.key, method.key, labels, seed, *measured)
+            needs = trained, method, study.metrics
+            jobs.append(Job(identity, "search", labels, partial(run_search, case), section.time_limit, needs))
     return jobs
 
 
-def _black_box(spec: ModelSpec, data: Shared, rows: list[int], config: Config, folder: Path) -> Shared:
+def _trained_model(spec: ModelSpec, data: Shared, rows: list[int], config: Config, folder: Path) -> Shared:
     assert config.counterfactuals is not None
-    own = import_object(spec.name, folder) if is_import_path(spec.name) else None
+    imported = import_object(spec.name, folder) if is_import_path(spec.name) else None
     try:
-        models.make_estimator(spec, own, data.value.task, config.seed)
-    except ValueError as error:
+        training.make_estimator(spec, imported, data.value.task, config.seed)
+    except BadInput as error:
         raise BadInput(f"Model {spec.shown}: {error}") from None
-    version: Any = [models.VERSION, sklearn.__version__, own and code_version(own)]
+    version: Any = [training.VERSION, sklearn.__version__, imported and code_version(imported)]
     return Shared(
-        digest(data.key, spec.model_dump(), version, sorted(rows), config.seed),
+        digest(data.key, spec.identity(), version, sorted(rows), config.seed),
         f"the training of {spec.shown}",
-        build=partial(train_black_box, spec, own, rows, config.seed),
+        build=partial(train_black_box, spec, imported, rows, config.seed),
         needs=(data,),
         time_limit=config.counterfactuals.training_time_limit,
     )
@@ -113,14 +162,3 @@ def _targets(section: Counterfactuals, dataset: Dataset, rows: list[int]) -> lis
         if target.label is not None:
             match_label(target.label, y.unique().tolist())
     return section.targets or defaults
-
-
-def _check_constraints(section: Counterfactuals, dataset: Dataset, rows: list[int]) -> None:
-    """An explainer's constructor checks constraints against the data; any model will do for that."""
-    X = dataset.labelled(rows)[0]
-    constraints = build_constraints(section.constraints, X)
-    RandomSearch(_constant, X, categorical=dataset.categorical, constraints=constraints, plausibility=None)
-
-
-def _constant(rows: Any) -> Any:
-    return np.zeros(len(rows))

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from baycon_core import Explainer, Explanation, Judge, PaperBayCon, Target
-from xaibench.config.schema import ConstraintsSpec, MethodSpec, ModelSpec, TargetSpec
-from xaibench.data.dataset import Dataset
-from xaibench.data.labels import build_constraints, class_target
-from xaibench.methods import call_with
-from xaibench.models import train_model
+from baycon_core import Explainer, Explanation, PaperBayCon, Target
+from xaibench.errors import BadInput
+from xaibench.experiments.counterfactual.trained_model import Case, TrainedModel
+from xaibench.io.imports import call_with
+from xaibench.methods.counting import OverBudget, RowCounter
+from xaibench.registry.metrics import Metric, measure_answers
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
+COUNTING_VERSION = 1
+"""The same, for the way in which a method that is no `Explainer` is held to its budget."""
 
 SCORED_PER_RUN = 1000
 SHOWN_PER_RUN = 10
@@ -30,120 +31,96 @@ PAPER_LEAST_S_Y = 0.1
 
 
 @dataclass(frozen=True)
-class Case:
-    method: MethodSpec
-    constraints: ConstraintsSpec
-    row: int
-    target: TargetSpec
-    seed: int
-    time_limit: float
-    trace: bool
+class _Answer:
+    claimed: pd.DataFrame
+    """The rows that the method gives as counterfactuals."""
+    further: pd.DataFrame
+    """Rows that are scored too, but are no claim of the method's."""
+    effort: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Question:
-    row: pd.DataFrame
-    prediction: Any
-    target: Target
-    already_met: bool
+def is_explainer(method: Any) -> bool:
+    return isinstance(method, type) and issubclass(method, Explainer)
 
 
-@dataclass(frozen=True)
-class BlackBox:
-    dataset: Dataset
-    held_out: list[int]
-    model: Any
-    tuned: dict[str, Any]
-    prepared: dict[Any, tuple[Any, float]] = field(default_factory=dict)
-    """A worker's explainers and judges for this model, with the seconds that each took to set up."""
-    questions: dict[Any, Question] = field(default_factory=dict)
-
-    @cached_property
-    def _X_train(self) -> pd.DataFrame:
-        return self.dataset.labelled(self.held_out)[0]
-
-    def question(self, case: Case, judge: Judge) -> Question:
-        """Worked out once for all methods and repeats."""
-        if (key := (case.row, case.target.shown)) not in self.questions:
-            row = self.dataset.X.iloc[[case.row]]
-            prediction = np.ravel(self.model.predict(row)).tolist()[0]
-            target = resolve_target(case.target, prediction, self.dataset.labelled()[1])
-            self.questions[key] = Question(row, prediction, target, judge.meets(row, target))
-        return self.questions[key]
-
-    def prepare(self, key: Any, make: Callable[..., Any], case: Case, **params: Any) -> tuple[Any, float]:
-        if key not in self.prepared:
-            X = self._X_train.copy(deep=False)
-            common = {
-                "categorical": self.dataset.categorical,
-                "constraints": build_constraints(case.constraints, X),
-            }
-            started = time.perf_counter()
-            made = call_with(make, self.model, X, **common, random_state=case.seed, **params)
-            self.prepared[key] = made, time.perf_counter() - started
-        return self.prepared[key]
-
-
-def train_black_box(spec: ModelSpec, own: Any, held_out: list[int], seed: int, dataset: Dataset) -> BlackBox:
-    return BlackBox(
-        dataset, held_out, *train_model(spec, own, *dataset.labelled(held_out), dataset.task, seed)
-    )
-
-
-def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
-    """The protocol's ranges lie a = 0.5 q and b = 0.75 q from the prediction, q being the first quartile."""
-    if spec.label is not None:
-        return class_target(spec.label, y.unique().tolist(), spec.probability)
-    if spec.rule is None:
-        return Target.between(*spec.bounds)
-    if spec.rule == "other_class":
-        return Target.other_class()
-    # A target that reaches zero or below has no useful quartile; its spread stands in.
-    q = y.quantile(0.25) if y.quantile(0.25) > 0 else y.std()
-    a, b = 0.5 * q, 0.75 * q
-    low, high = {"increase": (a, np.inf), "decrease": (-np.inf, -a), "above": (a, b), "below": (-b, -a)}[
-        spec.rule
-    ]
-    return Target.between(prediction + low, prediction + high)
-
-
-def run_search(case: Case, box: BlackBox, method: Any) -> dict[str, Any]:
-    judge = box.prepare(("judge", case.constraints.model_dump_json()), Judge, case)[0]
-    question = box.question(case, judge)
-    row, target = question.row, question.target
-    result = {"prediction": question.prediction, "goal": str(target), "tuned": box.tuned}
-    if question.already_met:
+def run_search(
+    case: Case, trained: TrainedModel, method: Any, metrics: Mapping[str, Metric]
+) -> dict[str, Any]:
+    resolved, judge = trained.resolve(case), trained.judge(case)
+    row, target = resolved.row, resolved.target
+    result = {"prediction": resolved.prediction, "goal": str(target), "tuned": trained.tuned}
+    if resolved.already_met:
         return result | {"status": "already_met"}
 
-    key = case.method.model_dump_json(), case.constraints.model_dump_json()
-    explainer, setup_seconds = box.prepare(key, method, case, **case.method.params)
-    if isinstance(explainer, Explainer):
-        explainer.random_state = case.seed
-    else:
-        del box.prepared[key]  # another class may have used the seed in its constructor
-    started, cpu_started = time.perf_counter(), time.process_time()
-    budget = {"max_seconds": case.time_limit, "max_model_rows": case.method.max_model_rows}
-    answer = call_with(explainer.explain, row.copy(), target, **budget)
-    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    result |= {"seconds": seconds, "cpu_seconds": cpu_seconds, "setup_seconds": setup_seconds}
-    result["timed_out"] = seconds >= case.time_limit
-
-    proposals = getattr(answer, "counterfactuals", answer)
-    proposals = row.iloc[:0] if proposals is None else proposals
-    if not isinstance(proposals, pd.DataFrame):
-        proposals = pd.DataFrame(list(proposals), columns=row.columns)
-    n_claimed = len(proposals)
-    if isinstance(answer, Explanation):
-        result |= _effort(answer, case)
-        if target.kind == "range" and len(answer.near_misses):
-            proposals = pd.concat([proposals, answer.near_misses])
+    answer = _call_method(case, trained, method, row, target)
+    proposals = pd.concat([table for table in (answer.claimed, answer.further) if len(table)] or [row[:0]])
     scores = judge.score(row, target, proposals)
-    result |= _scored(scores, n_claimed, isinstance(explainer, PaperBayCon) and target.kind == "range")
-    best = proposals.iloc[scores.index[scores.valid][:OUTLIER_SAMPLE]]
-    if len(best):
+    lenient = is_explainer(method) and issubclass(method, PaperBayCon) and target.kind == "range"
+    result |= answer.effort | _scored(scores, len(answer.claimed), lenient)
+    valid = scores.index[scores.valid]
+    if len(valid):
+        best = proposals.iloc[valid[:OUTLIER_SAMPLE]]
         result["outlier_share"] = float(judge.outliers(row, best).mean())
         result["counterfactuals"] = _shown(row, best.iloc[:SHOWN_PER_RUN], scores)
+    if len(valid) and metrics:
+        in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)
+        result["metrics"] = measure_answers(metrics, row, in_its_order, target, trained.reference(case))
     return result
+
+
+def _call_method(
+    case: Case, trained: TrainedModel, method: Any, row: pd.DataFrame, target: Target
+) -> _Answer:
+    """An `Explainer` counts its model rows, and is set up once. Any other method gets a counting model."""
+    spec, counter = case.method, None
+    if is_explainer(method):
+        shared, setup_seconds = trained.once(
+            spec.model_dump_json(), case, lambda: trained.set_up(method, trained.model, case, **spec.params)
+        )
+        explainer = shared.with_seed(case.seed)
+    else:
+        counter = (
+            None if getattr(method, "reads_the_model", False) else RowCounter(trained.model, row.columns)
+        )
+        explainer, setup_seconds = trained.set_up(
+            method, counter.model if counter else trained.model, case, **spec.params
+        )
+    if counter:
+        counter.start(spec.max_model_rows, case.time_limit)
+    started, cpu_started = time.perf_counter(), time.process_time()
+    try:
+        returned = call_with(
+            explainer.explain,
+            row.copy(),
+            target,
+            max_seconds=case.time_limit,
+            max_model_rows=spec.max_model_rows,
+        )
+    except OverBudget:
+        returned = OverBudget
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+    effort = {"seconds": seconds, "cpu_seconds": cpu_seconds, "setup_seconds": setup_seconds}
+    effort |= {"timed_out": seconds >= case.time_limit}
+    further = row[:0]
+    if counter and returned is OverBudget:
+        returned, further = None, counter.asked()
+    elif isinstance(returned, Explanation):
+        effort |= _effort(returned, case)
+        returned, further = (
+            returned.counterfactuals,
+            returned.near_misses if target.kind == "range" else further,
+        )
+    if counter:
+        effort |= {"model_rows": counter.rows, "model_calls": counter.calls}
+    if spec.max_model_rows is not None and not effort.get("model_rows", math.inf) <= spec.max_model_rows:
+        raise BadInput(f"{spec.shown} did not keep to max_model_rows. Its explain must pass the budget on.")
+    return _Answer(_as_table(getattr(returned, "counterfactuals", returned), row), further, effort)
+
+
+def _as_table(rows: Any, row: pd.DataFrame) -> pd.DataFrame:
+    if rows is None:
+        return row[:0]
+    return rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), columns=row.columns)
 
 
 def _effort(explanation: Explanation, case: Case) -> dict[str, Any]:
@@ -168,6 +145,7 @@ def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> d
         "n_near_misses": int(((scores.s_y > 0) & ~scores.valid).sum()),
         "n_rejected": int((~scores.valid & (scores.index < n_claimed)).sum()),
         "n_feature_sets": int(valid.features.iloc[:OUTLIER_SAMPLE].nunique()),
+        "n_feature_sets_all": int(valid.features.nunique()),
         "n_counted_by_paper": len(valid),
         "strict": _top(valid),
     }
@@ -187,13 +165,13 @@ def _top(scores: pd.DataFrame) -> dict[str, list[float]]:
 
 
 def _shown(row: pd.DataFrame, best: pd.DataFrame, scores: pd.DataFrame) -> list[dict[str, Any]]:
-    own = row.to_dict("records")[0]
+    before = row.to_dict("records")[0]
     columns = ["s_x", "s_y", "s_f", "score", "n_changed", "prediction"]
     marks = scores.iloc[: len(best)][columns].infer_objects().to_dict("records")
     return [
         {
             **scored,
-            "changes": {name: new for name, new in values.items() if new != own[name] and pd.notna(new)},
+            "changes": {name: new for name, new in values.items() if new != before[name] and pd.notna(new)},
         }
         for scored, values in zip(marks, best[row.columns].to_dict("records"), strict=True)
     ]

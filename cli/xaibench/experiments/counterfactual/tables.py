@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xaibench.experiments.counterfactual.statistics import holm, mann_whitney, paired_test
-from xaibench.experiments.summaries import count_statuses, mean_and_sd
+from xaibench.experiments.counterfactual.columns import ExtraColumns
+from xaibench.experiments.summaries import count_statuses, mean_and_sd, score_or_zero, solved_by_all
 from xaibench.running.jobs import Record
+from xaibench.statistics import holm, mann_whitney, paired_test
 
 RUN_KEYS = ["dataset", "model", "method", "row", "target", "repeat"]
 SCORES = ("s_x", "s_y", "s_f")
 _COUNTS = [
     *("model_rows", "model_calls", "n_counterfactuals", "n_near_misses", "n_counted_by_paper", "n_rejected"),
-    *("n_feature_sets", "best_n_changed", "complete_changes"),
+    *("n_feature_sets", "n_feature_sets_all", "best_n_changed", "complete_changes"),
 ]
 _MEASURES = [
     *("seconds", "cpu_seconds", "setup_seconds", "seconds_to_first"),
@@ -28,33 +29,80 @@ _MEASURES = [
 _RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal"]
 _STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
 _PAIR = ["dataset", "model", "method_a", "method_b"]
+_TEST_COLUMNS = [
+    *_PAIR,
+    "counting",
+    "score",
+    "n",
+    "mean_a",
+    "sd_a",
+    "mean_b",
+    "sd_b",
+    "u",
+    "p",
+    "effect_size",
+    "p_by_case",
+    "effect_size_by_case",
+]
+FIXED_COLUMNS = frozenset(
+    {
+        *RUN_KEYS,
+        *SCORES,
+        *_RUN_COLUMNS,
+        *_TEST_COLUMNS,
+        "status",
+        "tuned",
+        "error",
+        "optimum_gap",
+        "rank",
+        "changes",
+    }
+    | {
+        "n_changed",
+        "output",
+        "gower",
+        "valid",
+        "solved_share",
+        "w",
+        "p_holm",
+        "mean",
+        "sd",
+        "n_runs",
+        "run",
+        "cost",
+    }
+    | {"solved", "common", "variant", "model_variant", "method_variant", "seconds_per_counterfactual"}
+)
+"""The names that a swept parameter or a metric cannot give to its column."""
 
 _ByMethod = dict[str, dict[tuple[Any, ...], Record]]
 
 
-def counterfactual_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
+def counterfactual_tables(records: Sequence[Record], extra: ExtraColumns) -> dict[str, pd.DataFrame]:
     records = [record for record in records if record.kind == "search"]
     if not records:
         return {}
-    runs = _runs(records)
+    runs = _runs(records, extra.metrics)
     grouped: defaultdict[tuple[str, str], _ByMethod] = defaultdict(lambda: defaultdict(dict))
     for record in records:
         dataset, model, method, *case = (record.labels[key] for key in RUN_KEYS)
         grouped[dataset, model][method][tuple(case)] = record
     countings = ["strict", "paper"] if any("paper" in record.result for record in records) else ["strict"]
-    tests = [*_PAIR, "counting", "score", "n", "mean_a", "sd_a", "mean_b", "sd_b", "u", "p", "effect_size"]
-    return {
+    tables = {
         "runs.csv": runs,
         "counterfactuals.csv": _counterfactuals(records),
         "candidates.csv": _candidates(records),
         "runtimes.csv": _runtimes(runs),
         "scores.csv": _scores(runs, grouped, countings),
-        "mann_whitney.csv": pd.DataFrame(_mann_whitney(grouped, countings), columns=tests),
+        "mann_whitney.csv": pd.DataFrame(_mann_whitney(grouped, countings), columns=_TEST_COLUMNS),
         "paired_tests.csv": _paired_tests(runs),
     }
+    if extra.metrics:
+        tables["metrics.csv"] = _metrics(runs, extra.metrics)
+    return {name: extra.spread(table) for name, table in tables.items()}
 
 
-def _runs(records: Sequence[Record]) -> pd.DataFrame:
+def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
     runs = pd.DataFrame(
         {
             **{key: record.labels[key] for key in RUN_KEYS},
@@ -64,12 +112,17 @@ def _runs(records: Sequence[Record]) -> pd.DataFrame:
             if record.result.get("tuned")
             else None,
             "error": record.error,
+            **{name: record.result.get("metrics", {}).get(name) for name in metrics},
         }
         for record in records
     )
-    runs = runs.astype(dict.fromkeys(_MEASURES, float) | dict.fromkeys(_COUNTS, "Int64"))
+    runs = runs.astype(dict.fromkeys([*_MEASURES, *metrics], float) | dict.fromkeys(_COUNTS, "Int64"))
     cost = 1 - runs.best_score
-    optimum = cost.where(runs.optimal.eq(True)).groupby([runs.model, runs.row, runs.target]).transform("min")
+    optimum = (
+        cost.where(runs.optimal.eq(True))
+        .groupby([runs.dataset, runs.model, runs.row, runs.target])
+        .transform("min")
+    )
     runs.insert(runs.columns.get_loc("tuned"), "optimum_gap", (cost / optimum - 1).round(9))
     return runs
 
@@ -112,6 +165,15 @@ def _solved(runs: pd.DataFrame) -> pd.Series:
     return runs.best_score.notna().astype(float).where(~runs.status.isin(["already_met", "missing"]))
 
 
+def _metrics(runs: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """On the runs that every method solved, so that no method gains by failing on the hard ones."""
+    runs = runs.assign(solved_share=_solved(runs), common=solved_by_all(runs))
+    runs[list(metrics)] = runs[list(metrics)].where(runs.common)
+    groups = runs.groupby(["dataset", "model", "method"], sort=False)
+    counts = pd.DataFrame({"solved_share": groups.solved_share.mean(), "n_common": groups.common.sum()})
+    return counts.join(mean_and_sd(groups, metrics)).reset_index()
+
+
 def _top(record: Record, counting: str) -> dict[str, list[float]]:
     return record.result.get(counting) or record.result.get("strict") or {name: [] for name in SCORES}
 
@@ -133,46 +195,58 @@ def _scores(
                 row["n"] = len(values)
                 row[f"{name}_mean"], row[f"{name}_sd"] = _moments(values)
             pooled.append(row)
-    groups = runs.assign(solved_share=_solved(runs)).groupby(keys, sort=False)
+    groups = runs.assign(solved_share=_solved(runs), best_score_all=score_or_zero(runs)).groupby(
+        keys, sort=False
+    )
     means = ["solved_share", "best_score", "best_s_x", "best_s_f", "best_n_changed", "model_rows"]
     per_run = groups[[*means, "outlier_share", "n_feature_sets", "optimum_gap"]].mean()
     per_run["n_optimum_known"] = groups.optimum_gap.count()
+    per_run["best_score_all"] = groups.best_score_all.mean()
     return pd.DataFrame(pooled).join(count_statuses(groups, _STATUSES).join(per_run), on=keys)
 
 
 def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str]) -> Iterator[list[Any]]:
-    """The paper's test: from each run, both methods' top n by F, n being the smaller count; runs pooled."""
+    """The paper's test: from each run, both methods' top n by F, n being the smaller count; runs pooled.
+
+    Beside it stands a paired test of the same rows' means, with one pair a case.
+    """
     for (dataset, model), methods in grouped.items():
-        for (a, b), counting in itertools.product(itertools.combinations(methods, 2), countings):
-            tops = [
-                (_top(record, counting), _top(methods[b][case], counting))
-                for case, record in methods[a].items()
+        for (a, b), counting, name in itertools.product(
+            itertools.combinations(methods, 2), countings, SCORES
+        ):
+            first, second, leads = list[float](), list[float](), defaultdict(list)
+            for (row, target, repeat), record in methods[a].items():
+                ours, theirs = (
+                    _top(run, counting)[name] for run in (record, methods[b][row, target, repeat])
+                )
+                if n := min(len(ours), len(theirs)):
+                    first += ours[:n]
+                    second += theirs[:n]
+                    leads[row, target].append((sum(ours[:n]) - sum(theirs[:n])) / n)
+            by_case = paired_test([np.mean(repeats) for repeats in leads.values()])[1:]
+            moments = [*_moments(first), *_moments(second)]
+            yield [
+                dataset,
+                model,
+                a,
+                b,
+                counting,
+                name,
+                len(first),
+                *moments,
+                *mann_whitney(first, second),
+                *by_case,
             ]
-            for name in SCORES:
-                first = np.concatenate([own[name][: len(other[name])] for own, other in tops])
-                second = np.concatenate([other[name][: len(own[name])] for own, other in tops])
-                moments = [*_moments(first), *_moments(second)]
-                yield [
-                    dataset,
-                    model,
-                    a,
-                    b,
-                    counting,
-                    name,
-                    len(first),
-                    *moments,
-                    *mann_whitney(first, second),
-                ]
 
 
 def _paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
     """One pair of values a case (row and target): each method's best answer, averaged over the repeats."""
-    runs = runs.assign(best_score=runs.best_score.fillna(0).where(_solved(runs).notna()))
+    runs = runs.assign(best_score=score_or_zero(runs))
     rows = []
-    for (dataset, model), own in runs.groupby(["dataset", "model"], sort=False):
+    for (dataset, model), model_runs in runs.groupby(["dataset", "model"], sort=False):
         for name in ("score", "s_x", "s_f"):
-            cases = own.groupby(["row", "target", "method"])[f"best_{name}"].mean().unstack()
-            for a, b in itertools.combinations(own.method.unique(), 2):
+            cases = model_runs.groupby(["row", "target", "method"])[f"best_{name}"].mean().unstack()
+            for a, b in itertools.combinations(model_runs.method.unique(), 2):
                 both = cases[[a, b]].dropna()
                 rows.append(
                     [dataset, model, a, b, name, len(both), *both.mean(), *paired_test(both[a] - both[b])]

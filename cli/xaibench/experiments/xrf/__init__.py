@@ -1,1 +1,1 @@
-"""The XRF paper's experiment."""
+"""Preference forests against baselines."""

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
+from xaibench.data.split import Split
 from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_settings
-from xaibench.experiments.xrf.split import Split, for_similarity
-from xrf_core import explainability_score, forest_importances, reliance
+from xaibench.registry.forests import (
+    for_similarity,
+    make_forest,
+    make_imported,
+    measure,
+    signed_preferences,
+    with_numbered_levels,
+)
 
 VERSION = 1
 """Raised whenever forests are fitted or measured differently, so that stored results are not reused."""
+
+ImportedSolver = tuple[Callable[..., Any], dict[str, Any]]
+"""A user's estimator class, and its `params`."""
 
 
 @dataclass(frozen=True)
 class Fit:
     solver: str
-    """A solver of `xrf_core`, or the baseline `plain` or `dropped`."""
+    """A solver of `xrf_core`, the baseline `plain` or `dropped`, or an import path."""
     variant: dict[str, Any]
     settings: dict[str, Any]
     """These override what the grid search chose."""
@@ -29,24 +39,44 @@ class Fit:
     seed: int
 
 
-def run_fit(fit: Fit, split: Split, *searched: dict[str, Any]) -> dict[str, Any]:
-    chosen = best_settings(searched, FOREST_KEYS + GENETIC_KEYS) if searched else {}
+@dataclass(frozen=True)
+class Choices:
+    """How a fit uses the grid search and the split."""
+
+    ties: str = "strongest"
+    split_per_repeat: bool = False
+
+
+def run_fit(
+    fit: Fit, choices: Choices, imported: ImportedSolver | None, split: Split, *searched: dict[str, Any]
+) -> dict[str, Any]:
+    chosen = best_settings(searched, FOREST_KEYS + GENETIC_KEYS, choices.ties) if searched else {}
     settings = chosen | fit.settings
     # Preferences come from the searched forest, so that they stay the same at every size.
-    signed = split.preferences(fit.preferences, {key: (chosen or settings)[key] for key in FOREST_KEYS})
+    signed = signed_preferences(
+        split, fit.preferences, {key: (chosen or settings)[key] for key in FOREST_KEYS}
+    )
     wanted = for_similarity(signed, fit.variant["similarity"])
     used = signed >= 0 if fit.solver == "dropped" else np.ones(len(signed), bool)
+    split = split.redrawn(fit.seed) if choices.split_per_repeat else split
+    split = with_numbered_levels(split) if imported else split
     X = split.X_train.loc[:, used]
     started, cpu_started = time.perf_counter(), time.process_time()
-    if fit.alphas:
-        steered = split.forest(
-            **settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed
+    if imported:
+        offered = {**settings, **fit.variant, "preferences": wanted, "random_state": fit.seed}
+        forests = [make_imported(*imported, **offered, alpha=alpha) for alpha in fit.alphas or [None]]
+        for forest in forests:
+            forest.fit(X, split.y_train)
+    elif fit.alphas:
+        steered = make_forest(
+            split, **settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed
         )
         forests = steered.alpha_path(X, split.y_train, fit.alphas).forests
     else:
-        forests = [split.forest(**settings, random_state=fit.seed).fit(X, split.y_train)]
+        forests = [make_forest(split, **settings, random_state=fit.seed).fit(X, split.y_train)]
     shared = {
         "n_estimators": settings["n_estimators"],
+        **{key: settings.get(key) for key in GENETIC_KEYS},
         "seconds": (time.perf_counter() - started) / len(forests),
         "cpu_seconds": (time.process_time() - cpu_started) / len(forests),
     }
@@ -54,32 +84,3 @@ def run_fit(fit: Fit, split: Split, *searched: dict[str, Any]) -> dict[str, Any]
         shared | measure(forest, split, used, signed, fit.variant["similarity"]) for forest in forests
     ]
     return {"features": list(split.X_train), "preferences": signed.tolist(), "forests": measured}
-
-
-def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) -> dict[str, Any]:
-    """Performance, XS and reliance of a forest that was fitted on the `used` columns."""
-    X, y = split.X_test.loc[:, used], split.y_test
-    predicted = forest.predict(X)
-    if split.classifies:
-        result = {
-            "accuracy": metrics.accuracy_score(y, predicted),
-            "f1": metrics.f1_score(y, predicted, average="macro"),
-        }
-    else:
-        result = {"r2": metrics.r2_score(y, predicted)}
-    vectors = np.zeros((3, len(signed)))
-    vectors[:, used] = [*(forest_importances(forest, scaled=s) for s in (True, False)), reliance(forest, X)]
-    wanted = for_similarity(signed, similarity)
-    return {
-        **{name: float(value) for name, value in result.items()},
-        "xs": explainability_score(wanted, vectors[0], similarity),
-        "xs_unscaled": explainability_score(wanted, vectors[1], similarity),
-        "reliance": explainability_score(signed, vectors[2]),
-        **dict(
-            zip(
-                ("importance", "importance_unscaled", "shuffle_effect"),
-                vectors.round(8).tolist(),
-                strict=True,
-            )
-        ),
-    }

@@ -2,97 +2,169 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 import sklearn
 
-from xaibench.config.schema import Config, Xrf
+from xaibench.config.components import SolverSpec
+from xaibench.config.schema import Config
+from xaibench.config.xrf import Alternative, Baseline, Grid, Xrf
 from xaibench.data.dataset import Dataset
+from xaibench.data.split import make_split
 from xaibench.errors import BadInput
-from xaibench.experiments.xrf.forests import VERSION, Fit, run_fit
-from xaibench.experiments.xrf.grid import search_forests, search_genetic
-from xaibench.experiments.xrf.split import make_split
-from xaibench.files import digest
+from xaibench.experiments.xrf.forests import VERSION, Choices, Fit, ImportedSolver, run_fit
+from xaibench.experiments.xrf.grid import GENETIC_KEYS, search_forests, search_genetic
+from xaibench.io.files import digest
+from xaibench.io.imports import code_version, import_object, is_import_path
+from xaibench.registry.forests import SOLVERS, make_imported, takes_alpha
 from xaibench.running.jobs import Job, Shared
+
+_STEP_2_VERSION = 2
+_Variant = dict[str, Any]
+"""A similarity, a performance and, for the genetic solver, a normalization."""
 
 
 def count_jobs(config: Config) -> int:
+    """On one data set, at most."""
     if (section := config.xrf) is None:
         return 0
-    return len(_variants(section)) * len(section.forest.n_estimators) * section.repeats
+    n_forests = len(_variants(section)) * (1 + len(section.alternatives or ()))
+    return n_forests * len(section.forest.n_estimators) * section.repeats
 
 
-def make_jobs(config: Config, data: Shared) -> list[Job]:
-    if (section := config.xrf) is None:
+def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
+    if config.xrf is None:
         return []
-    dataset: Dataset = data.value
-    _check_preferences(section, dataset)
-    split_key = digest(data.key, section.test_size, config.seed, sklearn.__version__)
-    split = Shared(split_key, "the split", make_split(section.test_size, config.seed, dataset))
+    _check_preferences(config.xrf, data.value)
+    planner = _Planner(config.xrf, config.seed, data, folder)
+    fits = [
+        job
+        for alternative in (None, *(config.xrf.alternatives or ()))
+        for spec, variant in _variants(config.xrf)
+        if alternative is None or spec.name in ("plain", "genetic")
+        for job in planner.fits(spec, variant, alternative)
+    ]
+    return [*planner.searches.values(), *fits]
 
-    def job(kind: str, labels: dict[str, Any], run: Any, decides: Any, after: list[Job]) -> Job:
-        labels, ids = {"dataset": dataset.name, **labels}, tuple(earlier.id for earlier in after)
-        return Job(
-            digest(VERSION, split_key, labels, decides, ids),
-            kind,
-            labels,
-            run,
-            section.time_limit,
-            (split,),
-            ids,
-        )
 
-    grid, step_1 = section.grid_search, []
-    if grid:
-        for depth in grid.max_depth:
-            search = partial(search_forests, grid, depth)
-            step_1.append(job("grid", {"step": 1, "max_depth": depth}, search, grid.model_dump(), []))
-    searches, fits = list(step_1), []
-    for solver, variant in _variants(section):
-        named = {"similarity": variant["similarity"], "normalization": variant.get("normalization")}
-        earlier = step_1
-        if grid and solver == "genetic":
-            search = partial(search_genetic, grid, section.preferences, variant)
-            decides = section.preferences, variant
-            earlier = [
-                job(
-                    "grid", {"step": 2, **named, "mating_probability": p}, partial(search, p), decides, step_1
-                )
-                for p in grid.mating_probability
-            ]
-            searches += earlier
-        alphas = tuple(section.alphas) if solver in section.solvers else ()
-        if solver == "gradient":
+class _Planner:
+    def __init__(self, section: Xrf, seed: int, data: Shared, folder: Path) -> None:
+        self._section, self._seed, self._folder, self._dataset = section, seed, folder, data.value.name
+        key = digest(data.key, section.test_size, seed, sklearn.__version__)
+        self._split = Shared(key, "the split", make_split(section.test_size, seed, data.value))
+        self.searches: dict[str, Job] = {}
+        """The grid search's jobs that the fits so far need."""
+        self._step_1 = self._forest_search()
+
+    def fits(self, spec: SolverSpec, variant: _Variant, alternative: Alternative | None) -> Iterator[Job]:
+        section, grid = self._section, self._section.grid_search
+        other = alternative or Alternative(label="")
+        imported, decides = _imported(spec, self._folder)
+        earlier, choices = self._step_1, Choices(split_per_repeat=other.split_per_repeat)
+        if grid and spec.name == "genetic":
+            earlier = self._genetic_search(grid, variant)
+            if grid.shared if other.shared is None else other.shared:
+                first = next(first for solver, first in _variants(section) if solver.name == "genetic")
+                earlier = self._genetic_search(grid, first)
+            choices = replace(choices, ties=other.ties or grid.ties)
+        if choices != Choices():
+            decides |= asdict(choices)
+        if other.similarity and variant["similarity"] == section.similarity[0]:
+            variant = variant | {"similarity": other.similarity}
+        steered = spec.name in SOLVERS or (imported and takes_alpha(imported[0]))
+        alphas = tuple(section.alphas) if steered else ()
+        if spec.name == "gradient":
             alphas = tuple(sorted({*alphas, *section.gradient_alphas}))
-        for settings, repeat in itertools.product(_settings(section, solver), range(section.repeats)):
-            fit = Fit(solver, variant, settings, section.preferences, alphas, config.seed + repeat)
-            labels = {"solver": solver, **named, "n_estimators": settings.get("n_estimators")}
+        for settings, repeat in itertools.product(
+            _settings(section, spec.name, other), range(section.repeats)
+        ):
+            fit = Fit(spec.name, variant, settings, section.preferences, alphas, self._seed + repeat)
+            labels = {"solver": spec.shown, **_named(variant), "n_estimators": settings.get("n_estimators")}
             labels |= {"alphas": list(alphas) or None, "repeat": repeat}
-            fits.append(job("forest", labels, partial(run_fit, fit), asdict(fit), earlier))
-    return searches + fits
+            labels |= {"alternative": alternative.label} if alternative else {}
+            yield self._job(
+                "forest", labels, partial(run_fit, fit, choices, imported), asdict(fit) | decides, earlier
+            )
+
+    def _forest_search(self) -> list[Job]:
+        if (grid := self._section.grid_search) is None:
+            return []
+        values = grid.model_dump(exclude={"ties", "shared"})
+        return [
+            self._job(
+                "grid", {"step": 1, "max_depth": depth}, partial(search_forests, grid, depth), values, []
+            )
+            for depth in grid.max_depth
+        ]
+
+    def _genetic_search(self, grid: Grid, variant: _Variant) -> list[Job]:
+        search = partial(search_genetic, grid, self._section.preferences, variant)
+        decides = self._section.preferences, variant, _STEP_2_VERSION
+        return [
+            self._job(
+                "grid",
+                {"step": 2, **_named(variant), "mating_probability": p},
+                partial(search, p),
+                decides,
+                self._step_1,
+            )
+            for p in grid.mating_probability
+        ]
+
+    def _job(self, kind: str, labels: dict[str, Any], run: Any, decides: Any, after: list[Job]) -> Job:
+        labels, ids = {"dataset": self._dataset, **labels}, tuple(earlier.id for earlier in after)
+        identity = digest(VERSION, self._split.key, labels, decides, ids)
+        job = Job(identity, kind, labels, run, self._section.time_limit, (self._split,), ids)
+        return self.searches.setdefault(identity, job) if kind == "grid" else job
 
 
-def _variants(section: Xrf) -> list[tuple[str, dict[str, Any]]]:
-    variants: list[tuple[str, dict[str, Any]]] = []
-    for solver, similarity in itertools.product(
-        [*dict.fromkeys(section.baselines), *section.solvers], section.similarity
-    ):
+def _named(variant: _Variant) -> dict[str, Any]:
+    return {"similarity": variant["similarity"], "normalization": variant.get("normalization")}
+
+
+def _imported(spec: SolverSpec, folder: Path) -> tuple[ImportedSolver | None, dict[str, Any]]:
+    """A user's estimator, and what must be the same for its stored results to be reused."""
+    if not is_import_path(spec.name):
+        if spec.params or spec.label:
+            raise BadInput(f"{spec.name} takes no params or label; its settings are keys of the xrf section.")
+        return None, {}
+    if spec.shown in (*SOLVERS, *get_args(Baseline)):
+        raise BadInput(f"The label {spec.shown!r} is that of a built-in forest. Choose another.")
+    kind = import_object(spec.name, folder)
+    if unknown_names := spec.params.keys() - inspect.signature(kind).parameters.keys():
+        make_imported(kind, {name: spec.params[name] for name in unknown_names})  # it may take **kwargs
+    return (kind, spec.params), {"params": spec.params, "code": code_version(kind)}
+
+
+def _variants(section: Xrf) -> list[tuple[SolverSpec, dict[str, Any]]]:
+    variants: list[tuple[SolverSpec, dict[str, Any]]] = []
+    baselines = [SolverSpec(name=name) for name in dict.fromkeys(section.baselines)]
+    for spec, similarity in itertools.product([*baselines, *section.solvers], section.similarity):
         variant = {"similarity": similarity, "performance": section.performance}
-        ways = [{"normalization": way} for way in section.normalization] if solver == "genetic" else [{}]
-        variants += [(solver, variant | way) for way in ways]
+        ways = [{"normalization": way} for way in section.normalization] if spec.name == "genetic" else [{}]
+        variants += [(spec, variant | way) for way in ways]
     return variants
 
 
-def _settings(section: Xrf, solver: str) -> list[dict[str, Any]]:
+def _settings(section: Xrf, solver: str, alternative: Alternative) -> list[dict[str, Any]]:
     """With a grid search, only what the config states; one dictionary for each number of trees."""
     parts = [section.forest, section.genetic] if solver == "genetic" else [section.forest]
     settings = {
         k: v for part in parts for k, v in part.model_dump(exclude_unset=bool(section.grid_search)).items()
     }
-    return [settings | {"n_estimators": n} for n in settings.get("n_estimators", ())] or [settings]
+    fixed = alternative.settings.model_dump(
+        exclude_none=True, exclude=None if solver == "genetic" else set(GENETIC_KEYS)
+    )
+    # A list of sizes is what such a run studies, so an alternative leaves it alone.
+    sizes = settings.pop("n_estimators", [])
+    sizes = sizes if len(sizes) > 1 or "n_estimators" not in fixed else []
+    return [settings | fixed | {"n_estimators": n} for n in sizes] or [settings | fixed]
 
 
 def _check_preferences(section: Xrf, dataset: Dataset) -> None:

@@ -4,28 +4,31 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
+from xaibench.config.xrf import Ties
 from xaibench.experiments.summaries import count_statuses, mean_and_sd
 from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_cell
 from xaibench.running.jobs import Record
 
-_KEYS = ["dataset", "solver", "similarity", "normalization", "n_estimators", "alpha"]
+_KEYS = ["dataset", "solver", "similarity", "normalization", "n_estimators", "alpha", "alternative"]
 _MEASURES = ["accuracy", "f1", "r2", "xs", "xs_unscaled", "reliance", "seconds", "cpu_seconds"]
 _VECTORS = ["importance", "importance_unscaled", "shuffle_effect"]
 
 
-def xrf_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
+def xrf_tables(records: Sequence[Record], ties: str) -> dict[str, pd.DataFrame]:
     tables = {}
     if searches := [record for record in records if record.kind == "grid"]:
-        tables["grid_search.csv"] = _grid_search(searches)
+        tables["grid_search.csv"] = _grid_search(searches, ties)
     if forests := [row for record in records if record.kind == "forest" for row in _rows(record)]:
-        every = pd.DataFrame(forests).reindex(columns=[*_KEYS, "repeat", "status", *_MEASURES, "error"])
+        every = pd.DataFrame(forests).reindex(
+            columns=[*_KEYS, "repeat", "status", *_MEASURES, "error", *GENETIC_KEYS]
+        )
         runs = every.astype({"alpha": float, "n_estimators": "Int64"} | dict.fromkeys(_MEASURES, float))
         # A job without a result does not know the size that the search chose, but its twins do.
-        runs["n_estimators"] = runs.n_estimators.fillna(runs.n_estimators.max())
+        runs["n_estimators"] = runs.n_estimators.fillna(runs.groupby("dataset").n_estimators.transform("max"))
         groups = runs.groupby(_KEYS, sort=False, dropna=False)
         summary = count_statuses(groups, ("done", "timeout", "failed", "missing"))
         means = mean_and_sd(groups, _MEASURES)
@@ -40,7 +43,13 @@ def xrf_tables(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
 
 def _rows(record: Record) -> list[dict[str, Any]]:
     alphas = record.labels["alphas"] or [None]
-    common = {**record.labels, **record.result, "status": record.status, "error": record.error}
+    common = {
+        "alternative": None,
+        **record.labels,
+        **record.result,
+        "status": record.status,
+        "error": record.error,
+    }
     forests = record.result.get("forests") or [{}] * len(alphas)
     return [{**common, "alpha": alpha, **forest} for alpha, forest in zip(alphas, forests, strict=True)]
 
@@ -57,17 +66,19 @@ def _importances(forests: list[dict[str, Any]]) -> pd.DataFrame:
     return groups.mean().assign(importance_sd=groups.importance.std(), n_runs=groups.size()).reset_index()
 
 
-def _grid_search(records: list[Record]) -> pd.DataFrame:
+def _grid_search(records: list[Record], ties: str) -> pd.DataFrame:
     searches: defaultdict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
     for record in records:
-        key = tuple(record.labels.get(name) for name in ("step", "similarity", "normalization"))
+        key = tuple(record.labels.get(name) for name in ("dataset", "step", "similarity", "normalization"))
         searches[key] += [
             {**record.labels, "status": record.status, **cell} for cell in record.result.get("cells", [{}])
         ]
     for cells in searches.values():
-        best = best_cell(cells) if all("score" in cell for cell in cells) else None
+        whole = all("score" in cell for cell in cells)
+        best = {rule: best_cell(cells, rule) for rule in get_args(Ties)} if whole else {}
         for cell in cells:
-            cell["chosen"] = cell is best
+            cell["chosen"] = cell is best.get(ties)
+            cell["chosen_by"] = " ".join(rule for rule, choice in best.items() if choice is cell) or None
     columns = [
         "dataset",
         "step",
@@ -78,5 +89,7 @@ def _grid_search(records: list[Record]) -> pd.DataFrame:
         "status",
         "score",
         "chosen",
+        "standard_error",
+        "chosen_by",
     ]
     return pd.DataFrame([cell for cells in searches.values() for cell in cells], columns=columns)

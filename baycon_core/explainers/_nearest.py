@@ -1,0 +1,46 @@
+"""The simplest baseline: the nearest training row that meets the target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._search.search import Search
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._options import Count
+
+_FIRST_BATCH = 32
+
+
+class NearestExample(Explainer):
+    """Asks about training rows by rising Gower distance, until one meets the target.
+
+    Under constraints each training row is first rounded into them, so that immutable features keep the
+    explained row's values. A row that then changes too many features is skipped.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state, max_near_misses
+        As for `Explainer`.
+    plausibility, max_results
+        As for `Explainer`. The defaults are no filter and 1.
+    """
+
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        max_results: Count | None = 1
+
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        rows = search.domain.nearest(search.training_rows)
+        rows = rows[search.domain.within_cap(rows)]
+        rows = rows[np.argsort(search.distance.between(rows, search.x), kind="stable")]
+        wanted, size = self.options.max_results or len(rows), _FIRST_BATCH
+        while len(rows) and len(search.plausible(self.select(search), wanted)) < wanted:
+            search.ask(rows[:size])
+            rows, size = rows[size:], 2 * size
+
+    def select(self, search: Search) -> Array:
+        valid = np.flatnonzero(search.valid)
+        return valid[np.argsort(search.gower[valid], kind="stable")]

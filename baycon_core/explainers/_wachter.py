@@ -1,0 +1,91 @@
+"""Wachter's method, without gradients."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._objective.distance import median_deviations
+from baycon_core._search.search import Search
+from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._options import Count
+
+_FIRST_WEIGHT, _WEIGHT_GROWTH, _MAX_WEIGHTS = 1.0, 4.0, 14
+"""λ starts here and grows by this factor, so many times at most."""
+_POLISHING_WEIGHTS = 3
+"""The search goes on for this many values of λ after the first answer."""
+_PARENTS = 5
+_STEP_SHARES = (0.002, 1.0)
+"""A mutation's deviation is log-uniform between these shares of the range."""
+_RESET_CHANCE = 0.15
+
+
+class Wachter(Explainer):
+    """Wachter et al., *Counterfactual Explanations without Opening the Black Box* (2017).
+
+    It minimises λ · miss² + d, and raises λ until the target is met. d is the L1 distance, with each
+    number over its median absolute deviation (MAD) and 1 for another level. The miss is the way that is
+    left to the target, as a share of the explained row's.
+
+    The paper follows gradients, which a black box does not give. Here an evolution strategy minimises.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state, max_near_misses
+        As for `Explainer`.
+    plausibility, max_results
+        As for `Explainer`. The defaults are no filter and 1.
+    population_size, n_generations
+        Rows in a generation (40), and generations for each λ (8).
+    """
+
+    @dataclass(frozen=True)
+    class Options(Explainer.Options):
+        max_results: Count | None = 1
+        population_size: Count = 40
+        n_generations: Count = 8
+
+    @cached_property
+    def _deviations(self) -> Array:
+        return median_deviations(self._problem.sample)
+
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        goal, distances, weights_with_answer = search.goal, np.empty(0), 0
+        # Under a budget, generations thin out so that λ can still grow.
+        size = int(max(min(self.options.population_size, search.meter.max_rows / 50), 2))
+        for weight in _FIRST_WEIGHT * _WEIGHT_GROWTH ** np.arange(_MAX_WEIGHTS):
+            for _ in range(self.options.n_generations):
+                distances = np.append(distances, self._distances(search, search.rows[len(distances) :]))
+                miss = np.maximum(goal.low - search.response, search.response - goal.high)
+                miss = np.where(search.valid, 0, np.maximum(miss / max(miss[0], 1e-12), 1e-3))
+                best = np.argsort(weight * miss**2 + distances, kind="stable")[:_PARENTS]
+                search.ask(_mutated(search, search.rows[rng.choice(best, size)], rng))
+            weights_with_answer += len(search.plausible(self.select(search), 1))
+            if weights_with_answer > _POLISHING_WEIGHTS:
+                return
+
+    def select(self, search: Search) -> Array:
+        valid = np.flatnonzero(search.valid)
+        return valid[np.argsort(self._distances(search, search.rows[valid]), kind="stable")]
+
+    def _distances(self, search: Search, rows: Array) -> Array:
+        scaled = np.abs(rows - search.x) / self._deviations
+        flat = search.space.categorical | np.isnan(search.x)
+        return np.asarray(np.where(flat, changed(rows, search.x), scaled).sum(axis=1))
+
+
+def _mutated(search: Search, rows: Array, rng: np.random.Generator) -> Array:
+    """Each row moves in about two features, and may lose some of its changes."""
+    domain, shape = search.domain, rows.shape
+    shares = np.exp(rng.uniform(np.log(_STEP_SHARES[0]), np.log(_STEP_SHARES[1]), shape))
+    moved = rows + rng.normal(size=shape) * shares * (domain.high - domain.low)
+    moved = np.where(search.space.categorical | np.isnan(rows), domain.uniform(len(rows), rng), moved)
+    mutates = rng.random(shape) < 1 / len(domain.free)
+    mutates[np.arange(len(rows)), rng.choice(domain.free, len(rows))] = True
+    rows = np.where(rng.random(shape) < _RESET_CHANCE, search.x, rows)
+    rows = domain.snap(np.where(mutates, moved, rows))
+    return rows[domain.within_cap(rows)]

@@ -1,0 +1,91 @@
+"""The `counterfactuals` section."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from xaibench.config.components import MethodSpec, ModelSpec, check_name
+from xaibench.config.constraints import ConstraintsSpec
+from xaibench.config.fields import (
+    ConfigSection,
+    Count,
+    Index,
+    Label,
+    Seconds,
+    Several,
+    Share,
+    choice,
+    shorthand,
+)
+
+TargetWord = Literal["other_class", "increase", "decrease", "above", "below"]
+
+
+class Instances(ConfigSection):
+    """The rows to explain: some at random, by number (from 0), or at percentiles of the target."""
+
+    random: Count | None = None
+    rows: Several[Index] | None = None
+    percentiles: Several[Annotated[float, Field(ge=0, le=100)]] | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(way is not None for way in (self.random, self.rows, self.percentiles)) != 1:
+            raise ValueError("Give exactly one of random, rows and percentiles.")
+        return self
+
+
+class TargetSpec(ConfigSection):
+    """One of: a `rule` word, a range, or a class (with a least `probability`, if wanted)."""
+
+    rule: Annotated[TargetWord, choice(TargetWord)] | None = None
+    between: tuple[float | None, float | None] | None = None
+    label: Label | None = None
+    probability: Share | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(kind is not None for kind in (self.rule, self.between, self.label)) != 1:
+            raise ValueError("Give exactly one of rule, between and label.")
+        if self.probability is not None and self.label is None:
+            raise ValueError("probability needs a label.")
+        if not self.bounds[0] <= self.bounds[1]:
+            raise ValueError(f"The range from {self.bounds[0]:g} to {self.bounds[1]:g} is empty.")
+        return self
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        low, high = self.between or (None, None)
+        return -float("inf") if low is None else low, float("inf") if high is None else high
+
+    @property
+    def shown(self) -> str:
+        if self.between is not None:
+            return "between {:.12g} and {:.12g}".format(*self.bounds)
+        return self.rule or f"label {self.label}" + (
+            "" if self.probability is None else f" at {self.probability}"
+        )
+
+
+_Model = Annotated[ModelSpec, shorthand(lambda name: {"name": name}, str | ModelSpec)]
+_Method = Annotated[MethodSpec, shorthand(lambda name: {"name": name}, str | MethodSpec)]
+_Target = Annotated[TargetSpec, shorthand(lambda rule: {"rule": rule}, TargetWord | TargetSpec)]
+_Metric = Annotated[str, AfterValidator(lambda name, info: check_name("metric", name, info))]
+
+
+class Counterfactuals(ConfigSection):
+    models: Several[_Model] = [ModelSpec(name="random_forest")]
+    methods: Several[_Method] = [MethodSpec(name="baycon")]
+    instances: Instances = Instances(random=10)
+    targets: Several[_Target] | None = None
+    """By default other_class, or increase and decrease."""
+    constraints: ConstraintsSpec = ConstraintsSpec()
+    metrics: Several[_Metric] | None = None
+    """Further measures of the answers: built-in names, or import paths of functions."""
+    repeats: Count = 1
+    time_limit: Seconds = 900
+    """Seconds for one search."""
+    training_time_limit: Seconds = 3600
+    """Seconds for training and tuning one black box."""

@@ -1,0 +1,63 @@
+"""Users' classes and functions, by import path. Importing runs their code."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from xaibench.errors import BadInput
+
+
+def is_import_path(name: str) -> bool:
+    return "." in name or ":" in name
+
+
+def import_object(path: str, folder: Path) -> Any:
+    """Resolve `package.module:Name` or `package.module.Name`, looking in the config's folder too."""
+    sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # what users' code prints must not mix with results
+            found = pkgutil.resolve_name(path)
+    except Exception as error:
+        raise BadInput(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(folder))
+    if not callable(found):
+        raise BadInput(f"{path!r} is no class or function; give a path such as my_module:MyClass.")
+    top = str(getattr(found, "__module__", "")).partition(".")[0]
+    if top in sys.modules and _source(top).parent in (folder, folder / top):
+        # Workers cannot import a file that lies beside the config, so its code travels with the job.
+        cloudpickle.register_pickle_by_value(sys.modules[top])
+    return found
+
+
+def code_version(imported: Any) -> list[Any]:
+    """Changes when the object's `version`, its package's version or its source file does."""
+    module = str(getattr(imported, "__module__", ""))
+    source = _source(module)
+    package_version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
+    checksum = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
+    return [str(getattr(imported, "version", None)), str(package_version), checksum]
+
+
+def call_with(function: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:
+    """Call with those keywords that it takes, so that users' code need not declare them all."""
+    parameters = inspect.signature(function).parameters
+    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return function(
+        *arguments, **{name: value for name, value in offered.items() if takes_all or name in parameters}
+    )
+
+
+def _source(module: str) -> Path:
+    return Path(getattr(sys.modules.get(module), "__file__", None) or "")

@@ -1,0 +1,1 @@
+"""Users' table files: from bytes to typed columns."""

@@ -1,0 +1,117 @@
+"""DiCE."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from baycon_core import Constraints, Target
+from xaibench.methods.peers.common import probabilities_of, wanted_position
+
+_WIDE = 1e12  # stands for an open end, where DiCE needs a finite one
+
+
+class Dice:
+    """DiCE (Mothilal et al., 2020), with its `random` or `genetic` search."""
+
+    version, requires = 1, "dice_ml"
+
+    def __init__(
+        self,
+        model: Any,
+        X_train: pd.DataFrame,
+        *,
+        categorical: list[str],
+        constraints: Constraints,
+        random_state: int,
+        search: str = "random",
+        n_answers: int = 10,
+    ) -> None:
+        import dice_ml
+        from tqdm import tqdm
+
+        tqdm.set_lock(threading.RLock())  # its own lock is a semaphore that an ended worker would leak
+        self.random_state, self._search, self._n_answers = random_state, search, n_answers
+        self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
+        # DiCE wants levels as text, and every number as int64 or float64.
+        self._as_dice = dict.fromkeys(categorical, str)
+        table = X_train.astype(self._as_dice).astype(dict.fromkeys(categorical, object))
+        predictions = model.predict(X_train)
+        classifies = hasattr(model, "classes_")
+        outcome = np.searchsorted(model.classes_, predictions) if classifies else predictions
+        table = pd.concat([table, pd.Series(outcome, table.index, name="__outcome")], axis=1)
+        numbers = [name for name in X_train if name not in categorical]
+        data = dice_ml.Data(dataframe=table, continuous_features=numbers, outcome_name="__outcome")
+        wrapped = dice_ml.Model(
+            self._model, backend="sklearn", model_type="classifier" if classifies else "regressor"
+        )
+        self._dice = dice_ml.Dice(data, wrapped, method=search)
+
+    def explain(self, row: pd.DataFrame, target: Target) -> pd.DataFrame:
+        from raiutils.exceptions import UserConfigValidationException
+
+        options: dict[str, Any] = {"random_seed": self.random_state} if self._search == "random" else {}
+        if target.kind == "range":
+            options["desired_range"] = [max(target.low, -_WIDE), min(target.high, _WIDE)]
+        else:
+            options["desired_class"] = wanted_position(self._model.model, row, target)
+        options["features_to_vary"] = [name for name in row if name not in self._constraints.immutable]
+        ranges = {name: list(ends) for name, ends in self._constraints.ranges.items() if None not in ends}
+        levels = {
+            n: list(map(str, values)) for n, values in self._constraints.allowed.items() if n in self._as_dice
+        }
+        query = row.astype(self._as_dice).astype(dict.fromkeys(self._as_dice, object))
+        np.random.seed(self.random_state)  # noqa: NPY002 (DiCE draws from the global generator)
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")
+            try:
+                result = self._dice.generate_counterfactuals(
+                    query, self._n_answers, permitted_range=ranges | levels or None, **options
+                ).cf_examples_list[0]
+            except UserConfigValidationException as error:
+                if "No counterfactuals found" not in str(error):
+                    raise
+                return row.iloc[:0]
+        found = result.final_cfs_df if result.final_cfs_df_sparse is None else result.final_cfs_df_sparse
+        return self._model.restore(found, row)
+
+
+class _Typed:
+    """Hands DiCE's rows to the model in the training dtypes, and gives classes as positions."""
+
+    def __init__(self, model: Any, dtypes: pd.Series) -> None:
+        self.model, self._dtypes = model, dtypes
+
+    def restore(self, rows: pd.DataFrame, original: pd.DataFrame | None = None) -> pd.DataFrame:
+        rows = rows[self._dtypes.index].copy()
+        for name, dtype in self._dtypes.items():
+            if dtype.kind == "b":
+                rows[name] = rows[name].astype(str) == "True"
+            elif dtype.kind in "iuf" and rows[name].dtype.kind not in "iuf":
+                rows[name] = pd.to_numeric(rows[name].astype(object))
+            if original is not None and dtype.kind == "f":
+                # DiCE passes values through float32; that noise is no change of its making.
+                before = original[name].iloc[0]
+                rows[name] = np.where(np.isclose(rows[name], before, rtol=1e-6, atol=0), before, rows[name])
+        return rows
+
+    def predict_proba(self, rows: pd.DataFrame) -> Any:
+        return probabilities_of(self.model, self.restore(rows))
+
+    def predict(self, rows: pd.DataFrame) -> Any:
+        predictions = self.model.predict(self.restore(rows))
+        return (
+            np.searchsorted(self.model.classes_, predictions)
+            if hasattr(self.model, "classes_")
+            else predictions
+        )

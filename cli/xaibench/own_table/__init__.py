@@ -1,1 +1,0 @@
-"""The work behind `bench explain`, `bench fit` and `bench init`."""

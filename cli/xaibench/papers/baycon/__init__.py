@@ -1,0 +1,1 @@
+"""The BayCon paper: its published tables, and its claims."""

@@ -1,0 +1,76 @@
+"""One figure of every claim under every choice."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from xaibench.papers.verdicts import AGAINST, FOR, Claim
+from xaibench.report.parts import Plot
+from xaibench.report.style import grid
+
+_COLOURS = {
+    "holds": "#9ecae9",
+    "holds in part": "#fbeac0",
+    "inconclusive": "#e4e4e4",
+    "does not hold": "#f0a878",
+}
+
+
+def sensitivity_figure(paper: str, claims: Sequence[Claim]) -> list[Plot]:
+    tested = [claim for claim in claims if claim.main.outcomes]
+    if not any(evidence.outcomes for claim in tested for evidence in claim.alternatives.values()):
+        return []
+    note = (
+        "Each column changes one choice that the paper leaves open. A cell gives the cases that support the "
+        "claim, those that contradict it, and all cases. A frame marks a verdict that differs from the first "
+        "column's. An empty cell means that the choice has no bearing on the claim."
+    )
+    return [
+        Plot(
+            f"{paper.lower()}_sensitivity",
+            f"The {paper} paper's claims under other choices",
+            note,
+            partial(_draw, tested),
+        )
+    ]
+
+
+def _draw(claims: list[Claim]) -> Figure:
+    main = "our main choices"
+    choices = [
+        main,
+        *dict.fromkeys(
+            name for c in claims for name, evidence in c.alternatives.items() if evidence.outcomes
+        ),
+    ]
+    figure, (axes,) = grid(1, 1, 1.0 + 0.36 * len(claims))
+    for row, claim in enumerate(claims):
+        for name, evidence in {main: claim.main, **claim.alternatives}.items():
+            if evidence.outcomes:
+                column, frame = choices.index(name), "black" if name in claim.flips else "none"
+                cell = Rectangle(
+                    (column - 0.46, row - 0.42),
+                    0.92,
+                    0.84,
+                    facecolor=_COLOURS[evidence.verdict],
+                    edgecolor=frame,
+                )
+                axes.add_patch(cell)
+                counts = f"{evidence.count(FOR)}:{evidence.count(AGAINST)} of {len(evidence.outcomes)}"
+                axes.text(column, row, counts, ha="center", va="center", size=8)
+    axes.set(xlim=(-0.5, len(choices) - 0.5), ylim=(len(claims) - 0.5, -0.5))
+    axes.set_xticks(
+        range(len(choices)), [textwrap.fill(name, 12, break_long_words=False) for name in choices], size=8
+    )
+    axes.set_yticks(range(len(claims)), [claim.short for claim in claims])
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    swatches = [Rectangle((0, 0), 1, 1, facecolor=colour) for colour in _COLOURS.values()]
+    figure.legend(swatches, list(_COLOURS), loc="outside lower center", ncols=len(_COLOURS))
+    return figure

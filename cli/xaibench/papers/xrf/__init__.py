@@ -1,0 +1,1 @@
+"""The XRF paper's claims."""

@@ -1,0 +1,40 @@
+"""The report's section on the XRF paper."""
+
+from __future__ import annotations
+
+from xaibench.papers.sensitivity import sensitivity_figure
+from xaibench.papers.studies import cautions, study_runs
+from xaibench.papers.verdicts import (
+    claims_table,
+    tally,
+)
+from xaibench.papers.xrf.claims import xrf_claims
+from xaibench.report.forests.tables import results_cells
+from xaibench.report.parts import Plot, Section, Table
+from xaibench.report.results import Results
+
+_INTRODUCTION = (
+    "Amit and Gur, 'eXplainable Random Forest', CEUR Workshop Proceedings 3765, 2024. genetic is the "
+    "paper's solver. gradient is this project's tuned one; it is not the paper's, and has no part in the "
+    "verdicts. The paper's table values are not available, so only its claims are compared. Our versions "
+    "of its Tables 1 and 2 and its three figures are in the section on preference forests."
+)
+
+
+def xrf_section(results: Results) -> tuple[Section, str] | None:
+    ablation = study_runs(results, "xrf_ablation")
+    runs = study_runs(results, "xrf") | ablation | study_runs(results, "xrf_trees")
+    if not runs:
+        return None
+    claims = xrf_claims(results)
+    variants = results.table("xs_accuracy", ablation)
+    cells, n_keys = results_cells(variants[variants.alternative.isna()])
+    note = "As the paper's Table 3. XS is by each variant's own similarity; reliance compares across them."
+    parts: list[Table | Plot] = [
+        claims_table("XRF", claims),
+        *sensitivity_figure("XRF", claims),
+        Table("xrf_table3", "Ablation", note, cells, True, n_keys),
+    ]
+    return Section("xrf-paper", "The XRF paper", [_INTRODUCTION, *cautions(runs)], parts), tally(
+        "XRF", claims
+    )

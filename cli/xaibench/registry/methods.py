@@ -1,0 +1,68 @@
+"""The counterfactual methods. Classes are given by import path, so that listing them imports nothing."""
+
+from __future__ import annotations
+
+import importlib.util
+import inspect
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from xaibench.errors import BadInput, unknown
+
+if TYPE_CHECKING:
+    from xaibench.config.components import MethodSpec
+
+EXPLAINERS = {
+    "baycon": "baycon_core:BayCon",
+    "baycon_paper": "baycon_core:PaperBayCon",
+    "moc": "baycon_core:MOC",
+    "exhaustive": "baycon_core:Exhaustive",
+    "random": "baycon_core:RandomSearch",
+    "nearest": "baycon_core:NearestExample",
+    "growing_spheres": "baycon_core:GrowingSpheres",
+    "wachter": "baycon_core:Wachter",
+}
+"""These work in configs and in `bench explain`."""
+PEERS = {
+    "dice": "xaibench.methods.peers:Dice",
+    "nice": "xaibench.methods.peers:Nice",
+    "treecf": "xaibench.methods.peers:TreeCF",
+}
+"""Other projects' tools. These work in configs."""
+METHODS = EXPLAINERS | PEERS
+
+
+def method_class(name: str) -> Any:
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    return resolve_name(METHODS[name])
+
+
+def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
+    """The method's class, with its parameters checked, and its version."""
+    from baycon_core import Explainer, InputError
+    from xaibench.io.imports import code_version, import_object, is_import_path
+
+    imported = is_import_path(spec.name)
+    method = import_object(spec.name, folder) if imported else method_class(spec.name)
+    if not hasattr(method, "explain"):
+        raise BadInput(f"{spec.name} is no counterfactual method: it needs an explain method.")
+    if (package := getattr(method, "requires", None)) and importlib.util.find_spec(package) is None:
+        install = getattr(method, "install", "pip install '.[peers]'")
+        raise BadInput(f"The method {spec.name} needs the package {package}: {install}")
+    if spec.max_model_rows is not None and getattr(method, "reads_the_model", False):
+        raise BadInput(
+            f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it."
+        )
+    if reserved := spec.params.keys() & {"categorical", "constraints", "random_state"}:
+        raise BadInput(f"{spec.shown}: the runner sets {reserved.pop()}; remove it from params.")
+    try:
+        inspect.signature(method).bind_partial(None, None, **spec.params)
+        if method.__init__ is Explainer.__init__:
+            method.read_options(
+                {name: value for name, value in spec.params.items() if name != "plausibility"}
+            )
+    except (TypeError, InputError) as error:
+        raise BadInput(f"{spec.shown} does not take these parameters: {error}") from None
+    return method, code_version(method) if imported else method.version

@@ -1,0 +1,46 @@
+"""Searches side by side, in a form in which failing never pays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from xaibench.experiments.summaries import score_or_zero, solved_by_all
+from xaibench.report.results import Results
+
+CASE = ["run", "model", "row", "target"]
+NEAR_THE_BEST = 1.05
+
+
+def compared_runs(results: Results) -> pd.DataFrame:
+    """The searches that had something to find, with these columns added.
+
+    score
+        The best F; 0 without an answer.
+    ratio
+        The cost over the least that any method reached in the case. It is infinite without an answer, and
+        missing if no method has one.
+    common
+        Whether all methods solved it.
+    """
+    runs = results.table("runs")
+    runs = runs[~runs.status.isin(["already_met", "missing"])]
+    cost = 1 - runs.best_score
+    least = cost.groupby([runs[key] for key in CASE]).transform("min")
+    ratio = (cost.fillna(np.inf) / least).mask(cost == least, 1)
+    return runs.assign(score=score_or_zero(runs), ratio=ratio, common=solved_by_all(runs, "run"))
+
+
+def comparable_groups(results: Results) -> list[pd.DataFrame]:
+    """`compared_runs`, apart for each list of methods, so that all in a summary had the same cases."""
+    runs, groups = compared_runs(results), dict[frozenset[str], list[str]]()
+    for shown, run in results.runs.items():
+        groups.setdefault(frozenset(run.variants("method")), []).append(shown)
+    return [group for labels in groups.values() if len(group := runs[runs.run.isin(labels)])]
+
+
+def case_means(runs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """One row a method and case. Repeats are not independent cases, so intervals start from here."""
+    return runs.groupby(["method", *CASE], sort=False)[list(columns)].mean().reset_index()

@@ -1,0 +1,217 @@
+"""Methods compared across data sets: the overview, ranks, and performance profiles."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.figure import Figure
+
+from xaibench.io.formatting import number, p_value, percent
+from xaibench.report.counterfactuals.cases import (
+    NEAR_THE_BEST,
+    case_means,
+    comparable_groups,
+)
+from xaibench.report.parts import Plot, Table
+from xaibench.report.results import Results
+from xaibench.report.style import (
+    BLUE,
+    GREY,
+    dots,
+    grid,
+    label,
+    legend,
+    look,
+    mean_and_interval,
+    plain_log_ticks,
+)
+from xaibench.statistics import SIGNIFICANT, friedman
+
+_ENOUGH_DATA_SETS = 10
+
+
+def comparisons(results: Results) -> list[Table | Plot]:
+    parts: list[Table | Plot] = []
+    groups = comparable_groups(results)
+    for position, runs in enumerate(groups):
+        for part in [_overview(runs), *_figures(runs), *_ranks(results, runs)]:
+            if len(groups) > 1:
+                key = part.key + (f"_{position + 1}" if position else "")
+                part = replace(part, key=key, title=f"{part.title}: {', '.join(runs.run.unique())}")
+            parts.append(part)
+    return parts
+
+
+def _overview(runs: pd.DataFrame) -> Table:
+    rows = []
+    for method in (
+        runs.groupby("method", sort=False).score.mean().sort_values(ascending=False, kind="stable").index
+    ):
+        searches = runs[runs.method == method]
+        solvable = searches.ratio.dropna()
+        rows.append(
+            {
+                "method": method,
+                "runs": f"{len(searches):,}",
+                "solved": percent(np.isfinite(solvable).mean()),
+                "best F": number(searches.score.mean()),
+                "near the best": percent((solvable <= NEAR_THE_BEST).mean()),
+                "cost": number(searches.ratio[searches.common].mean(), 2),
+                "median seconds": number(searches.seconds.median()),
+                "median model rows": number(searches.model_rows.median(), 0),
+            }
+        )
+    note = (
+        "Over all data sets and models, by falling best F, in which an unsolved run counts 0. 'Solved' and "
+        f"'near the best' (a cost within {NEAR_THE_BEST - 1:.0%} of the least that any method reached) are "
+        "shares of the runs whose case some method solved. 'Cost' is the mean ratio to that least cost, "
+        f"over the {runs[runs.common].groupby('method').size().max() if runs.common.any() else 0} runs that "
+        "all methods solved."
+    )
+    return Table(
+        "counterfactual_overview", "Counterfactual methods at a glance", note, pd.DataFrame(rows), True
+    )
+
+
+def _figures(runs: pd.DataFrame) -> list[Plot]:
+    if runs.ratio.isna().all():
+        return []
+    overview = (
+        "Means over runs (geometric for time), with 95% intervals over cases (model, row and target). "
+        "Measures are as in the table."
+    )
+    profile = (
+        "For each factor, the share of runs whose cost is at most that factor of the least that any method "
+        "reached. Higher and further left is better. An unsolved run never counts, so a curve ends at the "
+        "share solved."
+    )
+    plots = [
+        Plot(
+            "counterfactual_overview",
+            "Cases solved, quality and time",
+            overview,
+            partial(draw_overview, runs),
+        )
+    ]
+    if runs.method.nunique() > 1:
+        plots.append(Plot("performance_profile", "Performance profile", profile, partial(_profile, runs)))
+    return plots
+
+
+def draw_overview(runs: pd.DataFrame) -> Figure:
+    solvable = runs.ratio.notna()
+    runs = runs.assign(
+        solved=(100.0 * np.isfinite(runs.ratio)).where(solvable),
+        near=(100.0 * (runs.ratio <= NEAR_THE_BEST)).where(solvable),
+        seconds=np.log10(runs.seconds),
+    )
+    titles = {
+        "solved": "solvable cases solved (%)",
+        "near": f"within {NEAR_THE_BEST - 1:.0%} of the least cost (%)",
+        "seconds": "seconds a search",
+    }
+    cases = case_means(runs, list(titles))
+    limits = {"solved": (0, 100), "near": (0, 100), "seconds": (-np.inf, np.inf)}
+    figure, panels = dots(
+        cases.assign(place=cases.run),
+        titles,
+        lambda rows, name: mean_and_interval(rows[name], rows.place),
+        limits,
+    )
+    panels[2].xaxis.set_major_locator(ticker.MultipleLocator(1))
+    panels[2].xaxis.set_major_formatter(lambda value, _: f"{10**value:g}")
+    panels[2].set_xlim(np.floor(cases.seconds.min()), np.ceil(cases.seconds.max()))
+    return figure
+
+
+def _profile(runs: pd.DataFrame) -> Figure:
+    runs = runs.dropna(subset="ratio")
+    figure, (axes,) = grid(1, 1, 3.6 + 0.06 * runs.method.nunique())
+    worst = runs.ratio[np.isfinite(runs.ratio)].max()
+    factors = np.geomspace(1, 1.05 * max(worst, NEAR_THE_BEST), 300)
+    for position, (method, searches) in enumerate(runs.groupby("method", sort=False)):
+        shares = 100 * (searches.ratio.to_numpy()[:, None] <= factors * (1 + 1e-9)).mean(axis=0)
+        axes.step(
+            factors, shares, where="post", label=label(method), markevery=(7 * position, 60), **look(position)
+        )
+    axes.set(
+        xscale="log",
+        ylim=(0, 102),
+        xlabel="cost as a factor of the least",
+        ylabel="runs within that factor (%)",
+    )
+    plain_log_ticks(axes.xaxis, 1, factors[-1])
+    legend(figure, [axes])
+    return figure
+
+
+def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
+    """After Demšar (JMLR 2006). A data set that several runs share counts once."""
+    data = runs.run.map(lambda shown: results.runs[shown].dataset["checksum"])
+    scores = runs.groupby([data, runs.method], sort=False).score.mean().unstack().dropna()
+    if min(scores.shape) < 2:
+        return []
+    means, p, difference = friedman(scores.to_numpy())
+    ranks = pd.Series(means, scores.columns).sort_values(kind="stable")
+    rows = [
+        {
+            "method": method,
+            "mean rank": number(rank, 2),
+            "behind the first": "yes"
+            if p < SIGNIFICANT and rank - ranks.iloc[0] > difference
+            else "not shown",
+        }
+        for method, rank in ranks.items()
+    ]
+    note = (
+        f"On each of {len(scores)} data sets, methods are ranked by mean best F, an unsolved run counting "
+        f"0. Friedman's test: p {p_value(p)}. Two mean ranks differ at the 5% level if that test does and "
+        f"they lie over {difference:.2f} apart (Nemenyi's critical difference)."
+    )
+    if len(scores) < _ENOUGH_DATA_SETS:
+        note += " With so few data sets the test is rough, and can show only large differences."
+    caption = "Mean ranks, the best on the left. A bar joins methods that the test cannot tell apart."
+    draw = partial(_critical_difference, ranks, difference, p < SIGNIFICANT)
+    return [
+        Table("ranks", "Ranks across data sets", note, pd.DataFrame(rows), True),
+        Plot("critical_difference", "Critical-difference diagram", caption, draw),
+    ]
+
+
+def indistinguishable(ranks: Any, difference: float) -> list[tuple[int, int]]:
+    """The longest stretches of rising ranks that lie within the difference, by first and last position."""
+    last = np.searchsorted(ranks, np.asarray(ranks) + difference, "right") - 1
+    return [(i, int(end)) for i, end in enumerate(last) if end > i and (i == 0 or end > last[i - 1])]
+
+
+def _critical_difference(ranks: pd.Series, difference: float, significant: bool) -> Figure:
+    k = len(ranks)
+    bars = indistinguishable(ranks.to_numpy(), difference if significant else np.inf)
+    n_left, top = (k + 1) // 2, 0.5 * len(bars) + 1
+    figure, (axes,) = grid(1, 1, 0.6 + 0.26 * (top + n_left))
+    for position, (method, rank) in enumerate(ranks.items()):
+        left = position < n_left
+        depth, edge = top + (position if left else k - 1 - position), 1 if left else k
+        axes.plot([rank, rank, edge], [0, depth, depth], color=GREY, linewidth=0.9, clip_on=False)
+        text = f"{method} ({rank:.2f})  " if left else f"  ({rank:.2f}) {method}"
+        axes.text(edge, depth, text, ha="right" if left else "left", va="center")
+    for level, (first, last) in enumerate(bars, 1):
+        axes.plot(
+            ranks.iloc[[first, last]],
+            [0.5 * level] * 2,
+            color=BLUE,
+            linewidth=4,
+            solid_capstyle="round",
+            clip_on=False,
+        )
+    axes.set(xlim=(1, k), ylim=(top + n_left - 0.5, 0), xticks=range(1, k + 1), yticks=[])
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.set_title(f"mean rank; the critical difference is {difference:.2f}")
+    return figure

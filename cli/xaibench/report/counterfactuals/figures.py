@@ -1,0 +1,73 @@
+"""Figures of the scores of methods' answers and candidates."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from xaibench.report.parts import Plot
+from xaibench.report.results import Results
+from xaibench.report.style import dots, grid
+
+
+def score_comparison(results: Results) -> list[Plot]:
+    table = results.table("scores").query("counting == 'strict'")
+    if not table.n.any():
+        return []
+    note = (
+        "Mean and deviation over each run's top 1,000 answers. This describes the answers that a method "
+        "gave, and is no ranking: a run without answers adds nothing."
+    )
+    return [Plot("score_comparison", "Score comparison", note, partial(_score_comparison, table))]
+
+
+def _score_comparison(table: pd.DataFrame) -> Figure:
+    titles = {"s_x": "S_x: closeness to the row", "s_f": "S_f: share unchanged"}
+    table = table.assign(place=table.run + "\n" + table.model)
+    return dots(table, titles, _stored_moments, dict.fromkeys(titles, (0, 1)))[0]
+
+
+def _stored_moments(rows: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series]:
+    rows = rows.set_index("place")
+    return rows[f"{name}_mean"], rows[f"{name}_sd"].fillna(0)
+
+
+def candidates(table: pd.DataFrame) -> list[Plot]:
+    """From rows of candidates.csv; for each run, those of the first method."""
+    if not len(table):
+        return []
+    chosen = []
+    for _, traced in table.groupby("run", sort=False):
+        traced = traced[traced.method == traced.method.iloc[0]]
+        solved = traced[traced.valid].model
+        chosen.append(traced[traced.model == (solved if len(solved) else traced.model).iloc[0]])
+    note = (
+        "A sample of the candidates that one search evaluated. F is highest for rows that meet the target "
+        "(circles; crosses miss it), lie near the explained row and change few features."
+    )
+    return [Plot("objective", "The objective F", note, partial(_candidates, chosen))]
+
+
+def _candidates(searches: list[pd.DataFrame]) -> Figure:
+    figure, panels = grid(3 * len(searches), 3, 2.3, sharex=False, sharey="row")
+    for position, traced in enumerate(searches):
+        first, row = traced.iloc[0], panels[3 * position : 3 * position + 3]
+        for axes, size in zip(row, (1, 2, 3), strict=True):
+            points = traced[traced.n_changed.clip(upper=3) == size]
+            for valid, marker in ((False, "x"), (True, "o")):
+                part = points[points.valid == valid]
+                drawn = axes.scatter(
+                    part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7
+                )
+            axes.update_datalim([(traced.output.min(), 0), (traced.output.max(), 0)])
+            axes.locator_params("x", nbins=3)
+            axes.xaxis.set_major_formatter("{x:,.10g}")
+            axes.set_xlabel(f"model output; {size}{' or more' * (size == 3)} changed")
+        row[0].set_ylabel("Gower distance")
+        title = f"{first.run}: {first.method}, {first.model}, row {first.row}, {first.target}"
+        row[0].set_title(" ")
+        row[0].text(0, 1.04, title, transform=row[0].transAxes, weight="bold", in_layout=False)
+    figure.colorbar(drawn, ax=panels, label="F", shrink=min(1, 2 / len(searches)))
+    return figure

@@ -1,0 +1,196 @@
+"""Runtimes, scores, metrics and tests, for each data set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from xaibench.config.components import value_text
+from xaibench.io.formatting import NOTHING, number, p_value, percent, spread
+from xaibench.report.counterfactuals.cases import (
+    compared_runs,
+)
+from xaibench.report.parts import Table, unfinished
+from xaibench.report.results import Results
+
+SCORES = {"s_y": "S_y", "s_f": "S_f", "s_x": "S_x"}
+
+
+def data_sets(results: Results) -> Table:
+    described = {shown: results.runs[shown].dataset for shown in results.table("runs").run.unique()}
+    rows = [
+        {
+            "data set": shown,
+            "task": dataset["task"],
+            "rows": f"{dataset['rows']:,}",
+            "numeric/categorical": features(dataset),
+        }
+        for shown, dataset in described.items()
+    ]
+    return Table("data_sets", "Data sets", "", pd.DataFrame(rows))
+
+
+def features(dataset: Any) -> str:
+    return f"{dataset['numeric_features']}/{dataset['categorical_features']}"
+
+
+def _method_cells(results: Results, row: Any, kinds: Sequence[str]) -> dict[str, str]:
+    """The data set, and the model or method with a column for each swept parameter."""
+    cells = {"data set": row.run}
+    for kind in kinds:
+        variant = results.runs[row.run].variants(kind)[row[kind]]
+        cells[kind] = variant["family"]
+        swept = [
+            name
+            for run in results.runs.values()
+            for other in run.variants(kind).values()
+            for name in other["swept"]
+        ]
+        for name in swept:
+            title = f"{name} ({kind})" if kind == "model" else name
+            cells[title + " "] = value_text(variant["swept"][name]) if name in variant["swept"] else NOTHING
+    return cells
+
+
+def _keyed(key: str, title: str, note: str, rows: list[tuple[dict[str, str], dict[str, str]]]) -> Table:
+    """From each row's key cells and other cells. A space keeps a parameter's name apart from any other."""
+    cells = pd.DataFrame([keys | values for keys, values in rows]).fillna(NOTHING).rename(columns=str.strip)
+    return Table(key, title, note, cells, True, len(rows[0][0]) if rows else 1)
+
+
+def runtimes(results: Results) -> Table:
+    table = results.table("runtimes")
+    columns = [
+        ("seconds", "seconds", 2),
+        ("to first", "seconds_to_first", 3),
+        ("s per answer", "seconds_per_counterfactual", 4),
+        ("found", "n_counterfactuals", 0),
+    ]
+    if (table.n_counted_by_paper_mean > table.n_counterfactuals_mean).any():
+        columns.append(("with near misses", "n_counted_by_paper", 0))
+    rows = [
+        (
+            _method_cells(results, row, ["method"]),
+            {"runs": unfinished(row)}
+            | {
+                title: spread(row[f"{name}_mean"], row[f"{name}_sd"], digits)
+                for title, name, digits in columns
+            },
+        )
+        for _, row in table.iterrows()
+    ]
+    note = (
+        "Mean (deviation) over runs, in wall time without training or set-up. 'Found' counts the returned "
+        "rows that meet the target; most methods have a cap on them."
+    )
+    return _keyed("runtimes", "Runtimes", note, rows)
+
+
+def scores(results: Results) -> Table:
+    table, runs = results.table("scores").query("counting == 'strict'"), compared_runs(results)
+    keys = ["run", "model", "method"]
+    shown = ["best_n_changed", "best_s_x", "outlier_share", "n_feature_sets"]
+    common = runs[runs.common].groupby(keys)
+    on_common = common[shown].mean().assign(n_common=common.size())
+    table = table.drop(columns=shown).join(on_common, on=keys).join(runs.groupby(keys).score.mean(), on=keys)
+    rows = [
+        (
+            _method_cells(results, row, ["model", "method"]),
+            {
+                "runs": unfinished(row),
+                "solved": percent(row.solved_share),
+                "best F": number(row.score),
+                "model rows": number(row.model_rows, 0),
+                "all solved": number(row.n_common, 0),
+                "changes": number(row.best_n_changed, 2),
+                "S_x": number(row.best_s_x),
+                "outliers": percent(row.outlier_share),
+                "feature sets": number(row.n_feature_sets, 1),
+                **({"gap (runs)": _gap(row)} if table.n_optimum_known.any() else {}),
+            },
+        )
+        for _, row in table.iterrows()
+    ]
+    note = (
+        "Best F counts an unsolved run as 0. Changes, S_x, outliers and feature sets are over the runs "
+        "that all methods solved: the first two of the best answer, and the others among the top 100. "
+        "Outliers are by BayCon's unit-free rule. The gap is the extra cost over a known optimum, in the "
+        "solved runs."
+    )
+    return _keyed("scores", "Scores", note, rows)
+
+
+def _gap(row: Any) -> str:
+    return f"{percent(row.optimum_gap, 1)} ({row.n_optimum_known})" if row.n_optimum_known else NOTHING
+
+
+def metrics(results: Results) -> Table:
+    names = dict.fromkeys(name for run in results.runs.values() for name in run.manifest.get("metrics", ()))
+    rows = [
+        (
+            _method_cells(results, row, ["model", "method"]),
+            {"solved": percent(row.solved_share), "all solved": str(row.n_common)}
+            | {name: spread(row[f"{name}_mean"], row[f"{name}_sd"]) for name in names},
+        )
+        for _, row in results.table("metrics").iterrows()
+    ]
+    note = (
+        "Mean (deviation) over the runs that all methods solved. The manual's page on metrics defines each."
+    )
+    return _keyed("metrics", "Metrics", note, rows)
+
+
+def _against_the_first(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table.method_a == table.groupby("run").method_a.transform("first")]
+
+
+def mann_whitney(results: Results) -> Table:
+    tests = _against_the_first(results.table("mann_whitney").query("counting == 'strict'"))
+    rows = [
+        {"data set": run, "model": model, "methods": f"{a} / {b}"}
+        | score_cells(pair.assign(p=pair.p.map(p_value)))
+        for (run, model, a, b), pair in tests.groupby(["run", "model", "method_a", "method_b"], sort=False)
+    ]
+    note = (
+        "From each run, both methods' top n answers by F, n being the smaller count; runs pooled; "
+        "two-sided U test. Pooled rows are not independent, so these p values are too small, and a run "
+        "that one method failed drops out: see the paired tests. mann_whitney.csv has every pair."
+    )
+    return Table("mann_whitney", "Mann–Whitney tests", note, pd.DataFrame(rows), True, 3)
+
+
+def score_cells(tests: pd.DataFrame, digits: int = 3) -> dict[str, str]:
+    """From one pair's tests, with `p` as text."""
+    cells = {"n": f"{tests.n.iloc[0]:,}"}
+    for name, title in SCORES.items():
+        test = tests[tests.score == name].iloc[0]
+        cells |= {
+            title: f"{number(test.mean_a, digits)} / {number(test.mean_b, digits)}",
+            f"p({title})": test.p,
+        }
+    return cells
+
+
+def paired_tests(results: Results) -> Table:
+    rows = [
+        {
+            "data set": test.run,
+            "model": test.model,
+            "methods": f"{test.method_a} / {test.method_b}",
+            "cases": str(test.n),
+            "best F": f"{number(test.mean_a)} / {number(test.mean_b)}",
+            "effect size": number(test.effect_size, 2),
+            "p": p_value(test.p),
+            "p (Holm)": p_value(test.p_holm),
+        }
+        for _, test in _against_the_first(results.table("paired_tests").query("score == 'score'")).iterrows()
+    ]
+    note = (
+        "Wilcoxon's signed-rank test on the best F of each case (row and target), averaged over repeats; "
+        "an unsolved run counts 0. The effect size is the rank-biserial correlation, positive if the first "
+        "method wins. Holm's correction covers all pairs of methods for one model; paired_tests.csv has "
+        "them all."
+    )
+    return Table("paired_tests", "Paired tests", note, pd.DataFrame(rows), True, 3)

@@ -1,0 +1,177 @@
+"""Tables as LaTeX that fits an `article` page and needs only booktabs, and a document that holds them all.
+
+A table that is too wide is split by columns, with its key columns repeated. One that is too long goes on in
+further floats under the same number.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from xaibench.report.parts import Plot, Section, Table
+
+_ESCAPES = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': "''",
+        "[": "{[}",
+        "α": r"$\alpha$",
+        "²": r"$^2$",
+        "−": "$-$",
+        "·": r"$\cdot$",
+        "×": r"$\times$",
+        "±": r"$\pm$",
+        "–": "--",
+        "\n": " ",
+    }
+)
+# In points, for \scriptsize in an article of 10 pt. Column widths are shares of the line, so wider pages
+# fit too.
+_LINE_WIDTH, _COLUMN_GAP = 345, 6
+_CHARACTER_WIDTHS = {" .,:;'()ijlftr|!-": 2.9, "mwMW%@": 7.4, "ABCDEFGHKNOPQRSTUVXYZ<>=+−&#": 6.2}
+_USUAL_WIDTH = 4.2
+_WIDEST_WORD, _WIDEST_COLUMN = 70, 95
+"""A longer word may break anywhere, and a longer cell wraps."""
+_LINES_A_PAGE, _CAPTION_LINE_CHARACTERS = 52, 50
+
+
+def escaped(text: object) -> str:
+    return str(text).translate(_ESCAPES)
+
+
+def table(part: Table) -> str:
+    floats, caption_lines = list[str](), math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
+    for columns in _column_groups(part):
+        cells = part.cells.iloc[:, columns]
+        widths = _fitted_widths(cells)
+        for rows in _row_groups(cells, widths, _LINES_A_PAGE - caption_lines):
+            caption = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(part.title)} (continued).}}"
+            floats.append(_float(caption if floats else _caption(part, "tab"), _tabular(rows, widths)))
+    return "".join(floats)
+
+
+def document(sections: Sequence[Section]) -> str:
+    lines = [r"\documentclass{article}", r"\usepackage{booktabs,graphicx}", r"\begin{document}"]
+    for section in sections:
+        lines += [
+            rf"\section{{{escaped(section.title)}}}",
+            *(escaped(text) + "\n" for text in section.paragraphs),
+        ]
+        for part in section.parts:
+            if isinstance(part, Table):
+                lines.append(rf"\input{{{part.key}.tex}}")
+            else:
+                size = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
+                lines += [r"\begin{figure}[!htbp]\centering", rf"\includegraphics[{size}]{{{part.key}.pdf}}"]
+                lines += [_caption(part, "fig"), r"\end{figure}"]
+            if isinstance(part, Table) and len(part.cells) > _LINES_A_PAGE:
+                lines.append(r"\clearpage")  # LaTeX holds back only so many floats
+        lines.append(r"\clearpage")
+    return "\n".join([*lines[:3], r"\sloppy", *lines[3:], r"\end{document}", ""])
+
+
+def _caption(part: Table | Plot, kind: str) -> str:
+    title = escaped(part.title)
+    return rf"\caption[{{{title}}}]{{\sloppy {title}. {escaped(part.note)}}}\label{{{kind}:{part.key}}}"
+
+
+def _float(caption: str, tabular: str) -> str:
+    settings = rf"\centering\scriptsize\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2:g}pt}}"
+    return "\n".join(
+        [r"\begin{table}[!htbp]", caption, r"\smallskip" + settings, tabular, r"\end{table}", ""]
+    )
+
+
+def _tabular(cells: pd.DataFrame, widths: list[float]) -> str:
+    def line(row: Sequence[object]) -> str:
+        return " & ".join(rf"\raggedright {_breakable(str(cell))}" for cell in row) + r" \tabularnewline"
+
+    columns = "".join(rf"p{{{math.floor(1000 * width / _LINE_WIDTH) / 1000}\linewidth}}" for width in widths)
+    head = [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", line(list(cells.columns)), r"\midrule"]
+    return "\n".join([*head, *map(line, cells.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"])
+
+
+def _breakable(text: str) -> str:
+    words = (r"\allowbreak{}".join(map(escaped, _pieces(word))) for word in text.split())
+    return " ".join(words)
+
+
+def _pieces(word: str) -> list[str]:
+    """The parts between which a line may break."""
+    if _width(word) <= _WIDEST_WORD:
+        return [word]
+    parts = re.findall(r"[^_/:=,]*[_/:=,]|[^_/:=,]+", word)
+    return [piece for part in parts for piece in ([part] if _width(part) <= _WIDEST_WORD else part)]
+
+
+def _width(text: str) -> float:
+    return sum(
+        next((width for signs, width in _CHARACTER_WIDTHS.items() if sign in signs), _USUAL_WIDTH)
+        for sign in text
+    )
+
+
+def _wishes(cells: pd.DataFrame) -> list[tuple[float, float]]:
+    """For each column, the width below which it is hard to read, and the width at which nothing wraps."""
+    wishes = []
+    for name, column in cells.items():
+        texts = column.astype(str).unique()
+        longest_piece = max(
+            _width(piece)
+            for text in (name, *texts)
+            for word in text.split() or [""]
+            for piece in _pieces(word)
+        )
+        longest_cell = max(map(_width, texts))
+        least = max(longest_piece, min(longest_cell, _WIDEST_COLUMN))
+        wishes.append((least, max(least, longest_cell, _width(name))))
+    return wishes
+
+
+def _room(n_columns: int) -> float:
+    return _LINE_WIDTH - _COLUMN_GAP * (n_columns - 1)
+
+
+def _column_groups(part: Table) -> list[list[int]]:
+    least = [wish[0] for wish in _wishes(part.cells)]
+    keys = list(range(part.n_key_columns))
+    groups = [list(keys)]
+    for column in range(len(keys), len(least)):
+        wider = [*groups[-1], column]
+        if len(groups[-1]) > len(keys) and sum(least[i] for i in wider) > _room(len(wider)):
+            groups.append(list(keys))
+        groups[-1].append(column)
+    return groups
+
+
+def _fitted_widths(cells: pd.DataFrame) -> list[float]:
+    """Each column's least width, and a share of what is left by how much more it could use."""
+    wishes, room = _wishes(cells), _room(cells.shape[1])
+    needed, useful = (sum(widths) for widths in zip(*wishes, strict=True))
+    if needed >= room:
+        return [least * room / needed for least, _ in wishes]
+    share = min((room - needed) / max(useful - needed, 1e-9), 1)
+    return [least + share * (unwrapped - least) for least, unwrapped in wishes]
+
+
+def _row_groups(cells: pd.DataFrame, widths: list[float], n_lines: int) -> Iterator[pd.DataFrame]:
+    start = used = 0
+    for position, row in enumerate(cells.astype(str).itertuples(index=False)):
+        # A wrapped cell loses the end of each line.
+        spans = [_width(cell) / width for cell, width in zip(row, widths, strict=True)]
+        height = max(1 if span <= 1 + 1e-9 else math.ceil(1.2 * span) for span in spans)
+        if used and used + height > n_lines:
+            yield cells.iloc[start:position]
+            start, used = position, 0
+        used += height
+    yield cells.iloc[start:]

@@ -1,0 +1,1 @@
+"""The work behind the commands that take a user's table."""

@@ -1,0 +1,1 @@
+"""`bench explain`: advice for some rows, and its forms."""

@@ -1,0 +1,70 @@
+"""A user's methods and models. Tests copy this file beside a config, as `mine.py`."""
+
+import ctypes
+import os
+import signal
+import time
+from pathlib import Path
+
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+from baycon_core import Explainer
+
+
+class Uniform(Explainer):
+    def search(self, search, rng):
+        search.ask(search.domain.uniform(50, rng))
+
+
+class Boaster:
+    """Claims the row itself and a row far out of range, beside the first real setosa."""
+
+    def __init__(self, model, X_train):
+        self.X = X_train
+
+    def explain(self, row, target):
+        return pd.concat([row, self.X[:1], self.X[:1].assign(sepallength=99.0)])
+
+
+class Gated(Uniform):
+    """Waits at every row from the one that the file `gate` names, for as long as that file exists."""
+
+    def explain(self, row, target, **budget):
+        gate = Path(os.environ["TEST_FOLDER"], "gate")
+        if gate.exists() and row.index[0] >= int(gate.read_text()):
+            gate.with_name(f"waiting-{os.getpid()}-{os.getppid()}").touch()
+            while gate.exists():
+                time.sleep(0.02)
+        return super().explain(row, target, **budget)
+
+
+class Slow(Uniform):
+    def search(self, search, rng):
+        while True:
+            super().search(search, rng)
+            time.sleep(0.05)
+
+
+class Fragile(Uniform):
+    def explain(self, row, target, **budget):
+        if Path("fragile").exists() and row.index[0] == 60:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if Path("fragile").exists() and row.index[0] == 61:
+            raise RuntimeError("=<b>[red]oops")
+        return super().explain(row, target, **budget)
+
+
+class CountedTree(DecisionTreeClassifier):
+    def fit(self, X, y):
+        with Path("fits").open("a") as log:
+            print(*X.index, file=log)
+        return super().fit(X, y)
+
+
+class HangingTree(DecisionTreeClassifier):
+    def predict(self, X):
+        if len(X) == 1 and X.index[0] == 60:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            ctypes.PyDLL(None).sleep(600)  # native code that keeps the interpreter's lock
+        return super().predict(X)
