@@ -64,7 +64,15 @@ def measure(command: Sequence[Any], folder: Path) -> Usage:
 def run_protocol(name: str, dataset: str, **settings: Any) -> pd.DataFrame:
     """`runs.csv` of a paper's config, with other counterfactual settings. A second call resumes."""
     overrides = [f"--set=counterfactuals.{key}={json.dumps(value)}" for key, value in settings.items()]
-    command = [*BENCH, "run", f"paper/{dataset}", f"--out={OUT / name}", "--set=xrf=null", *overrides]
+    command = [
+        *BENCH,
+        "run",
+        f"paper/{dataset}",
+        f"--out={OUT / name}",
+        "--set=xrf=null",
+        "--set=study=null",
+        *overrides,
+    ]
     # Status 1 means that some jobs failed; they count as unsolved.
     if subprocess.run(command, env=_environment(), stdout=sys.stderr).returncode > 1:
         raise SystemExit(f"Could not run {dataset}.")
@@ -73,7 +81,7 @@ def run_protocol(name: str, dataset: str, **settings: Any) -> pd.DataFrame:
 
 def with_costs(runs: pd.DataFrame) -> pd.DataFrame:
     """Runs of the cases that some method solved, with `cost`: 1 − F over the least that any reached."""
-    runs = runs.reset_index(drop=True).assign(cost=lambda own: 1 - own.best_score)
+    runs = runs.reset_index(drop=True).assign(cost=1 - runs.best_score.to_numpy())
     least = runs.groupby(CASE).cost.transform("min")
     return runs.assign(cost=runs.cost / least, solved=runs.cost.notna())[least.notna()]
 

@@ -25,14 +25,15 @@ def main() -> None:
     ]
     models = ["random_forest", {"name": "svm", "tuning_rows": 3000}]
     parts = [
-        run_protocol("ablation", own, models=models, methods=methods, repeats=1) for own in BAYCON_DATASETS
+        run_protocol("ablation", dataset, models=models, methods=methods, repeats=1)
+        for dataset in BAYCON_DATASETS
     ]
     runs = with_costs(pd.concat(parts))
     runs[["variant", "budget"]] = runs.method.str.split("/", expand=True).astype({1: int})
     # Geometric, as one costly answer to a hard case would outweigh all the others.
     groups = runs.groupby(["variant", "budget"], sort=False)
-    means = groups.agg({"cost": lambda own: gmean(own.dropna()), "solved": "mean"})
-    cells = means.apply(lambda own: f"{own.cost:.3f} ({own.solved:.0%})", axis=1).unstack(sort=False)
+    means = groups.agg({"cost": lambda costs: gmean(costs.dropna()), "solved": "mean"})
+    cells = means.apply(lambda mean: f"{mean.cost:.3f} ({mean.solved:.0%})", axis=1).unstack(sort=False)
     show("Geometric mean cost (share solved) by budget of model rows", cells.reset_index())
 
     figure, panels = grid(2, 2, 3.2)

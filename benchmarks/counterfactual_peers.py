@@ -8,24 +8,37 @@ import pandas as pd
 
 from common import BAYCON_DATASETS, CASE, run_protocol, show, with_costs
 
-TIME_LIMIT = 20
+TIME_LIMIT = 5
 OTHER_DATASETS = ["german_credit", "breast_cancer", "yeast", "nursery"]
 OTHER_MODELS = ["gradient_boosting", "mlp", "linear"]
-OURS = "BayCon, no filter"
+OURS, OURS_ONE, WRAPPED = (
+    "BayCon, no filter",
+    "BayCon, no filter, one answer",
+    "BayCon, no filter, wrapped model",
+)
 
 
 def methods(dataset: str, model: str) -> list[dict[str, Any]]:
+    """Each peer has a BayCon beside it that is asked for as many answers."""
+    free = {"plausibility": None}
+    many = {"n_answers": 120, "posthoc_sparsity": False}
     chosen = [
-        {"name": "baycon", "label": OURS, "params": {"plausibility": None}},
-        {"name": "baycon", "label": "BayCon"},
-        {"name": "dice", "label": "DiCE random"},
-        {"name": "dice", "label": "DiCE genetic", "params": {"search": "genetic"}},
+        (OURS, "baycon", free),
+        ("DiCE random", "dice", many),
+        ("DiCE genetic", "dice", many | {"search": "genetic"}),
+        (WRAPPED, "methods:WrappedBayCon", free),
+        ("BayCon", "baycon", {}),
+        (OURS_ONE, "baycon", free | {"max_results": 1}),
     ]
     if dataset in ("diabetes", "kc2", "biodeg"):  # NICE does no regression
-        chosen.append({"name": "nice", "label": "NICE"})
-    if model == "random_forest" and dataset != "bike":  # treecf would read bike's levels as numbers
-        chosen.append({"name": "treecf", "label": "treecf"})
-    return chosen
+        chosen.append(("NICE", "nice", {}))
+    if model == "random_forest":
+        chosen += [
+            ("treecf", "treecf", {}),
+            ("treecf exact", "treecf", {"backend": "exact"}),
+            ("treecf plausible", "treecf", {"plausibility": True}),
+        ]
+    return [{"name": name, "label": label, "params": params} for label, name, params in chosen]
 
 
 def main() -> None:
@@ -43,42 +56,52 @@ def main() -> None:
             for model in ("random_forest", "svm")
         )
     )
-    ours = runs[runs.method == OURS].set_index(CASE)
-    runs = runs.join(ours.cost.rename("ours"), on=CASE)
     show_costs("Mean cost (cases solved)", runs)
-    totals = [
-        {
-            "method": method,
-            "solved": f"{own.solved.sum()}/{len(own)}",
-            "timed out or failed": own.status.isin(["timeout", "failed"]).sum(),
-            "cost": f"{own.cost.mean():.3f}",
-            "cases cheaper than BayCon, no filter": (own.cost < 0.999 * own.ours).sum(),
-            "outliers": f"{own.outlier_share.mean():.0%}",
-            "median answers": f"{own.n_counterfactuals.median():.0f}",
-            "median CPU seconds": own.cpu_seconds.median(),
-            "time over BayCon's": f"{(own.cpu_seconds / default_seconds(runs, own)).median():.1f}×",
-        }
-        for method, own in runs.groupby("method", sort=False)
-    ]
+    totals = []
+    for method, searches in runs.groupby("method", sort=False):
+        rival = OURS_ONE if method.startswith(("NICE", "treecf")) else OURS
+        ours = beside(runs, rival, searches)
+        totals.append(
+            {
+                "method": method,
+                "solved": f"{searches.solved.sum()}/{len(searches)}",
+                "at the time limit": (searches.status == "timeout").sum(),
+                "failed": (searches.status == "failed").sum(),
+                "cheaper / dearer than BayCon": f"{(searches.cost < 0.999 * ours.cost).sum()} / "
+                f"{(searches.cost.fillna(float('inf')) > 1.001 * ours.cost).sum()}",
+                "outliers: our rule / the paper's": f"{searches.outlier_share.mean():.0%} / "
+                f"{searches.outlier_share_raw.mean():.0%}",
+                "median answers": f"{searches.n_counterfactuals.median():.0f}",
+                "median CPU seconds": searches.cpu_seconds.median(),
+                "time over BayCon's": f"{(searches.cpu_seconds / ours.cpu_seconds).median():.1f}×",
+            }
+        )
     show("All data sets", pd.DataFrame(totals))
+    dice = runs[runs.method == "DiCE random"]
+    ratios = (dice.cpu_seconds / beside(runs, WRAPPED, dice).cpu_seconds).groupby(dice.model).median()
+    show("DiCE random's time over BayCon's, both with the wrapped model", ratios.reset_index())
     show_costs("Other data sets and models", with_costs(pd.concat(map(other_cases, OTHER_DATASETS))))
 
 
 def other_cases(dataset: str) -> pd.DataFrame:
-    rivals = [*methods(dataset, "")[:3], {"name": "moc", "label": "MOC"}]
-    return run_protocol("other", dataset, models=OTHER_MODELS, methods=rivals, instances={"random": 5})
+    rivals = [*methods(dataset, "")[:2], {"name": "moc", "label": "MOC"}]
+    return run_protocol(
+        "other", dataset, models=OTHER_MODELS, methods=rivals, instances={"random": 5}, time_limit=TIME_LIMIT
+    )
 
 
 def show_costs(title: str, runs: pd.DataFrame) -> None:
-    costs = runs.groupby(["dataset", "method"], sort=False).apply(
-        lambda own: f"{own.cost.mean():.3f} ({own.solved.sum()}/{len(own)})".replace("nan", "–")
+    costs = runs.groupby(["method", "dataset"], sort=False).apply(
+        lambda searches: f"{searches.cost.mean():.3f} ({searches.solved.sum()}/{len(searches)})".replace(
+            "nan", "–"
+        )
     )
     show(title, costs.unstack(sort=False).fillna("–").reset_index())
 
 
-def default_seconds(runs: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
-    """What BayCon, with its filter, took on the same cases."""
-    return own[CASE].join(runs[runs.method == "BayCon"].set_index(CASE).cpu_seconds, on=CASE).cpu_seconds
+def beside(runs: pd.DataFrame, method: str, searches: pd.DataFrame) -> pd.DataFrame:
+    """That method's runs on the same cases as the searches, row for row."""
+    return searches[CASE].join(runs[runs.method == method].set_index(CASE), on=CASE)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def problem(n_rows: int, n_features: int) -> tuple[pd.DataFrame, Any, list[Targe
     y = first.x0 + first.x1 * first.x2 + np.sin(2 * first.x3) + first.x4
     model = RandomForestRegressor(100, max_features=0.3, random_state=0).fit(first, y)
     above = model.predict(first) > 0
-    return X, model, [Target.at_most(-0.5) if own else Target.at_least(0.5) for own in above]
+    return X, model, [Target.at_most(-0.5) if high else Target.at_least(0.5) for high in above]
 
 
 def searches(explainer: BayCon, X: pd.DataFrame, targets: list[Target]) -> dict[str, Any]:
@@ -54,13 +54,14 @@ def size(n_rows: int, n_features: int) -> dict[str, Any]:
 
 def main() -> None:
     sizes = [(10_000, 20), (1_000_000, 20), *((2000, n) for n in (10, 30, 100, 300, 1000))]
-    show("Size", pd.DataFrame(size(*own) for own in sizes).drop(columns="with near misses"))
+    show("Size", pd.DataFrame(size(*given) for given in sizes).drop(columns="with near misses"))
 
     X, model, targets = problem(2000, 20)
     explainer = BayCon(model, X, random_state=0)
     kinds = {"ordinary": targets, "impossible": [Target.at_least(100)] * CASES}
     show(
-        "Targets", pd.DataFrame({"target": name} | searches(explainer, X, own) for name, own in kinds.items())
+        "Targets",
+        pd.DataFrame({"target": name} | searches(explainer, X, given) for name, given in kinds.items()),
     )
 
     seconds = [timed(explainer.explain_many, X[:1500], targets[:1500], n_jobs=n)[1] for n in (1, 2)]

@@ -68,7 +68,7 @@ def rivals(X: Any, y: Any, preferences: Any, seed: int) -> Iterator[tuple[str, f
 def measure(name: str, seed: int) -> Iterator[dict[str, Any]]:
     dataset = load_named(entry_named(name))
     table = dataset.X.assign(
-        **{own: pd.factorize(dataset.X[own], sort=True)[0] for own in dataset.categorical}
+        **{column: pd.factorize(dataset.X[column], sort=True)[0] for column in dataset.categorical}
     )
     labels = pd.factorize(dataset.y, sort=True)[0]
     X, X_test, y, y_test = train_test_split(
@@ -78,14 +78,14 @@ def measure(name: str, seed: int) -> Iterator[dict[str, Any]]:
     preferences = inverted_preferences(plain.feature_importances_)
     accuracy, relied = plain.score(X_test, y_test), explainability_score(preferences, reliance(plain, X_test))
     for method, setting, model, seconds in rivals(X, y, preferences, seed):
-        own = explainability_score(preferences, reliance(model, X_test))
+        steered = explainability_score(preferences, reliance(model, X_test))
         yield {
             "data set": name,
             "method": method,
             "setting": setting,
             "loss": accuracy - model.score(X_test, y_test),
-            "gain": own - relied,
-            "overstatement": model.explainability_score_ - own if method == "gradient" else np.nan,
+            "gain": steered - relied,
+            "overstatement": model.explainability_score_ - steered if method == "gradient" else np.nan,
             "fits": seconds / plain_seconds,
         }
 

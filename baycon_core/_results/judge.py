@@ -10,6 +10,7 @@ import pandas as pd
 from baycon_core._common import InputError
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
+from baycon_core._objective.plausibility import OutlierFilter, build_filter
 from baycon_core._objective.target import Target
 from baycon_core._results.explanation import score_table
 from baycon_core._search.outliers import OutlierCheck
@@ -29,7 +30,8 @@ class Judge:
     def __init__(
         self, model: Any, X_train: Any, *, categorical: Any = None, constraints: Constraints | None = None
     ) -> None:
-        self._problem = Problem(model, X_train, categorical, constraints, "lof")
+        self._problem = Problem(model, X_train, categorical, constraints, None)
+        self._filters: dict[str, OutlierFilter | None] = {}
 
     def score(self, row: Any, target: Target, proposals: Any) -> pd.DataFrame:
         """Score each distinct proposal.
@@ -85,8 +87,8 @@ class Judge:
         """
         return Question(self._problem, row, target).already_met
 
-    def outliers(self, row: Any, proposals: Any) -> pd.Series:
-        """Apply the unit-free `"lof"` rule.
+    def outliers(self, row: Any, proposals: Any, rule: str = "lof") -> pd.Series:
+        """Apply an outlier filter.
 
         Parameters
         ----------
@@ -94,6 +96,8 @@ class Judge:
             The explained row.
         proposals
             A DataFrame with the training columns, or a list of rows.
+        rule
+            `"lof"` (unit-free) or `"lof_raw"` (the paper's).
 
         Returns
         -------
@@ -101,7 +105,9 @@ class Judge:
             For each proposal, whether it is an outlier.
         """
         space, x = self._problem.space.read_row(row)
-        check = OutlierCheck(self._problem.outlier_filter, space, x)
+        if rule not in self._filters:
+            self._filters[rule] = build_filter(rule, self._problem.space, self._problem.sample)
+        check = OutlierCheck(self._filters[rule], space, x)
         return pd.Series(check.ratios(space.encode(self._table(proposals))) > 1)
 
     def _encode(self, question: Question, proposals: Any) -> Any:

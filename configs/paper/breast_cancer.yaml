@@ -1,5 +1,6 @@
 # The XRF paper's main experiment on breast_cancer.
 name: breast_cancer
+study: xrf
 dataset: breast_cancer
 seed: 42
 xrf:
@@ -9,3 +10,11 @@ xrf:
   solvers: [genetic, gradient]
   grid_search: true
   repeats: 10
+  alternatives:  # the sensitivity study: each changes one choice that the paper leaves open
+    - {label: "similarity: unit_cosine", similarity: unit_cosine}
+    - {label: "tie rule: weakest", ties: weakest}
+    - {label: "tie rule: within noise", ties: within_noise}
+    - {label: "split: one for each seed", split_per_repeat: true}
+    - label: "settings: the authors' example"
+      settings:
+        {n_estimators: 40, max_depth: 5, max_samples: 0.4, n_generations: 20, mating_probability: 0.5, mutation_probability: 0.7}

@@ -1,5 +1,6 @@
-# The XRF paper's ablation (its Table 3). Each of the four variants has its own second search step.
+# The XRF paper's ablation (its Table 3).
 name: yeast_ablation
+study: xrf_ablation
 dataset: yeast
 seed: 42
 notes:
@@ -11,5 +12,11 @@ xrf:
   baselines: [plain]
   similarity: [cosine, cross_entropy]
   normalization: [softmax, absolute]
-  grid_search: true
+  grid_search: {shared: true}  # each variant is searched, but all run with the same genetic settings
   repeats: 10
+  alternatives:
+    - {label: "genetic settings: each variant's", shared: false}
+    - {label: "similarity: unit_cosine", similarity: unit_cosine}
+    - {label: "tie rule: weakest", ties: weakest}
+    - {label: "tie rule: within noise", ties: within_noise}
+    - {label: "split: one for each seed", split_per_repeat: true}

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from baycon_core._common import Array
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._moc import benchmark_2020, r_package
+from baycon_core.explainers._moc.genomes import Genomes, first_generation
 from baycon_core.explainers._moc.selection import Objectives, non_dominated, survivors
-from baycon_core.explainers._moc.variation import Genomes, breed, first_generation
 from baycon_core.explainers._options import Count
 
 
@@ -19,7 +23,6 @@ class MOC(Explainer):
 
     It minimises the distance to the target, the Gower distance, the number of changes and the distance
     to the nearest training row, and returns the valid rows among the non-dominated ones that it met.
-    The settings are those of the authors' benchmark.
 
     Parameters
     ----------
@@ -29,12 +32,22 @@ class MOC(Explainer):
         As for `Explainer`. The defaults are no filter and all results.
     population_size, n_generations
         The size of the genetic search: 20 and 175.
+    operators
+        `"r_package"`, as in the authors' R package `counterfactuals` 1.0.0, or `"benchmark_2020"`, as in
+        their paper's benchmark. The latter changes far more features on wide tables.
     """
+
+    version = 2
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         population_size: Count = 20
         n_generations: Count = 175
+        operators: Literal["r_package", "benchmark_2020"] = "r_package"
+
+    @cached_property
+    def _deviations(self) -> Array:
+        return np.asarray(pd.DataFrame(self._problem.sample).std().fillna(0))
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         size, objectives = self.options.population_size, Objectives(search)
@@ -43,9 +56,10 @@ class MOC(Explainer):
         for _ in range(self.options.n_generations):
             order = survivors(positions, objectives, size)
             population, positions = population.take(order), positions[order]
-            # The population is ordered best first, so the lower of two draws wins a binary tournament.
-            parents = rng.integers(len(order), size=(size + size % 2, 2)).min(axis=1)
-            children = breed(population.take(parents), search.domain, rng)
+            if self.options.operators == "r_package":
+                children = r_package.breed(population, size + size % 2, self._deviations, search.domain, rng)
+            else:
+                children = benchmark_2020.breed(population, size + size % 2, search.domain, rng)
             population = Genomes.joined(population, children)
             positions = np.concatenate([positions, search.ask(children.rows(search.x))])
 

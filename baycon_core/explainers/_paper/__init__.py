@@ -25,6 +25,7 @@ class PaperBayCon(Explainer):
     For the best counterfactuals, use `BayCon`.
     """
 
+    version = 2
     default_plausibility = "lof_raw"
 
     @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class PaperBayCon(Explainer):
         max_near_misses: CountOrZero | None = None
         max_iterations: Count = 100
         xi: Amount = 0.01
-        n_trees: Count = 12
+        n_trees: Count = 20
         n_initial: Count = 800
         n_best: Count = 20
         n_neighbours: Count = 160
@@ -40,10 +41,12 @@ class PaperBayCon(Explainer):
         batch_size: Count = 20
         width: Amount = 0.3
         patience: Count = 10
+        inward_share: Amount = 0.75
+        inward_width: Amount = 1.0
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         options = self.options
-        sampler = Sampler(search.domain, options.width, rng)
+        sampler = Sampler(search.domain, options.width, options.inward_width, rng)
         kept_for_pool = 0.25 * search.meter.max_rows if np.isfinite(search.meter.max_rows) else 0
         n_initial = int(min(options.n_initial, search.meter.rows_left / 4 + 1))
         search.ask(sampler.neighbourhood(search.x[None], n_initial))
@@ -54,7 +57,7 @@ class PaperBayCon(Explainer):
             best = np.argsort(-score, kind="stable")[: options.n_best]
             best_score, best = score[best[0]], best[score[best] > 0]
 
-            neighbours = sampler.around(search.rows[best], options.n_neighbours)
+            neighbours = sampler.around(search.rows[best], options.n_neighbours, options.inward_share)
             promising.append(neighbours)
             max_changed = max(int((1 - best_score) * len(search.x)), 1)  # more cannot beat the best
             candidates = search.unseen(np.vstack([neighbours, sampler.random(options.n_random, max_changed)]))

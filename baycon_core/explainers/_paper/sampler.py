@@ -3,43 +3,50 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
 from baycon_core._features.rows import changed
+from baycon_core.explainers._draws import truncated_normal
+
+_UNDO_CHANCE = 0.25
 
 
 class Sampler:
-    """Draws rows on the 100-bin grid. `width` is the normal's deviation, as a share of the range."""
+    """Draws rows on the 100-bin grid. `PaperBayCon` describes the two widths."""
 
-    def __init__(self, domain: Domain, width: float, rng: np.random.Generator) -> None:
-        self._domain, self._width, self._rng = domain, width, rng
+    def __init__(self, domain: Domain, width: float, inward_width: float, rng: np.random.Generator) -> None:
+        self._domain, self._width, self._inward_width, self._rng = domain, width, inward_width, rng
 
     def neighbourhood(self, centres: Array, n: int) -> Array:
         """Rows around the centres: a truncated normal for numbers, any level for categories."""
         domain = self._domain
         centres = centres[self._rng.integers(len(centres), size=n)]
-        rows = self._truncated_normal(centres, domain.low, domain.high, domain.high - domain.low)
+        rows = truncated_normal(
+            centres, self._width * (domain.high - domain.low), domain.low, domain.high, self._rng
+        )
         rows = np.where(domain.space.categorical | np.isnan(centres), domain.uniform(n, self._rng), rows)
         rows = domain.to_grid(np.where(self._features_to_change(n, domain.max_changed), rows, centres))
         return np.asarray(rows[changed(rows, domain.x).sum(axis=1) <= domain.max_changed])
 
-    def around(self, best: Array, n: int) -> Array:
-        """Rows near good candidates: a quarter as the paper describes, the rest as its program does."""
+    def around(self, best: Array, n: int, inward_share: float) -> Array:
+        """Rows near good candidates: a share between them and x, as in the authors' program."""
         if not len(best):
             return best
-        return np.vstack([self.neighbourhood(best, n // 4), self._towards_x(best, n - n // 4)])
+        n_inward = round(n * min(inward_share, 1))
+        return np.vstack([self.neighbourhood(best, n - n_inward), self._towards_x(best, n_inward)])
 
     def _towards_x(self, centres: Array, n: int) -> Array:
         """Rows between the centres and x. Some changes are undone."""
         domain, x = self._domain, self._domain.x
         centres = centres[self._rng.integers(len(centres), size=n)]
         low, high = np.fmin(centres, x), np.fmax(centres, x)
-        rows = self._truncated_normal(centres, low, high, (high - low) / self._width)
+        rows = truncated_normal(centres, self._inward_width * (high - low), low, high, self._rng)
         rows = np.where(domain.space.categorical, centres, rows)
         redrawn = self._features_to_change(n, len(x), among=changed(centres, x))
-        rows = np.where(redrawn & (self._rng.random(rows.shape) < 0.25), x, np.where(redrawn, rows, centres))
+        rows = np.where(
+            redrawn & (self._rng.random(rows.shape) < _UNDO_CHANCE), x, np.where(redrawn, rows, centres)
+        )
         return domain.to_grid(rows)
 
     def random(self, n: int, max_changed: int) -> Array:
@@ -57,10 +64,3 @@ class Sampler:
         draws = np.where(among, self._rng.random((n, len(self._domain.x))), 2)
         cut = np.take_along_axis(np.sort(draws, axis=1), counts[:, None] - 1, axis=1)
         return np.asarray((draws <= cut) & among)
-
-    def _truncated_normal(self, centres: Array, low: Array, high: Array, span: Array) -> Array:
-        centres = np.clip(centres, low, high)
-        deviation = np.where(span > 0, self._width * span, 1)
-        first, last = ndtr((low - centres) / deviation), ndtr((high - centres) / deviation)
-        draws = centres + deviation * ndtri(first + (last - first) * self._rng.random(centres.shape))
-        return np.asarray(np.clip(draws, low, high))

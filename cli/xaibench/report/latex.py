@@ -1,7 +1,7 @@
 """Tables as LaTeX that fits an `article` page and needs only booktabs, and a document that holds them all.
 
-A table that is too wide is split by columns, with its key columns repeated. One that is too long goes on in
-further floats under the same number.
+In a table that is too wide, the data set and the model become headings; if that is not enough, it is split by
+columns, with its key columns repeated. One that is too long goes on in further floats under the same number.
 """
 
 from __future__ import annotations
@@ -40,9 +40,10 @@ _ESCAPES = str.maketrans(
 _LINE_WIDTH, _COLUMN_GAP = 345, 6
 _CHARACTER_WIDTHS = {" .,:;'()ijlftr|!-": 2.9, "mwMW%@": 7.4, "ABCDEFGHKNOPQRSTUVXYZ<>=+−&#": 6.2}
 _USUAL_WIDTH = 4.2
-_WIDEST_WORD, _WIDEST_COLUMN = 70, 95
-"""A longer word may break anywhere, and a longer cell wraps."""
-_LINES_A_PAGE, _CAPTION_LINE_CHARACTERS = 52, 50
+_WIDEST_TITLE_WORD, _WIDEST_WORD, _WIDEST_COLUMN = 35, 70, 95
+"""A longer word may break, and a longer cell wraps."""
+_LINES_A_PAGE, _CAPTION_LINE_CHARACTERS = 60, 50
+_HEADINGS = ["data set", "model"]
 
 
 def escaped(text: object) -> str:
@@ -50,13 +51,22 @@ def escaped(text: object) -> str:
 
 
 def table(part: Table) -> str:
-    floats, caption_lines = list[str](), math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
-    for columns in _column_groups(part):
-        cells = part.cells.iloc[:, columns]
-        widths = _fitted_widths(cells)
-        for rows in _row_groups(cells, widths, _LINES_A_PAGE - caption_lines):
+    cells, n_keys, headings = part.cells, part.n_key_columns, None
+    if (
+        len(_column_groups(cells, n_keys)) > 1
+        and (lifted := cells.columns[: n_keys - 1].intersection(_HEADINGS)).size
+    ):
+        headings = cells[lifted].agg(", ".join, axis=1)
+        cells, n_keys = cells.drop(columns=lifted), n_keys - lifted.size
+    floats = list[str]()
+    n_lines = _LINES_A_PAGE - math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
+    for columns in _column_groups(cells, n_keys):
+        widths = _fitted_widths(cells.iloc[:, columns])
+        for rows in _row_groups(cells.iloc[:, columns], headings, widths, n_lines):
             caption = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(part.title)} (continued).}}"
-            floats.append(_float(caption if floats else _caption(part, "tab"), _tabular(rows, widths)))
+            floats.append(
+                _float(caption if floats else _caption(part, "tab"), _tabular(rows, headings, widths))
+            )
     return "".join(floats)
 
 
@@ -92,23 +102,38 @@ def _float(caption: str, tabular: str) -> str:
     )
 
 
-def _tabular(cells: pd.DataFrame, widths: list[float]) -> str:
-    def line(row: Sequence[object]) -> str:
-        return " & ".join(rf"\raggedright {_breakable(str(cell))}" for cell in row) + r" \tabularnewline"
+def _tabular(cells: pd.DataFrame, headings: pd.Series | None, widths: list[float]) -> str:
+    def line(row: Sequence[object], widest: float) -> str:
+        return (
+            " & ".join(rf"\raggedright {_breakable(str(cell), widest)}" for cell in row) + r" \tabularnewline"
+        )
 
     columns = "".join(rf"p{{{math.floor(1000 * width / _LINE_WIDTH) / 1000}\linewidth}}" for width in widths)
-    head = [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", line(list(cells.columns)), r"\midrule"]
-    return "\n".join([*head, *map(line, cells.itertuples(index=False)), r"\bottomrule", r"\end{tabular}"])
+    lines = [
+        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+        r"\toprule",
+        line(list(cells.columns), _WIDEST_TITLE_WORD),
+        r"\midrule",
+    ]
+    last = None
+    for index, *row in cells.itertuples():
+        if headings is not None and headings[index] != last:
+            last = headings[index]
+            lines.append(
+                rf"\addlinespace[2pt]\multicolumn{{{len(widths)}}}{{@{{}}l}}{{\itshape {escaped(last)}}}\\"
+            )
+        lines.append(line(row, _WIDEST_WORD))
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def _breakable(text: str) -> str:
-    words = (r"\allowbreak{}".join(map(escaped, _pieces(word))) for word in text.split())
+def _breakable(text: str, widest: float) -> str:
+    words = (r"\allowbreak{}".join(map(escaped, _pieces(word, widest))) for word in text.split())
     return " ".join(words)
 
 
-def _pieces(word: str) -> list[str]:
+def _pieces(word: str, widest: float) -> list[str]:
     """The parts between which a line may break."""
-    if _width(word) <= _WIDEST_WORD:
+    if _width(word) <= widest:
         return [word]
     parts = re.findall(r"[^_/:=,]*[_/:=,]|[^_/:=,]+", word)
     return [piece for part in parts for piece in ([part] if _width(part) <= _WIDEST_WORD else part)]
@@ -126,12 +151,9 @@ def _wishes(cells: pd.DataFrame) -> list[tuple[float, float]]:
     wishes = []
     for name, column in cells.items():
         texts = column.astype(str).unique()
-        longest_piece = max(
-            _width(piece)
-            for text in (name, *texts)
-            for word in text.split() or [""]
-            for piece in _pieces(word)
-        )
+        words = [(word, _WIDEST_WORD) for text in texts for word in text.split()]
+        words += [(word, _WIDEST_TITLE_WORD) for word in name.split()]
+        longest_piece = max((_width(piece) for word in words for piece in _pieces(*word)), default=0)
         longest_cell = max(map(_width, texts))
         least = max(longest_piece, min(longest_cell, _WIDEST_COLUMN))
         wishes.append((least, max(least, longest_cell, _width(name))))
@@ -142,9 +164,9 @@ def _room(n_columns: int) -> float:
     return _LINE_WIDTH - _COLUMN_GAP * (n_columns - 1)
 
 
-def _column_groups(part: Table) -> list[list[int]]:
-    least = [wish[0] for wish in _wishes(part.cells)]
-    keys = list(range(part.n_key_columns))
+def _column_groups(cells: pd.DataFrame, n_keys: int) -> list[list[int]]:
+    least = [wish[0] for wish in _wishes(cells)]
+    keys = list(range(n_keys))
     groups = [list(keys)]
     for column in range(len(keys), len(least)):
         wider = [*groups[-1], column]
@@ -164,12 +186,16 @@ def _fitted_widths(cells: pd.DataFrame) -> list[float]:
     return [least + share * (unwrapped - least) for least, unwrapped in wishes]
 
 
-def _row_groups(cells: pd.DataFrame, widths: list[float], n_lines: int) -> Iterator[pd.DataFrame]:
-    start = used = 0
+def _row_groups(
+    cells: pd.DataFrame, headings: pd.Series | None, widths: list[float], n_lines: int
+) -> Iterator[pd.DataFrame]:
+    start, used = 0, 0.0
     for position, row in enumerate(cells.astype(str).itertuples(index=False)):
         # A wrapped cell loses the end of each line.
         spans = [_width(cell) / width for cell, width in zip(row, widths, strict=True)]
-        height = max(1 if span <= 1 + 1e-9 else math.ceil(1.2 * span) for span in spans)
+        height: float = max(1 if span <= 1 + 1e-9 else math.ceil(1.2 * span) for span in spans)
+        if headings is not None and headings.iloc[position] != headings.iloc[position - 1]:
+            height += 1.3
         if used and used + height > n_lines:
             yield cells.iloc[start:position]
             start, used = position, 0

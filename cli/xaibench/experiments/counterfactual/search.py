@@ -61,6 +61,7 @@ def run_search(
     if len(valid):
         best = proposals.iloc[valid[:OUTLIER_SAMPLE]]
         result["outlier_share"] = float(judge.outliers(row, best).mean())
+        result["outlier_share_raw"] = float(judge.outliers(row, best, "lof_raw").mean())
         result["counterfactuals"] = _shown(row, best.iloc[:SHOWN_PER_RUN], scores)
     if len(valid) and metrics:
         in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)

@@ -24,7 +24,7 @@ _COUNTS = [
 ]
 _MEASURES = [
     *("seconds", "cpu_seconds", "setup_seconds", "seconds_to_first"),
-    *("best_s_x", "best_s_f", "best_score", "outlier_share"),
+    *("best_s_x", "best_s_f", "best_score", "outlier_share", "outlier_share_raw"),
 ]
 _RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal"]
 _STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
@@ -199,7 +199,7 @@ def _scores(
         keys, sort=False
     )
     means = ["solved_share", "best_score", "best_s_x", "best_s_f", "best_n_changed", "model_rows"]
-    per_run = groups[[*means, "outlier_share", "n_feature_sets", "optimum_gap"]].mean()
+    per_run = groups[[*means, "outlier_share", "outlier_share_raw", "n_feature_sets", "optimum_gap"]].mean()
     per_run["n_optimum_known"] = groups.optimum_gap.count()
     per_run["best_score_all"] = groups.best_score_all.mean()
     return pd.DataFrame(pooled).join(count_statuses(groups, _STATUSES).join(per_run), on=keys)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from baycon_core import Target
+from baycon_core import Constraints, Target
 
 
 def probabilities_of(model: Any, rows: pd.DataFrame) -> Any:
@@ -27,3 +27,19 @@ def wanted_position(model: Any, row: pd.DataFrame, target: Target) -> int:
     if others.sum() == 1:
         return int(others.argmax())
     return int(np.where(others, probabilities_of(model, row)[0], -1).argmax())
+
+
+def value_ranges(
+    X: pd.DataFrame, row: pd.DataFrame | None, constraints: Constraints
+) -> dict[str, list[float]]:
+    """Where each column of numbers may go. Given the row, that takes in its values and the one-way limits."""
+    ranges = {}
+    for name, column in X.items():
+        low, high = constraints.ranges.get(name, (None, None))
+        low, high = column.min() if low is None else low, column.max() if high is None else high
+        if row is not None:
+            value = row[name].iloc[0]
+            low = value if name in constraints.increase_only else min(low, value)
+            high = value if name in constraints.decrease_only else max(high, value)
+        ranges[name] = [float(low), float(high)]
+    return ranges

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import random
 import threading
 import warnings
 from typing import Any
@@ -12,15 +13,25 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import Constraints, Target
-from xaibench.methods.peers.common import probabilities_of, wanted_position
+from xaibench.methods.peers.common import probabilities_of, value_ranges, wanted_position
 
+_PAST_A_TIE = 1e-9
 _WIDE = 1e12  # stands for an open end, where DiCE needs a finite one
 
 
 class Dice:
-    """DiCE (Mothilal et al., 2020), with its `random` or `genetic` search."""
+    """DiCE (Mothilal et al., 2020), with its `random` or `genetic` search.
 
-    version, requires = 1, "dice_ml"
+    Parameters
+    ----------
+    search, n_answers
+        Its method, and how many counterfactuals it is asked for.
+    posthoc_sparsity
+        Whether it then moves each answer back towards the row. That is its default, and takes most of its
+        time.
+    """
+
+    version, requires = 2, "dice_ml"
 
     def __init__(
         self,
@@ -32,12 +43,14 @@ class Dice:
         random_state: int,
         search: str = "random",
         n_answers: int = 10,
+        posthoc_sparsity: bool = True,
     ) -> None:
         import dice_ml
         from tqdm import tqdm
 
         tqdm.set_lock(threading.RLock())  # its own lock is a semaphore that an ended worker would leak
         self.random_state, self._search, self._n_answers = random_state, search, n_answers
+        self._posthoc_sparsity = posthoc_sparsity
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
         self._as_dice = dict.fromkeys(categorical, str)
@@ -47,6 +60,7 @@ class Dice:
         outcome = np.searchsorted(model.classes_, predictions) if classifies else predictions
         table = pd.concat([table, pd.Series(outcome, table.index, name="__outcome")], axis=1)
         numbers = [name for name in X_train if name not in categorical]
+        self._numbers = X_train[numbers]
         data = dice_ml.Data(dataframe=table, continuous_features=numbers, outcome_name="__outcome")
         wrapped = dice_ml.Model(
             self._model, backend="sklearn", model_type="classifier" if classifies else "regressor"
@@ -60,14 +74,20 @@ class Dice:
         if target.kind == "range":
             options["desired_range"] = [max(target.low, -_WIDE), min(target.high, _WIDE)]
         else:
-            options["desired_class"] = wanted_position(self._model.model, row, target)
+            options["desired_class"] = wanted = wanted_position(self._model.model, row, target)
+            # Its threshold is on the second class's probability, and the first class wins a tie.
+            least = max(target.low if target.kind == "probability" else 0, 0.5 + _PAST_A_TIE * (wanted > 0))
+            options["stopping_threshold"] = least if wanted else 1 - least
+        if not self._posthoc_sparsity:
+            options["posthoc_sparsity_param"] = 0
         options["features_to_vary"] = [name for name in row if name not in self._constraints.immutable]
-        ranges = {name: list(ends) for name, ends in self._constraints.ranges.items() if None not in ends}
+        ranges = value_ranges(self._numbers, row, self._constraints)
         levels = {
             n: list(map(str, values)) for n, values in self._constraints.allowed.items() if n in self._as_dice
         }
         query = row.astype(self._as_dice).astype(dict.fromkeys(self._as_dice, object))
-        np.random.seed(self.random_state)  # noqa: NPY002 (DiCE draws from the global generator)
+        np.random.seed(self.random_state)  # noqa: NPY002 (DiCE draws from the global generators)
+        random.seed(self.random_state)
         with (
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),

@@ -7,16 +7,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import IsolationForest
 
 from baycon_core import Constraints, Target
 from xaibench.errors import BadInput
-from xaibench.methods.peers.common import wanted_position
+from xaibench.methods.peers.common import value_ranges, wanted_position
+
+_ITS_OWN_SECONDS = 10.0
 
 
 class TreeCF:
-    """treecf's default search, for a bare tree ensemble on number columns, with two classes or a number."""
+    """treecf, for a bare tree ensemble on number columns, with two classes or a number.
 
-    version, requires = 1, "treecf"
+    Parameters
+    ----------
+    sparsity_weight, backend
+        Its own settings. The back end is `"genetic"` or `"exact"`.
+    plausibility
+        Whether answers must pass its isolation forest.
+    """
+
+    version, requires = 2, "treecf"
     reads_the_model = True
 
     def __init__(
@@ -28,25 +39,43 @@ class TreeCF:
         constraints: Constraints,
         random_state: int,
         sparsity_weight: float = 1.0,
+        backend: str = "genetic",
+        plausibility: bool = False,
     ) -> None:
         import treecf
 
-        if any(X_train[name].nunique() > 2 for name in categorical) or hasattr(model, "steps"):
-            raise BadInput("treecf needs a bare tree ensemble on number or two-level columns.")
-        self.random_state, self._sparsity_weight, self._model = random_state, sparsity_weight, model
-        self._low, self._high = X_train.min().to_numpy(float), X_train.max().to_numpy(float)
-        self._whole, spans = ~(X_train % 1).any().to_numpy(), self._high - self._low
-        limits: list[Any] = [treecf.Freeze(name) for name in constraints.immutable]
-        limits += [treecf.Monotone(name, "increase") for name in constraints.increase_only]
-        limits += [treecf.Monotone(name, "decrease") for name in constraints.decrease_only]
-        self._explainer = treecf.Explainer(
-            model,
-            normalizers=np.where(spans > 0, spans, 1),  # so it minimises Gower
-            constraints=limits,
-            value_policy=dict.fromkeys(X_train.columns[self._whole], "integer"),
-        )
+        numbered = all(_is_numbered(X_train[name]) for name in categorical)
+        if not numbered or hasattr(model, "steps"):
+            raise BadInput(
+                "treecf needs a bare tree ensemble, and levels that are consecutive whole numbers."
+            )
+        self.random_state, self._sparsity_weight, self._backend = random_state, sparsity_weight, backend
+        self._model, self._X, self._constraints = model, X_train, constraints
+        self._whole = ~(X_train % 1).any().to_numpy()
+        spans = (X_train.max() - X_train.min()).to_numpy(float)
+        self._settings: dict[str, Any] = {
+            # So that it minimises Gower, as nearly as it can: the next level is as far as a whole range.
+            "normalizers": np.where((spans > 0) & ~X_train.columns.isin(categorical), spans, 1),
+            "value_policy": dict.fromkeys(X_train.columns[self._whole], "integer"),
+        }
+        if plausibility:
+            forest = IsolationForest(random_state=random_state).fit(X_train.to_numpy(float))
+            self._settings["plausibility"] = treecf.Plausibility.isolation_forest(forest)
+        self._ranges = value_ranges(X_train, None, constraints)
+        self._explainer = self._within(self._ranges)
 
-    def explain(self, row: pd.DataFrame, target: Target) -> pd.DataFrame:
+    def _within(self, ranges: dict[str, list[float]]) -> Any:
+        import treecf
+
+        limits: list[Any] = [treecf.Freeze(name) for name in self._constraints.immutable]
+        limits += [treecf.Monotone(name, "increase") for name in self._constraints.increase_only]
+        limits += [treecf.Monotone(name, "decrease") for name in self._constraints.decrease_only]
+        limits += [treecf.Range(name, *ends) for name, ends in ranges.items()]
+        return treecf.Explainer(self._model, constraints=limits, **self._settings)
+
+    def explain(
+        self, row: pd.DataFrame, target: Target, max_seconds: float = _ITS_OWN_SECONDS
+    ) -> pd.DataFrame:
         import treecf
 
         if target.kind == "range":
@@ -58,15 +87,27 @@ class TreeCF:
             space = treecf.Target.raw if hasattr(self._model, "max_samples") else treecf.Target.probability
             goal = space(range=(least, 1.0) if second else (0.0, 1 - least))
         x = row.to_numpy(float)[0]
+        explainer = self._explainer
+        if any(not low <= value <= high for value, (low, high) in zip(x, self._ranges.values(), strict=True)):
+            explainer = self._within(value_ranges(self._X, row, self._constraints))  # it would force a change
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            result = self._explainer.explain(
-                x, goal, sparsity_weight=self._sparsity_weight, seed=self.random_state
+            result = explainer.explain(
+                x,
+                goal,
+                backend=self._backend,
+                time_budget_s=min(max_seconds, _ITS_OWN_SECONDS),
+                sparsity_weight=self._sparsity_weight,
+                seed=self.random_state,
             )
         if not hasattr(result, "x_cf"):
             return row.iloc[:0]
-        # Two repairs in its favour: it may leave the training range, where no tree splits, and it
-        # leaves a fraction where the cell of its answer holds no whole number.
-        values = np.clip(result.x_cf, self._low, self._high)
-        values = np.where(self._whole, np.where(values > x, np.ceil(values), np.floor(values)), values)
+        # A repair in its favour: it leaves a fraction where the cell of its answer holds no whole number.
+        values = np.where(
+            self._whole, np.where(result.x_cf > x, np.ceil(result.x_cf), np.floor(result.x_cf)), result.x_cf
+        )
         return pd.DataFrame([np.where(result.x_cf == x, x, values)], columns=row.columns)
+
+
+def _is_numbered(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" and bool((np.diff(np.unique(column)) == 1).all())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from xaibench.report.results import Run
 
-_CHOICE_NAMES = {"width": "sampling width", "operators": "MOC's operators"}
+_CHOICE_NAMES = {"width": "sampling width", "operators": "MOC's operators", "max_results": "cap on answers"}
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,8 @@ def draw_overview(runs: pd.DataFrame) -> Figure:
         lambda rows, name: mean_and_interval(rows[name], rows.place),
         limits,
     )
+    for axes in panels[:2]:
+        axes.set_xlim(-4, 104)
     panels[2].xaxis.set_major_locator(ticker.MultipleLocator(1))
     panels[2].xaxis.set_major_formatter(lambda value, _: f"{10**value:g}")
     panels[2].set_xlim(np.floor(cases.seconds.min()), np.ceil(cases.seconds.max()))

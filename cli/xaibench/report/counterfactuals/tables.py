@@ -91,10 +91,15 @@ def runtimes(results: Results) -> Table:
 def scores(results: Results) -> Table:
     table, runs = results.table("scores").query("counting == 'strict'"), compared_runs(results)
     keys = ["run", "model", "method"]
-    shown = ["best_n_changed", "best_s_x", "outlier_share", "n_feature_sets"]
+    shown = ["best_n_changed", "best_s_x", "outlier_share", "outlier_share_raw", "n_feature_sets"]
+    runs = runs.reindex(columns=runs.columns.union(shown))  # format 1 lacks one
     common = runs[runs.common].groupby(keys)
     on_common = common[shown].mean().assign(n_common=common.size())
-    table = table.drop(columns=shown).join(on_common, on=keys).join(runs.groupby(keys).score.mean(), on=keys)
+    table = (
+        table.drop(columns=shown, errors="ignore")
+        .join(on_common, on=keys)
+        .join(runs.groupby(keys).score.mean(), on=keys)
+    )
     rows = [
         (
             _method_cells(results, row, ["model", "method"]),
@@ -106,7 +111,7 @@ def scores(results: Results) -> Table:
                 "all solved": number(row.n_common, 0),
                 "changes": number(row.best_n_changed, 2),
                 "S_x": number(row.best_s_x),
-                "outliers": percent(row.outlier_share),
+                "outliers": f"{percent(row.outlier_share)} / {percent(row.outlier_share_raw)}",
                 "feature sets": number(row.n_feature_sets, 1),
                 **({"gap (runs)": _gap(row)} if table.n_optimum_known.any() else {}),
             },
