@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xaibench.data import cells
 from xaibench.errors import BadInput
+from xaibench.io.tables import limits
 from xaibench.io.tables.options import ReadOptions
 from xaibench.io.tables.reader import read_table
 
@@ -118,7 +118,7 @@ def test_an_option_settles_an_ambiguous_number():
 def test_limits(monkeypatch):
     with pytest.raises(BadInput, match="10,000 columns"):
         read(",".join(map(str, range(10_001))) + "\n")
-    monkeypatch.setattr(cells, "MAX_BYTES", 5000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 5000)
     with pytest.raises(BadInput, match="5,000 bytes"):
         read(gzip.compress(TEXT.encode() * 100))
 

@@ -19,6 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _READING = ("task", "delimiter", "decimal", "encoding", "header_line", "sheet")
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 DEBUG = "xaibench.debug"
@@ -37,13 +38,16 @@ debug_option = click.option(
 
 def table_options(command: F) -> F:
     for option in (
-        click.option("--sheet", help="The Excel sheet.  [default: the first]"),
+        click.option("--sheet", help="The workbook's sheet.  [default: the first with data]"),
+        click.option(
+            "--no-header", is_flag=True, help="The file has no names; they become column_1 and so on."
+        ),
         click.option("--header-line", type=click.IntRange(1), help="The line that holds the column names."),
         click.option("--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
         click.option(
             "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
         ),
-        click.option("--delimiter", help="One character, or 'tab'."),
+        click.option("--delimiter", help="One character, 'tab' or 'space'."),
         click.option(
             "--type",
             "types",
@@ -71,15 +75,17 @@ def assignments(flag: str, form: str, given: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
-def dataset_spec(data: str, options: dict[str, Any]) -> DatasetSpec:
+def dataset_spec(data: str, options: dict[str, Any], needs_target: bool = True) -> DatasetSpec:
     """DATA is a file or a catalogue name."""
-    from xaibench.config.dataset import DatasetSpec
+    from xaibench.config.dataset import DatasetSpec, UnlabelledSpec
     from xaibench.config.loading import validate
     from xaibench.data.catalogue import catalogue
 
     given = {name: options[name] for name in _READING if options[name] is not None}
-    if given.get("delimiter") in ("tab", "\\t"):
-        given["delimiter"] = "\t"
+    if given.get("delimiter") in _DELIMITER_WORDS:
+        given["delimiter"] = _DELIMITER_WORDS[given["delimiter"]]
+    if options["no_header"]:
+        given["header"] = False
     if options["types"]:
         given["types"] = assignments("--type", "COLUMN=TYPE", options["types"])
     if not Path(data).is_file() and data in catalogue():
@@ -88,17 +94,19 @@ def dataset_spec(data: str, options: dict[str, Any]) -> DatasetSpec:
                 f"The target of {data} is {catalogue()[data].target!r}, not {options['target']!r}."
             )
         return validate(DatasetSpec, {"name": data, **given}, "the options")
-    if options["target"] is None:
+    if options["target"] is None and needs_target:
         raise BadInput("Name the column to predict with --target.")
-    return validate(DatasetSpec, {"path": data, "target": options["target"], **given}, "the options")
+    kind = DatasetSpec if needs_target else UnlabelledSpec
+    return validate(kind, {"path": data, "target": options["target"], **given}, "the options")
 
 
-def open_dataset(spec: DatasetSpec) -> Dataset:
+def open_dataset(spec: DatasetSpec, id_column: str | None = None) -> Dataset:
     from xaibench.data.dataset import load_dataset
 
-    dataset = load_dataset(spec, Path())
+    dataset = load_dataset(spec, Path(), id_column)
+    task = "" if dataset.y.name is None else f"; the task is {dataset.task}"
     say(
-        f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features; the task is {dataset.task}.",
+        f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features{task}.",
         err=True,
     )
     for line in dataset.account():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -35,12 +35,16 @@ class DatasetSpec(ConfigSection):
     header_line: Count | None = None
     """The line, counted from 1, that holds the column names."""
     sheet: str | None = None
+    header: bool = True
+    """False for a file without column names. They are then column_1, column_2 and so on."""
+
+    needs_target: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if sum(source is not None for source in (self.name, self.openml, self.path)) != 1:
             raise ValueError("Give exactly one of name, openml and path.")
-        if self.path is not None and self.target is None:
+        if self.path is not None and self.target is None and self.needs_target:
             raise ValueError("A table given by path needs a target column.")
         return self
 
@@ -52,3 +56,9 @@ class DatasetSpec(ConfigSection):
         return ReadOptions(
             **{field.name: getattr(self, field.name) for field in dataclasses.fields(ReadOptions)}
         )
+
+
+class UnlabelledSpec(DatasetSpec):
+    """The table of a model that is loaded rather than trained."""
+
+    needs_target = False

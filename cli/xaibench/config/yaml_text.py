@@ -47,7 +47,7 @@ def read_text(path: Path) -> str:
         raise BadInput(f"There is no file {str(path)!r}.")
     if path.stat().st_size > MAX_BYTES:
         raise BadInput(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a config.")
-    return decode(path.read_bytes(), None, str(path))
+    return decode(path.read_bytes(), None, str(path))[0]
 
 
 def parse(text: str, source: str) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from functools import cache
 from pathlib import Path
@@ -79,9 +80,12 @@ def find_file(name: str) -> tuple[str, Path] | None:
     return None
 
 
-def read_raw(path: Path) -> pd.DataFrame:
+def read_raw(source: Path | io.StringIO) -> pd.DataFrame:
     """A file as its source serves it. These are machine-written, so nothing is guessed."""
     try:
-        return pd.read_csv(path, keep_default_na=False, na_values=["", "?"])
+        table = pd.read_csv(source, keep_default_na=False, na_values=["", "?"])
     except ValueError as error:
-        raise BadInput(f"{path} cannot be read: {error}") from None
+        raise BadInput(f"{source} cannot be read: {error}") from None
+    # OpenML's client writes 3 as 3.0, and the same data must have the same checksum.
+    whole = [name for name, column in table.select_dtypes(float).items() if (column % 1 == 0).all()]
+    return table.astype(dict.fromkeys(whole, "int64"))

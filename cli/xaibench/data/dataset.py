@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import io
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -26,12 +29,17 @@ class Dataset:
     name: str
     X: pd.DataFrame
     y: pd.Series
-    """May have gaps: such rows can be explained, but are not trained on."""
+    """May have gaps: such rows can be explained, but are not trained on.
+
+    Without a target it has only gaps.
+    """
     task: Task
     categorical: list[str]
     kinds: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     credit: str | None = None
+    ids: pd.Series | None = None
+    """The user's own names for the rows, as they are written."""
 
     @cached_property
     def checksum(self) -> str:
@@ -77,23 +85,35 @@ class Dataset:
                 raise BadInput(f"Row {row} is out of range: the table has rows 0 to {len(self.X) - 1}.")
 
 
-def load_dataset(spec: DatasetSpec, folder: Path) -> Dataset:
+def load_dataset(spec: DatasetSpec, folder: Path, id_column: str | None = None) -> Dataset:
+    """An `id_column` is no feature."""
     if spec.name is not None:
         if settings := sorted(spec.model_fields_set - {"name"}):
             raise BadInput(
                 f"The catalogue fixes how {spec.name} is read; remove {settings[0]}, or give a path."
             )
+        if id_column is not None:
+            raise BadInput(f"{spec.name} has no ID column; its rows go by number.")
         return load_named(entry_named(spec.name))
     if spec.path is not None:
         path = folder / Path(spec.path).expanduser()
         if not path.exists():
             path = folder / PureWindowsPath(spec.path).as_posix()
-        return _from_file(path.name.partition(".")[0] or path.name, path, spec, str(spec.target))
+        return _from_file(path.name.partition(".")[0] or path.name, path, spec, spec.target, id_column)
     assert spec.openml is not None
     path, target = _fetch_openml(spec.openml)
     if not (spec.target or target):
         raise BadInput(f"OpenML {spec.openml} has no known target column; give one with `target`.")
-    return _from_file(path.stem, path, spec, spec.target or target)
+    declared = path.with_suffix(".nominal")
+    nominal = json.loads(declared.read_bytes()) if declared.is_file() else []
+    dataset = _from_file(path.stem, path, spec, spec.target or target, None, nominal)
+    if not declared.is_file():
+        dataset.notes.append(
+            f"{path} has no record of OpenML's column types, so numbered categories read as numbers. Set "
+            f"them "
+            "under `types`, or delete the file to download it again"
+        )
+    return dataset
 
 
 def load_named(entry: Entry) -> Dataset:
@@ -122,16 +142,16 @@ def _from_scikit_learn(name: str) -> pd.DataFrame:
 def _fetch(entry: Entry) -> Path:
     path = cache_folder() / f"{entry.name}.csv"
     try:
-        raw = (
-            download_openml(entry.openml)[0]
+        download = (
+            download_openml(entry.openml)
             if entry.openml
             else download_member(str(entry.url), str(entry.member))
         )
     except DownloadFailed as error:
         wanted = f"{entry.member} from {entry.url}" if entry.member else f"{entry.source} as CSV"
         raise _not_available(entry.name, error, wanted, path) from None
-    entry.prepare(raw.copy(), f"The download from {entry.source}")
-    _store(path, raw.to_csv(index=False))
+    entry.prepare(read_raw(io.StringIO(download.csv)), f"The download from {entry.source}")
+    _store(path, download.csv)
     return path
 
 
@@ -142,12 +162,13 @@ def _fetch_openml(number: int) -> tuple[Path, str]:
         return found[1], note.read_text("utf-8") if note.is_file() else ""
     path = cache_folder() / f"{name}.csv"
     try:
-        raw, target = download_openml(number)
+        download = download_openml(number)
     except DownloadFailed as error:
         raise _not_available(name, error, f"OpenML {number} as CSV", path) from None
-    _store(path.with_suffix(".target"), target or "")
-    _store(path, raw.to_csv(index=False))
-    return path, target or ""
+    _store(path.with_suffix(".target"), download.target or "")
+    _store(path.with_suffix(".nominal"), json.dumps(download.nominal))
+    _store(path, download.csv)
+    return path, download.target or ""
 
 
 def _store(path: Path, text: str) -> None:
@@ -162,16 +183,30 @@ def _not_available(name: str, error: Exception, wanted: str, path: Path) -> BadI
     )
 
 
-def _from_file(name: str, path: Path, spec: DatasetSpec, target: str) -> Dataset:
-    table = read_table(path, spec.read_options(), target)
-    X, y, notes = table.frame.drop(columns=target), table.frame[target], list(table.notes)
+def _from_file(
+    name: str,
+    path: Path,
+    spec: DatasetSpec,
+    target: str | None,
+    id_column: str | None,
+    nominal: Sequence[str] = (),
+) -> Dataset:
+    usual = dict.fromkeys(nominal, "category") | ({} if id_column is None else {id_column: "ignore"})
+    table = read_table(path, spec.read_options(), target, [] if id_column is None else [id_column], usual)
+    X, notes = table.frame.drop(columns=[] if target is None else [target]), list(table.notes)
     if X.empty:
-        raise BadInput(f"{path} has no usable column besides {target!r}. {'; '.join(notes)}")
-    numbers = table.kinds[target] != "category"
+        raise BadInput(
+            f"{path} has no usable column{f' besides {target!r}' * bool(target)}. {'; '.join(notes)}"
+        )
+    y = pd.Series(float("nan"), X.index) if target is None else table.frame[target]
+    numbers = target is None or table.kinds[target] != "category"
     few = not numbers or (y.nunique() <= _MAX_NUMBERED_CLASSES and not (y.dropna() % 1).any())
     task: Task = spec.task or ("classification" if few else "regression")
     if task == "regression" and not numbers:
         raise BadInput(f"The target {target!r} holds categories, so the task cannot be regression.")
-    if y.isna().any():
+    if target is not None and y.isna().any():
         notes.append(f"{y.isna().sum()} rows have no {target!r} and are not trained on")
-    return Dataset(name, X, y, task, [c for c in X if table.kinds[c] == "category"], table.kinds, notes)
+    categorical = [column for column in X if table.kinds[column] == "category"]
+    return Dataset(
+        name, X, y, task, categorical, table.kinds, notes, ids=next(iter(table.verbatim.values()), None)
+    )

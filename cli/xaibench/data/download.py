@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import multiprocessing
 import os
 import socket
@@ -12,13 +13,13 @@ import urllib.request
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import TimeoutError as Overdue
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 import pebble
 
 from xaibench.errors import BadInput
-from xaibench.io.tables.cells import MAX_BYTES
+from xaibench.io.tables.limits import MAX_BYTES
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 _CONNECT_SECONDS = 4
@@ -28,24 +29,27 @@ class DownloadFailed(BadInput):
     pass
 
 
-def download_openml(number: int) -> tuple[pd.DataFrame, str | None]:
-    """The table, checked against OpenML's checksum, and its default target."""
+@dataclass(frozen=True)
+class Download:
+    csv: str
+    target: str | None = None
+    nominal: tuple[str, ...] = ()
+    """The columns that the source declares as categories. In CSV they may look like numbers."""
+
+
+def download_openml(number: int) -> Download:
+    """The table, checked against OpenML's checksum."""
     server = os.environ.get("BENCH_OPENML_SERVER", OPENML_SERVER)
     with tempfile.TemporaryDirectory() as folder:
-        text, target = _bounded(server, _openml, server, number, folder)
-    return _parsed(text), target
+        return _bounded(server, _openml, server, number, folder)
 
 
-def download_member(url: str, member: str) -> pd.DataFrame:
+def download_member(url: str, member: str) -> Download:
     """One CSV file of a zip archive, whose checksum the archive carries."""
-    return _parsed(_bounded(url, _member, url, member)[0])
+    return _bounded(url, _member, url, member)
 
 
-def _parsed(text: str) -> pd.DataFrame:
-    return pd.read_csv(io.StringIO(text), keep_default_na=False, na_values=[""])
-
-
-def _bounded(url: str, function: Callable[..., Any], *arguments: object) -> tuple[str, str | None]:
+def _bounded(url: str, function: Callable[..., Any], *arguments: object) -> Download:
     seconds = float(os.environ.get("BENCH_DOWNLOAD_SECONDS", 180))
     address = urllib.parse.urlsplit(url)
     try:
@@ -54,9 +58,7 @@ def _bounded(url: str, function: Callable[..., Any], *arguments: object) -> tupl
             if address.scheme not in urllib.request.getproxies():
                 port = address.port or (443 if address.scheme == "https" else 80)
                 pool.schedule(_reach, [address.hostname, port], timeout=_CONNECT_SECONDS + 1).result()
-            result: tuple[str, str | None] = pool.schedule(
-                function, list(arguments), timeout=seconds
-            ).result()
+            result: Download = pool.schedule(function, list(arguments), timeout=seconds).result()
             return result
     except Overdue:
         raise DownloadFailed(f"{address.hostname} did not answer in time") from None
@@ -68,7 +70,7 @@ def _reach(host: str, port: int) -> None:
     socket.create_connection((host, port), _CONNECT_SECONDS).close()
 
 
-def _openml(server: str, number: int, folder: str) -> tuple[str, str | None]:
+def _openml(server: str, number: int, folder: str) -> Download:
     # ARFF comes with a checksum and Parquet does not. The client's own cache is not kept, as it deletes
     # a data set's folder whenever a request fails.
     os.environ.update(OPENML_SKIP_PARQUET="true", OPENML_CACHE_DIR=folder, XDG_CONFIG_HOME=folder)
@@ -79,16 +81,18 @@ def _openml(server: str, number: int, folder: str) -> tuple[str, str | None]:
     openml.config.set_retry_policy("human", 2)
     try:
         dataset: Any = openml.datasets.get_dataset(number, download_data=True)
-        return dataset.get_data()[0].to_csv(index=False), dataset.default_target_attribute
+        table, _, is_nominal, names = dataset.get_data()
+        nominal = tuple(itertools.compress(names, is_nominal))
+        return Download(table.to_csv(index=False), dataset.default_target_attribute, nominal)
     except Exception as error:  # the client's own exceptions do not all survive pickling
         raise RuntimeError(str(error)) from None
 
 
-def _member(url: str, member: str) -> tuple[str, None]:
+def _member(url: str, member: str) -> Download:
     try:
         with urllib.request.urlopen(url) as response:
             archive = zipfile.ZipFile(io.BytesIO(response.read(MAX_BYTES)))
     except OSError as error:
         raise RuntimeError(str(error)) from None
     with archive.open(member) as file:
-        return file.read(MAX_BYTES).decode(), None
+        return Download(file.read(MAX_BYTES).decode())

@@ -1,4 +1,4 @@
-"""Untyped cells to typed columns: numbers, categories, and what is better left out."""
+"""Columns of text to typed columns: numbers, categories, and what is better left out."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from xaibench.errors import BadInput
-from xaibench.io.tables.numbers import MISSING_NUMBER, Reading, decimal_marks, read_number
+from xaibench.io.tables.cells import RawColumn, flags, matches
+from xaibench.io.tables.numbers import MARKS, MISSING_NUMBER, Readings
 
-_MISSING_LEVEL = ("", "?")
+_MISSING_LEVEL, _MISSING_NUMBER = pa.array(["", "?"]), pa.array(sorted(MISSING_NUMBER))
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[-+]\d\d:?\d\d)?"
 _DATE = re.compile(
@@ -20,9 +23,14 @@ _DATE = re.compile(
     rf"|(\d\d?\.?[- ])?{_MONTH}[- ](\d\d?,? )?\d{{2,4}})([t ,]+{_TIME})?|\d{{8}}t\d{{4,6}}z?|{_TIME}",
     re.IGNORECASE,
 )
+_DATE_SAMPLE = 100
 _ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|uuid|index|idx)|id[_ .-].*|level_0|unnamed: \d+)|.*[a-z](Id|ID)")
 _FEW_LEVELS = 10
 _FEWEST_ROWS_FOR_ID = 20
+_TYPING_ERRORS, _TYPING_ERROR_SHARE = 3, 0.02
+"""Whole numbers beside more distinct words than this, in more than this share of the rows, are codes."""
+_EXACT_INTEGERS = 2**53
+_ASK_FOR_MARK = "Set the decimal mark (--decimal, or decimal: in a config)."
 
 
 @dataclass(frozen=True)
@@ -30,140 +38,177 @@ class Typed:
     values: pd.Series | None
     """None for a column that is left out."""
     kind: str
-    note: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Column:
-    """One column's distinct cells, and what they could be read as."""
+    """One column's distinct texts, and what they could be read as."""
 
-    def __init__(self, cells: pd.Series, source: str) -> None:
-        self.name, self._cells, self._source = str(cells.name), cells, source
-        self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        self._texts = ["" if pd.isna(cell) is True else str(cell).strip() for cell in distinct]
-        self._present = [text for text in self._texts if text.lower() not in MISSING_NUMBER]
-        self._readings: dict[str, Reading] = {}
-        for cell, text in zip(distinct, self._texts, strict=True):
-            if isinstance(cell, int | float | np.number) and not isinstance(cell, bool) and np.isfinite(cell):
-                self._readings[text] = Reading(dict.fromkeys(".,", float(cell)), "")
-            elif reading := read_number(text):
-                self._readings[text] = reading
-        self.is_date = (
-            bool(self._present) and np.mean([bool(_DATE.fullmatch(t)) for t in self._present[:500]]) > 0.8
-        )
-        self._others = [text for text in self._present if text not in self._readings]
-        self.has_commas = any("," in text for text in self._readings)
-        self.marks = decimal_marks(self._readings) if not self._others and not self.is_date else set(".,")
+    def __init__(self, raw: RawColumn, lines: Any, source: str) -> None:
+        self.name, self._declared, self._lines, self._source = raw.name, raw.declared, lines, source
+        encoded = pc.dictionary_encode(raw.texts)
+        self._texts, self._codes = encoded.dictionary, encoded.indices.to_numpy()
+        self._missing = flags(pc.is_in(pc.utf8_lower(self._texts), _MISSING_NUMBER))
+        stored = np.zeros(len(self._texts), bool)
+        if raw.stored is not None:
+            stored[self._codes[raw.stored]] = True
+        self._readings = Readings(self._texts, self._missing, stored)
+        self._is_word = ~self._missing & ~self._readings.is_number
+        sample = self._texts.filter(~self._missing)[:_DATE_SAMPLE].to_pylist() if self._is_word.any() else []
+        self.is_date = bool(sample) and np.mean([bool(_DATE.fullmatch(text)) for text in sample]) > 0.8
+        self.has_commas = (flags(pc.match_substring(self._texts, ",")) & self._readings.is_number).any()
+        self.marks = set(MARKS) if self._is_word.any() else self._readings.marks()
 
-    def typed(self, wanted: str | None, decimal: str | None, is_first: bool, is_target: bool) -> Typed:
-        """`decimal` is the file's decimal mark, if anything shows it."""
+    def typed(
+        self, wanted: str | None, decimal: str | None, shown: bool, is_first: bool, is_target: bool
+    ) -> Typed:
+        """`decimal` is the file's decimal mark, if any; `shown` says that it is known rather than usual."""
         if wanted == "ignore":
             return Typed(None, "ignored")
-        if not any(text not in _MISSING_LEVEL for text in self._texts):
-            return Typed(None, "empty", f"left out {self.name!r}: it is empty")
+        if self._declared == "nested":
+            return Typed(None, "nested", (f"left out {self.name!r}: it holds lists or other nested values",))
+        if flags(pc.is_in(self._texts, _MISSING_LEVEL)).all():
+            return Typed(None, "empty", (f"left out {self.name!r}: it is empty",))
         if self.is_date and wanted is None and not is_target:
-            return Typed(None, "date", f"left out {self.name!r}: it holds dates")
+            return Typed(None, "date", (f"left out {self.name!r}: it holds dates",))
         if self.is_date and wanted == "number":
-            return Typed(self._days(), "number", f"read {self.name!r} as days since 1970")
-        declared = wanted == "category" or (
-            wanted is None and isinstance(self._cells.dtype, pd.CategoricalDtype)
-        )
-        numbers = wanted == "number" or (not declared and self._holds_numbers())
-        typed = self._numbers(decimal) if numbers else self._categories()
+            return Typed(self._days(), "number", (f"read {self.name!r} as days since 1970",))
+        if wanted == "category" or (wanted is None and self._declared == "category"):
+            typed = self._categories()
+        elif wanted is None and (code := self._telling_code()) is not None:
+            typed = self._categories(
+                f"read {self.name!r} as categories: as a number, {code!r} would lose digits"
+            )
+        else:
+            numbers = wanted == "number" or self._holds_numbers()
+            typed = self._numbers(decimal, shown) if numbers else self._categories()
         if wanted is None and not is_target and self._is_identifier(typed, is_first):
-            return Typed(None, "id", f"left out {self.name!r}: it looks like an ID or row number")
+            return Typed(None, "id", (f"left out {self.name!r}: it looks like an ID or row number",))
         return typed
 
+    def _telling_code(self) -> str | None:
+        """A text that shows the column to hold codes: 007 beside 7, or more digits than a float can keep."""
+        if self._is_word.any() or not (matches(self._texts, r"-?\d+") | self._missing).all():
+            return None
+        values, padded = self._readings.values["."], matches(self._texts, r"0\d+")
+        if padded.any() and (self._declared == "text" or pd.Index(values[~self._missing]).has_duplicates):
+            return self._first(padded)
+        return self._first(huge) if (huge := np.abs(values) >= _EXACT_INTEGERS).any() else None
+
     def _holds_numbers(self) -> bool:
-        if not self._readings or len({reading.unit for reading in self._readings.values()} - {""}) > 1:
-            return len(self._readings) > _FEW_LEVELS
+        is_number = self._readings.is_number
+        n_numbers, n_words = is_number.sum(), self._is_word.sum()
+        if not n_numbers or len(self._units()) > 1:
+            return bool(n_numbers > _FEW_LEVELS)
         rows = np.bincount(self._codes)
-        as_words = rows[pd.Index(self._texts).isin(self._others)].sum()
-        as_numbers = rows[pd.Index(self._texts).isin(self._readings)].sum()
+        as_words, as_numbers = rows[self._is_word].sum(), rows[is_number].sum()
         # Such as 1, 2, 3 and "more": a few numbers and a common word are levels, not a typing error.
-        levels = len(self._readings) <= _FEW_LEVELS and as_words > max(0.1 * len(self._codes), 2)
-        return not levels and (as_numbers >= as_words or len(self._readings) > len(self._others))
+        levels = n_numbers <= _FEW_LEVELS and as_words > max(0.1 * len(self._codes), 2)
+        codes = n_words > _TYPING_ERRORS and as_words > _TYPING_ERROR_SHARE * len(self._codes)
+        codes = codes and matches(self._texts.filter(self._is_word), r".*\pL.*\d.*|.*\d.*\pL.*").mean() > 0.5
+        codes = codes and matches(self._texts.filter(is_number), r"\d+").mean() > 0.5
+        return bool(not (levels or codes) and (as_numbers >= as_words or n_numbers > n_words))
 
-    def _numbers(self, decimal: str | None) -> Typed:
+    def _units(self) -> dict[str, str]:
+        """Each unit, with the first text that has it."""
+        if (units := self._readings.units) is None:
+            return {}
+        found = pc.unique(units.filter(self._readings.is_number)).to_pylist()
+        return {
+            unit: self._first(flags(pc.equal(units, unit)) & self._readings.is_number)
+            for unit in found[:3]
+            if unit
+        }
+
+    def _numbers(self, decimal: str | None, shown: bool) -> Typed:
+        readings, units = self._readings, self._units()
         fix = f"Correct it, or set the type of {self.name!r} to category or ignore."
-        if self._others:
-            rest = ", unlike the rest of the column" if self._readings else ""
-            raise self._error(self._others[0], f"is not a number{rest}. {fix}")
-        units = {reading.unit: text for text, reading in self._readings.items() if reading.unit}
+        if self._is_word.any():
+            rest = ", unlike the rest of the column" if readings.is_number.any() else ""
+            raise self._error(self._first(self._is_word), f"is not a number{rest}. {fix}")
         if len(units) > 1:
+            first, second, *_ = units.values()
+            raise self._error(second, f"has another unit than {first!r}. {fix}")
+        mark = next(iter(self.marks)) if len(self.marks) == 1 else decimal
+        distinct, ambiguous = readings.values[mark or "."], readings.ambiguous()
+        if (unread := readings.is_number & np.isnan(distinct)).any():
             raise self._error(
-                list(units.values())[1], f"has another unit than {next(iter(units.values()))!r}. {fix}"
+                self._first(unread), f"has another decimal mark than other numbers of the column. {fix}"
             )
-        mark = decimal if len(self.marks) != 1 or decimal in self.marks else next(iter(self.marks))
-        for text, reading in self._readings.items():
-            if (mark or ".") not in reading.values:
-                raise self._error(text, f"has another decimal mark than other numbers of the column. {fix}")
-            if mark is None and len(set(reading.values.values())) > 1:
-                both = "{:g} or {:g}".format(*sorted(reading.values.values()))
-                raise self._error(
-                    text, f"could be {both}. Set the decimal mark (--decimal, or decimal: in a config)."
-                )
-        distinct = [
-            self._readings[t].values[mark or "."] if t in self._readings else np.nan for t in self._texts
-        ]
-        values = pd.Series(np.array(distinct)[self._codes], name=self.name)
-        if np.isinf(values).any():
-            raise self._error(self._texts[int(np.isinf(distinct).argmax())], f"is too large. {fix}")
-        whole = bool(((values % 1 == 0) & (values.abs() < 2**53)).all())
-        note = f"read {self.name!r} without its unit {next(iter(units))!r}" if units else None
-        return Typed(values.astype("int64") if whole else values, "integer" if whole else "number", note)
+        if np.isinf(distinct).any():
+            raise self._error(self._first(np.isinf(distinct)), f"is too large. {fix}")
+        notes = [f"read {self.name!r} without its unit {unit!r}" for unit in units]
+        if ambiguous.any():
+            low, high = sorted((values[ambiguous][0] for values in readings.values.values()), key=abs)
+            guessed = len(self.marks) != 1 and not shown
+            if mark is None or (guessed and readings.might_be_grouped()):
+                raise self._error(self._first(ambiguous), f"could be {low:g} or {high:g}. {_ASK_FOR_MARK}")
+            if distinct[ambiguous][0] == high:
+                notes.append(f"read {self._first(ambiguous)!r} in {self.name!r} as {high:g}")
+        if (negated := readings.negated & readings.is_number).any():
+            notes.append(f"read {self._first(negated)!r} in {self.name!r} as {distinct[negated][0]:g}")
+        whole = bool(((distinct % 1 == 0) & (np.abs(distinct) < _EXACT_INTEGERS)).all())
+        values = pd.Series(
+            (distinct.astype("int64") if whole else distinct)[self._codes], name=self.name, copy=False
+        )
+        return Typed(values, "integer" if whole else "number", tuple(notes))
 
-    def _categories(self) -> Typed:
-        levels: list[Any] = [np.nan if text in _MISSING_LEVEL else text for text in self._texts]
-        filled = [text for text in self._texts if text not in _MISSING_LEVEL]
-        if {text.lower() for text in filled} <= {"true", "false"}:
-            levels = [level if pd.isna(level) else level.lower() == "true" for level in levels]
-        elif all(re.fullmatch(r"-?(0|[1-9]\d{0,14})", text) for text in filled):
-            levels = [level if pd.isna(level) else int(level) for level in levels]
-        values = pd.Series(levels, name=self.name).take(self._codes).reset_index(drop=True)
-        note = None
-        if self._readings and self._others:
-            note = (
-                f"read {self.name!r} as categories: it mixes numbers with words such as {self._others[0]!r}"
+    def _categories(self, note: str | None = None) -> Typed:
+        gaps = flags(pc.is_in(self._texts, _MISSING_LEVEL))
+        filled = self._texts.filter(~gaps)
+        levels = pc.if_else(gaps, None, self._texts)
+        if matches(filled, "(?i)true|false").all():
+            levels = pc.equal(pc.utf8_lower(levels), "true")
+        elif matches(filled, r"-?(0|[1-9]\d{0,14})" if gaps.any() else r"-?(0|[1-9]\d{0,17})").all():
+            levels = pc.cast(levels, pa.int64())
+        values = levels.take(self._codes).to_pandas().rename(self.name)
+        if values.dtype == object:
+            values = values.mask(values.isna(), np.nan)
+        return Typed(values, "category", tuple(filter(None, [note or self._remark_on_levels()])))
+
+    def _remark_on_levels(self) -> str | None:
+        if self._readings.is_number.any() and self._is_word.any():
+            return (
+                f"read {self.name!r} as categories: it mixes numbers with words such as "
+                f"{self._first(self._is_word)!r}"
             )
-        elif words := [text for text in self._texts if text.upper() in ("NA", "N/A", "NULL", "NAN")]:
-            note = f"kept {words[0]!r} as a level of {self.name!r}; only an empty cell or ? is missing there"
-        elif twins := _case_twins(self._texts):
-            note = f"kept {twins[0]!r} and {twins[1]!r} as different levels of {self.name!r}"
-        return Typed(values, "category", note)
+        if (words := matches(self._texts, "(?i)NA|N/A|NULL|NAN")).any():
+            return (
+                f"kept {self._first(words)!r} as a level of {self.name!r}; only an empty cell or ? is "
+                f"missing there"
+            )
+        folded = pc.dictionary_encode(pc.utf8_lower(self._texts)).indices.to_numpy()
+        if (repeated := pd.Index(folded).duplicated()).any():
+            first, second = self._first(folded == folded[repeated][0]), self._first(repeated)
+            return f"kept {first!r} and {second!r} as different levels of {self.name!r}"
+        return None
 
     def _days(self) -> pd.Series:
         try:
             moments = pd.to_datetime(
-                [t if t in self._present else None for t in self._texts], format="ISO8601", utc=True
+                pc.if_else(self._missing, None, self._texts).to_pylist(), format="ISO8601", utc=True
             )
         except ValueError:
-            raise self._error(
-                self._present[0], "is not written as year-month-day, so its order is unclear."
-            ) from None
+            problem = "is not written as year-month-day, so its order is unclear."
+            raise self._error(self._first(~self._missing), problem) from None
         days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         return pd.Series(np.asarray(days)[self._codes], name=self.name)
 
     def _is_identifier(self, typed: Typed, is_first: bool) -> bool:
-        values = typed.values
-        assert values is not None
-        if typed.kind == "number":
+        values, distinct_share = typed.values, (~self._missing).sum() / len(self._codes)
+        if values is None or typed.kind == "number":
             return False
-        if _ID_NAME.fullmatch(self.name) and values.nunique() > 0.5 * len(values):
+        if _ID_NAME.fullmatch(self.name) and distinct_share > 0.5:
             return True
         if len(values) < _FEWEST_ROWS_FOR_ID:
             return False
         if typed.kind == "category":
-            return bool(values.nunique() > 0.9 * len(values))
+            return bool(distinct_share > 0.9)
         return is_first and values.iloc[0] in (0, 1) and bool((values.diff().iloc[1:] == 1).all())
 
+    def _first(self, marked: Any) -> str:
+        return str(self._texts[int(marked.argmax())].as_py())
+
     def _error(self, text: str, problem: str) -> BadInput:
-        line = self._cells.index[int((self._codes == self._texts.index(text)).argmax())]
-        return BadInput(f"{self._source}, line {line}, column {self.name!r}: {text!r} {problem}")
-
-
-def _case_twins(texts: list[str]) -> tuple[str, str] | None:
-    spellings: dict[str, str] = {}
-    for text in texts:
-        if (first := spellings.setdefault(text.casefold(), text)) != text:
-            return first, text
-    return None
+        line = self._lines[(self._codes == self._texts.index(text).as_py()).argmax()]
+        return BadInput(f"{self._source}, line {line}, column {self.name!r}: {text[:80]!r} {problem}")

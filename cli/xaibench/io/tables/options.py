@@ -16,3 +16,4 @@ class ReadOptions:
     encoding: str | None = None
     header_line: int | None = None
     sheet: str | None = None
+    header: bool = True

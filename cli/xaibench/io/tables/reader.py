@@ -1,16 +1,30 @@
-"""The one table reader: CSV, TSV, gzip, Parquet, Excel and ARFF."""
+"""The one table reader: text, gzip, Parquet, workbooks and ARFF."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import gzip
+import zipfile
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from xaibench.errors import BadInput, unknown
-from xaibench.io.tables.cells import read_cells
+from xaibench.io.decoding import decode
+from xaibench.io.tables import limits
+from xaibench.io.tables.cells import Cells, RawColumn
 from xaibench.io.tables.columns import Column
+from xaibench.io.tables.delimited import read_delimited
+from xaibench.io.tables.layout import laid_out
 from xaibench.io.tables.options import ReadOptions
+from xaibench.io.tables.typed_files import read_arff, read_parquet
+from xaibench.io.tables.workbooks import read_workbook
+
+_GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FEWEST_ROWS_TO_SUM = 5
 
 
 @dataclass(frozen=True)
@@ -18,34 +32,110 @@ class TypedTable:
     frame: pd.DataFrame
     """The usable columns. Rows count from 0, without the header and blank lines."""
     kinds: dict[str, str]
-    """Each column of the file: integer, number or category; or, if left out, date, id, empty or ignored."""
+    """Each column of the file: integer, number or category; or else why it is left out."""
     notes: list[str]
+    verbatim: dict[str, pd.Series] = field(default_factory=dict)
+    """The columns that were asked for as they are written."""
 
 
-def read_table(path: Path, options: ReadOptions, target: str | None = None) -> TypedTable:
-    cells = read_cells(path, options)
-    for name in [*options.types, *([] if target is None else [target])]:
-        if name not in cells.frame:
-            raise unknown(f"column of {path.name}:", name, cells.frame.columns)
-    columns = [Column(column, str(path)) for _, column in cells.frame.items()]
-    decimal = options.decimal or _decimal_mark(columns, cells.delimiter)
+def read_table(
+    path: Path,
+    options: ReadOptions,
+    target: str | None = None,
+    verbatim: Collection[str] = (),
+    usual_types: dict[str, str] | None = None,
+) -> TypedTable:
+    """`usual_types` are like `options.types`, but of columns that the file need not have."""
+    cells = _without_repeated_columns(_read_cells(path, options), path)
+    if not len(cells):
+        raise BadInput(f"{path} has a header but no rows.")
+    raw = {column.name: column for column in cells.columns}
+    for name in [*options.types, *([] if target is None else [target]), *verbatim]:
+        if name not in raw:
+            raise BadInput("\n  ".join([str(unknown(f"column of {path.name}:", name, raw)), *cells.notes]))
+    types = {**(usual_types or {}), **options.types}
+    table = _typed(cells, path, replace(options, types=types), target)
+    if _ends_in_sums(table.frame):
+        cells = cells.without(
+            [-1], f"skipped line {cells.lines[-1]}, whose numbers are the sums of their columns"
+        )
+        table = _typed(cells, path, replace(options, types=types), target)
+    if target is not None and target not in table.frame:
+        raise BadInput(f"The target column {target!r} is {table.kinds[target]}.")
+    return replace(table, verbatim={name: raw[name].texts[: len(cells)].to_pandas() for name in verbatim})
+
+
+def _read_cells(path: Path, options: ReadOptions) -> Cells:
+    if not path.is_file():
+        raise BadInput(f"There is no file {str(path)!r}.")
+    limits.check_bytes(path.stat().st_size, path)
+    data = path.read_bytes()
+    try:
+        if data.startswith(_GZIP):
+            with gzip.open(path) as file:
+                data = file.read(limits.MAX_BYTES + 1)
+            limits.check_bytes(len(data), path)
+        if data.startswith(_WORKBOOKS):
+            return laid_out(read_workbook(data, path, options), path, options)
+    except (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        raise BadInput(f"{path} is damaged: {error}") from None
+    if data.startswith(_PARQUET):
+        return read_parquet(data, path)
+    text, encoding = decode(data, options.encoding, str(path))
+    del data
+    is_arff = ".arff" in path.name.lower()
+    cells = read_arff(text, path) if is_arff else laid_out(read_delimited(text, path, options), path, options)
+    if options.encoding is None and encoding != "utf_8":
+        return cells.noting(f"read the text as {encoding}; if letters look wrong, give --encoding")
+    return cells
+
+
+def _without_repeated_columns(cells: Cells, path: Path) -> Cells:
+    kept: dict[str, RawColumn] = {}
+    for column in cells.columns:
+        if (first := kept.setdefault(column.name, column)) is column:
+            continue
+        if not first.texts.equals(column.texts):
+            problem = f"{path} has more than one column named {column.name!r}, with different values."
+            raise BadInput("\n  ".join([problem, *cells.notes]))
+        cells = cells.noting(f"left out a second column {column.name!r}: it equals the first")
+    return replace(cells, columns=list(kept.values()))
+
+
+def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -> TypedTable:
+    columns = [Column(raw, cells.lines, str(path)) for raw in cells.columns]
+    shown = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
+    decimal = options.decimal or _decimal_mark(shown, columns, cells.delimiter)
     typed = {}
     for position, column in enumerate(columns):
         if options.decimal:
             column.marks = {options.decimal}
-        typed[column.name] = column.typed(
-            options.types.get(column.name), decimal, position == 0, column.name == target
-        )
-    if target is not None and typed[target].values is None:
-        raise BadInput(f"The target column {target!r} is {typed[target].kind}.")
-    frame = pd.DataFrame({name: column.values for name, column in typed.items() if column.values is not None})
-    notes = cells.notes + [column.note for column in typed.values() if column.note]
-    return TypedTable(frame, {name: column.kind for name, column in typed.items()}, notes)
+        wanted = options.types.get(column.name)
+        typed[column.name] = column.typed(wanted, decimal, bool(shown), position == 0, column.name == target)
+    values = {name: column.values for name, column in typed.items() if column.values is not None}
+    notes = cells.notes + [note for column in typed.values() for note in column.notes]
+    return TypedTable(
+        pd.DataFrame(values, copy=False), {name: one.kind for name, one in typed.items()}, notes
+    )
 
 
-def _decimal_mark(columns: list[Column], delimiter: str | None) -> str | None:
+def _decimal_mark(shown: set[str], columns: list[Column], delimiter: str | None) -> str | None:
     """The mark that the unambiguous columns agree on. Files with semicolons come with either."""
-    shown = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
     if shown:
-        return shown.pop() if len(shown) == 1 else None
+        return next(iter(shown)) if len(shown) == 1 else None
     return None if delimiter == ";" or (delimiter != "," and any(c.has_commas for c in columns)) else "."
+
+
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    """A total line without a label: every number that it has is the sum of many values above it."""
+    filled = (column.to_numpy(float) for _, column in frame.items() if column.dtype.kind in "if")
+    n_sums = 0
+    for values in filled:
+        above = np.nan_to_num(values[:-1])
+        if not np.isnan(values[-1]) and not np.isclose(above.sum(), values[-1], rtol=1e-6):
+            return False
+        n_sums += bool(
+            np.abs(values[-1]) > np.abs(above).max(initial=0)
+            and np.count_nonzero(above) >= _FEWEST_ROWS_TO_SUM
+        )
+    return n_sums > 0

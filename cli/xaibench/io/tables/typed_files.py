@@ -1,0 +1,73 @@
+"""Parquet and ARFF, which name their columns and declare their types."""
+
+from __future__ import annotations
+
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xaibench.errors import BadInput
+from xaibench.io.tables import limits
+from xaibench.io.tables.cells import Cells, Declared, RawColumn
+
+_ARFF_DATE = re.compile(
+    r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*""", re.IGNORECASE | re.MULTILINE
+)
+
+
+def read_parquet(data: bytes, path: Path) -> Cells:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns, path)
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        limits.check_bytes(sum(group.total_byte_size for group in groups), path)
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise BadInput(f"{path} is damaged, or is no Parquet file: {error}") from None
+    written_by_pandas = table.schema.pandas_metadata or {}
+    categories = {
+        c["name"] for c in written_by_pandas.get("columns", ()) if c["pandas_type"] == "categorical"
+    }
+    columns = [
+        _column(name, values, name in categories)
+        for name, values in zip(table.column_names, table.columns, strict=True)
+        if not name.startswith("__index_level_")
+    ]
+    return Cells(columns, np.arange(len(table)) + 1)
+
+
+def read_arff(text: str, path: Path) -> Cells:
+    import arff
+
+    limits.check_shape(text.count(",") // max(n := text.lower().count("@attribute"), 1), n, path)
+    try:
+        # The parser knows no dates. As text, they are recognised later.
+        parsed = arff.load(io.StringIO(_ARFF_DATE.sub(r"\1string", text), newline=None))
+    except (arff.ArffException, ValueError) as error:
+        raise BadInput(f"{path} is not valid ARFF: {error}") from None
+    columns = [
+        _column(name, pa.array([row[position] for row in parsed["data"]]), isinstance(kind, list))
+        for position, (name, kind) in enumerate(parsed["attributes"])
+    ]
+    return Cells(columns, np.arange(len(parsed["data"])) + 1)
+
+
+def _column(name: str, values: Any, is_category: bool) -> RawColumn:
+    kind, types = values.type, pa.types
+    if types.is_dictionary(kind):
+        return _column(name, pc.cast(values, kind.value_type), True)
+    if types.is_floating(kind):
+        values = pc.if_else(pc.is_nan(values), None, values)
+    is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
+    declared: Declared | None = "category" if is_category else None if is_number else "text"
+    try:
+        return RawColumn.of(name, values, np.full(len(values), is_number), declared)
+    except pa.ArrowException:  # lists, structs and raw bytes have no text
+        return RawColumn.of(name, pa.nulls(len(values)), None, "nested")

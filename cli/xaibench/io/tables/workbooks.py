@@ -1,0 +1,76 @@
+"""Excel and OpenDocument workbooks, parsed by calamine."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from xaibench.errors import BadInput, unknown
+from xaibench.io.tables import limits
+from xaibench.io.tables.cells import Cells, RawColumn
+from xaibench.io.tables.layout import SAMPLED_ROWS, header_position
+from xaibench.io.tables.options import ReadOptions
+
+
+def read_workbook(data: bytes, path: Path, options: ReadOptions) -> Cells:
+    """The rows from the header on."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        _check_size(zipfile.ZipFile(io.BytesIO(data)), path)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        name, rows = _sheet(book, options.sheet)
+    except CalamineError as error:
+        raise BadInput(f"{path} is damaged, or is no .xlsx, .xls or .ods workbook: {error}") from None
+    cells = Cells([_column(values) for values in zip(*rows, strict=True)], np.arange(len(rows)) + 1)
+    if options.sheet is None and len(book.sheet_names) > 1:
+        cells = cells.noting(f"read sheet {name!r}, one of {len(book.sheet_names)}; --sheet chooses another")
+    if options.header_line:
+        return cells.without(cells.lines < options.header_line)
+    filled = [position for position, row in enumerate(rows[: 10 * SAMPLED_ROWS]) if set(row) != {""}][
+        :SAMPLED_ROWS
+    ]
+    if start := header_position([cells.row(position) for position in filled]):
+        return cells.without(slice(filled[start]), f"skipped the text above line {filled[start] + 1}")
+    return cells
+
+
+def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
+    """calamine fills the whole rectangle up to a sheet's last value, so one far cell could take any memory."""
+    limits.check_bytes(sum(member.file_size for member in archive.infolist()), path)
+    for name in archive.namelist():
+        if "worksheets/" in name and name.endswith(".xml"):
+            width = height = 0
+            for cell in re.finditer(rb'[<:]c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name)):
+                width, height = max(width, _column_number(cell[1])), max(height, int(cell[2]))
+            limits.check_shape(height - SAMPLED_ROWS, width, path)
+
+
+def _column_number(letters: bytes) -> int:
+    return 26 * _column_number(letters[:-1]) + letters[-1] - ord("A") + 1 if letters else 0
+
+
+def _sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    """By default the first one that is visible, is no chart, and holds something."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [
+        sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    ]
+    if wanted is not None and wanted not in names:
+        raise unknown("sheet", wanted, names)
+    for name in names if wanted is None else [wanted]:
+        if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+            return name, rows
+    return "", []
+
+
+def _column(values: tuple[Any, ...]) -> RawColumn:
+    stored = np.array([type(value) in (int, float) for value in values])
+    texts = [str(value).removesuffix(".0") if type(value) is float else str(value) for value in values]
+    return RawColumn.of("", pa.array(texts, pa.string()), stored)
