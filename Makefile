@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint reproduce benchmarks
+.PHONY: demo test lint lowest reproduce benchmarks
 
 demo: .venv/.installed
 	$(BIN)/bench run configs/diabetes.yaml
@@ -15,6 +15,16 @@ lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The smoke config, with the lowest version of each dependency that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) -c "import tomllib; [print(d.replace('>=', '==')) for d in tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies']]" > .venv-lowest/lowest.txt
+	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv-lowest/lowest.txt .
+	.venv-lowest/bin/bench run smoke --fresh --out build/lowest
+	.venv-lowest/bin/bench report build/lowest
+	.venv-lowest/bin/bench explain datasets/german_credit.csv --target class --row 4
 
 reproduce: .venv/.installed
 	$(BIN)/bench run configs/paper/*.yaml --out results/paper

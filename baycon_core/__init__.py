@@ -5,7 +5,7 @@ from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.given import Constraints
 from baycon_core._constraints.rules import LinearRule
 from baycon_core._features.space import FeatureSpace
-from baycon_core._objective.distance import Gower
+from baycon_core._objective.distance import Gower, median_deviations
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.target import Target
 from baycon_core._results.change import Change
@@ -49,4 +49,5 @@ __all__ = [
     "Stats",
     "Target",
     "Wachter",
+    "median_deviations",
 ]

@@ -1,6 +1,7 @@
 """Ways to run `bench` and to read what it wrote."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from click.testing import CliRunner
 from xaibench.commands import main
 
 COMMAND = [sys.executable, "-m", "xaibench"]
+STARTED = []
 
 
 def bench(*arguments, status=0):
@@ -30,8 +32,14 @@ def refused(*arguments):
 
 
 def start(*arguments, **options):
+    """A shell's background job ignores SIGINT, and a child would inherit that. It inherits no handler."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        STARTED.append(subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    return STARTED[-1]
 
 
 def wait_for(condition, seconds=120):

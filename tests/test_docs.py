@@ -16,7 +16,7 @@ import pytest
 
 from samples import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -26,7 +26,7 @@ def blocks(page):
 def without_digits(text):
     """Blanks the fractions in the output lines of an example."""
     lines = text.splitlines(keepends=True)
-    return "".join(own if own[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", own) for own in lines)
+    return "".join(line if line[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", line) for line in lines)
 
 
 def run_commands(text):

@@ -25,7 +25,7 @@ def as_tuple(values: Any) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class Constraints:
-    """CheckedConstraints that every returned row meets. Columns go by name or position.
+    """Constraints that every returned row meets. Columns go by name or position.
 
     The explained row's own value is always allowed, even outside `ranges` or `allowed`.
 

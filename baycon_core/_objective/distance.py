@@ -95,6 +95,16 @@ def median_deviations(rows: Array) -> Array:
 
     Where over half the rows share one value the MAD is 0, and the mean absolute deviation from the median
     stands in. A constant column gets 1.
+
+    Parameters
+    ----------
+    rows
+        Coded rows.
+
+    Returns
+    -------
+    array
+        One positive number a column.
     """
     table = pd.DataFrame(rows)
     deviations = (table - table.median()).abs()

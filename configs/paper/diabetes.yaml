@@ -1,5 +1,6 @@
 # The BayCon paper's protocol on diabetes.
 name: diabetes
+study: baycon
 dataset: diabetes
 seed: 0
 notes:
@@ -10,12 +11,16 @@ counterfactuals:
     - baycon
     - baycon_paper
     - moc
-    - random
     - {name: exhaustive, max_model_rows: 200000}
     - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
     # The surrogate against random picks, both held to the same model rows.
     - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
     - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
+    # The sensitivity study: each changes one choice that the paper leaves open.
+    - {name: baycon_paper, label: baycon_paper_narrow, params: {width: 0.05}}
+    - {name: baycon_paper, label: baycon_paper_wide, params: {width: 0.3}}
+    - {name: moc, label: moc_2020, params: {operators: benchmark_2020}}
+    - {name: moc, label: moc_top_20, params: {max_results: 20}}
   instances: {rows: [0, 1, 2, 3, 4, 5, 7, 8, 9, 10]}  # the authors' rows
   targets: [other_class]
   repeats: 3

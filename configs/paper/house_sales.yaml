@@ -1,5 +1,6 @@
 # The BayCon paper's protocol on house_sales.
 name: house_sales
+study: baycon
 dataset: house_sales
 seed: 0
 notes:
@@ -11,7 +12,6 @@ counterfactuals:
     - baycon
     - baycon_paper
     - moc
-    - random
     - {name: exhaustive, max_model_rows: 20000}
     - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
     # The surrogate against random picks, both held to the same model rows.

@@ -1,5 +1,6 @@
 # The BayCon paper's protocol on kc2.
 name: kc2
+study: baycon
 dataset: kc2
 seed: 0
 notes:
@@ -10,12 +11,16 @@ counterfactuals:
     - baycon
     - baycon_paper
     - moc
-    - random
     - {name: exhaustive, max_model_rows: 50000}
     - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
     # The surrogate against random picks, both held to the same model rows.
     - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
     - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
+    # The sensitivity study: each changes one choice that the paper leaves open.
+    - {name: baycon_paper, label: baycon_paper_narrow, params: {width: 0.05}}
+    - {name: baycon_paper, label: baycon_paper_wide, params: {width: 0.3}}
+    - {name: moc, label: moc_2020, params: {operators: benchmark_2020}}
+    - {name: moc, label: moc_top_20, params: {max_results: 20}}
   instances: {rows: [4, 9, 145, 252, 357, 413, 421, 485, 496, 520]}  # the authors' rows
   targets: [other_class]
   repeats: 3

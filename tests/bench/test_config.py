@@ -125,11 +125,11 @@ def test_init_writes_a_config_that_runs_and_overwrites_nothing():
         "my loans.csv", sep=";", index=False
     )
     bench("init", "my loans.csv", "--target", "housing")
-    assert load_config(Path("my loans.yaml")).dataset.types["no: #1"] == "number"
+    assert load_config(Path("my loans.yaml")).dataset[0].types["no: #1"] == "number"
     assert "29 jobs" in bench("run", "my loans.yaml", "--dry-run").stdout
     assert "exists already" in refused("init", "my loans.csv", "--target", "housing")
     bench("init")
-    assert load_config(Path("experiment.yaml")).dataset.path == "my_table.csv"
+    assert load_config(Path("experiment.yaml")).dataset[0].path == "my_table.csv"
 
 
 def test_output_in_an_encoding_that_lacks_a_character(monkeypatch):

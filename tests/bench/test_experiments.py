@@ -35,7 +35,7 @@ def test_stored_counterfactuals_flip_a_forest_trained_by_hand():
     found = run("counterfactuals", dataset="diabetes", counterfactuals=section)
     X, y = bundled("diabetes")
     model = RandomForestClassifier(random_state=0).fit(X.drop([0, 3]), y.drop([0, 3]))
-    rows = pd.DataFrame(X.loc[own.row].to_dict() | json.loads(own.changes) for own in found.itertuples())
+    rows = pd.DataFrame(X.loc[one.row].to_dict() | json.loads(one.changes) for one in found.itertuples())
     before = X.loc[found.row].reset_index(drop=True)
     assert len(found) == 20
     assert (model.predict(rows) != model.predict(before)).all()

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +10,8 @@ import pytest
 from program import bench, refused, write_config
 from samples import ROOT, loans
 from xaibench.papers.baycon.claims import baycon_claims
+from xaibench.papers.verdicts import AGAINST, FOR, UNDECIDED, Claim, Evidence
 from xaibench.papers.xrf.claims import xrf_claims
-from xaibench.report.parts import Claim
 from xaibench.report.results import load_results
 
 PAPER = ROOT / "results/paper"
@@ -48,7 +49,7 @@ def test_every_column_is_documented(smoke):
     documented = set(
         re.findall(r"\w+", " ".join(re.findall("`(.+?)`", (ROOT / "docs/results.md").read_text())))
     )
-    for path in [*smoke.glob("*/*.csv"), PAPER / "iris/grid_search.csv"]:
+    for path in [*smoke.glob("*/*.csv"), *PAPER.glob("iris/*.csv")]:
         names = {re.sub("_(mean|sd)$", "", name) for name in pd.read_csv(path, nrows=0)}
         assert names <= documented, path.name
 
@@ -57,11 +58,11 @@ def test_the_page_is_self_contained_and_shows_the_tables(smoke):
     output = bench("report", smoke, "--html", "page.html").stdout
     page = Path("page.html").read_text()
     assert not re.search(r'(src|href)="(?!data:|#)|<script|@import', page)
-    for key in ("score_comparison", "baycon_figure1", "xrf_figure1", "xrf_figure2"):
+    for key in ("score_comparison", "candidates", "xrf_figure1", "xrf_figure2"):
         assert f'id="{key}-figure"' in page
-    own = pd.read_csv(smoke / "smoke/xs_accuracy.csv").iloc[-1]
-    assert f"{own.xs_mean:.3f} ({own.xs_sd:.3f})" in page
-    assert f"{own.xs_mean:.3f} ({own.xs_sd:.3f})" in output
+    last = pd.read_csv(smoke / "smoke/xs_accuracy.csv").iloc[-1]
+    assert f"{last.xs_mean:.3f} ({last.xs_sd:.3f})" in page
+    assert f"{last.xs_mean:.3f} ({last.xs_sd:.3f})" in output
 
 
 def test_users_text_stays_text_everywhere():
@@ -98,25 +99,58 @@ def test_nothing_to_report_and_a_damaged_table(smoke):
 
 def test_the_committed_reproduction_is_whole_and_its_verdicts_are_in_the_docs():
     results = load_results([PAPER])
-    assert set(results.manifests) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
-    assert all(own["jobs"]["done"] == sum(own["jobs"].values()) for own in results.manifests.values())
+    assert set(results.runs) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
+    assert all(run["jobs"]["done"] == sum(run["jobs"].values()) for run in results.manifests.values())
     docs = (ROOT / "docs/reproduction.md").read_text()
     for claim in baycon_claims(results) + xrf_claims(results):
         assert f"| {claim.text} | {claim.verdict} |" in docs
     assert "published" in bench("report", PAPER, "--html", "page.html").stdout
 
 
-@pytest.mark.parametrize(("factor", "verdict"), [(1e-6, "holds"), (1e6, "does not hold")])
-def test_verdicts_follow_the_tables(factor, verdict):
+@pytest.mark.parametrize(("count", "verdict"), [(10**6, "holds"), (None, "does not hold")])
+def test_verdicts_follow_the_tables_and_count_runs_that_found_nothing(count, verdict):
     shutil.copytree(PAPER / "diabetes", "diabetes")
-    times = pd.read_csv("diabetes/runtimes.csv")
-    times.loc[times.method == "baycon_paper", "seconds_mean"] *= factor
-    times.to_csv("diabetes/runtimes.csv", index=False)
+    runs = pd.read_csv("diabetes/runs.csv")
+    runs.loc[runs.method.str.startswith("baycon_paper"), ["n_counterfactuals", "n_counted_by_paper"]] = count
+    runs.to_csv("diabetes/runs.csv", index=False)
     assert baycon_claims(load_results([Path()]))[0].verdict == verdict
 
 
-def test_counted_verdicts():
-    outcomes = {"a": True, "b": True, "c": False}
-    assert Claim.counted("", "Wins", outcomes) == Claim("", "Wins: 2 of 3. Not on c.", "holds in part")
-    assert Claim.counted("", "", outcomes, most=True).verdict == "holds"
-    assert Claim.counted("", "", {}).verdict == "not testable"
+@pytest.mark.parametrize(
+    ("outcomes", "about_most", "verdict"),
+    [
+        ([FOR, FOR, FOR], False, "holds"),
+        ([FOR, FOR, AGAINST], True, "holds"),
+        ([FOR, FOR, AGAINST], False, "holds in part"),
+        ([FOR, AGAINST, AGAINST], False, "does not hold"),
+        ([UNDECIDED, UNDECIDED], False, "inconclusive"),
+        ([], False, "not testable"),
+    ],
+)
+def test_verdicts_from_outcomes(outcomes, about_most, verdict):
+    assert Evidence(dict(zip("abc", outcomes, strict=False)), about_most=about_most).verdict == verdict
+
+
+def test_a_verdict_that_flips_names_the_choice():
+    others = {"width: 0.1": Evidence({"a": AGAINST}), "ties: weakest": Evidence({"a": FOR})}
+    assert Claim("", "", Evidence({"a": FOR}), others).verdict == "depends on width"
+
+
+def test_a_cut_table_is_refused_and_a_copied_folder_counts_once(smoke):
+    for name in ("first", "second"):
+        shutil.copytree(smoke / "smoke", f"results/{name}")
+    assert "holds the same jobs" in bench("report").stdout
+    assert len(load_results([Path("results")]).table("runs")) == len(pd.read_csv("results/first/runs.csv"))
+    runs = Path("results/first/runs.csv")
+    runs.write_text("".join(runs.read_text().splitlines(keepends=True)[:-1]))
+    assert "runs.csv has" in refused("report", "results/first")
+
+
+def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
+    bench("report", smoke, "--html", "page.html", "--export", "out")
+    table = Path("out/scores.tex").read_text()
+    assert r"\label{" in table
+    assert not re.search(r"caption\{Table \d", table)
+    if shutil.which("pdflatex"):
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
+        assert b"Overfull" not in subprocess.check_output(command, cwd="out")

@@ -61,6 +61,10 @@ def gated_run(row, *arguments):
     return process
 
 
+def has_ended(process):
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
 def runs():
     return pd.read_csv(RUN / "runs.csv")
 
@@ -80,9 +84,7 @@ def test_a_run_that_is_killed_again_and_again_loses_nothing(reference):
         process.send_signal(sign)
         assert "Traceback" not in process.communicate(timeout=60)[1]
         assert process.returncode == status
-        wait_for(
-            lambda own=workers: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in own)
-        )
+        wait_for(lambda workers=workers: all(map(has_ended, workers)))
         assert kept.items() <= stamps(RUN).items()
         kept = stamps(RUN)
     assert 0 < len(kept) < 16
@@ -181,9 +183,9 @@ def test_a_foreign_file_is_not_overwritten():
 
 
 def test_a_newer_format_is_refused(finished):
-    (RUN / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    (RUN / "manifest.json").write_text(json.dumps({"format_version": 3}))
     for arguments in (["run", "c.yaml", "--fresh"], ["report"]):
-        assert "result format 2" in refused(*arguments)
+        assert "result format 3" in refused(*arguments)
     assert len(records(RUN)) == 16
 
 
@@ -221,6 +223,22 @@ def test_a_method_cannot_grade_itself():
     ]
 
 
+def test_a_methods_children_end_with_the_run_and_its_writes_stay_out_of_the_results():
+    process = start("run", prepare(methods=["mine:Noisy"], xrf=None, instances={"rows": [60]}))
+    printed, logged = process.communicate(timeout=120)
+    assert printed == f"c: 1 jobs: 1 done. Tables are in {RUN}\n"
+    assert "noise" in logged
+    child = int(Path("child").read_text())
+    wait_for(lambda: not psutil.pid_exists(child) or has_ended(psutil.Process(child)))
+
+
+def test_a_method_that_ignores_its_budget_is_held_to_it():
+    method = {"name": "mine:Greedy", "sweep": {"max_model_rows": [30, None]}}
+    bench("run", prepare(methods=[method], xrf=None, instances={"rows": [60]}), "--jobs", 1)
+    assert runs().model_rows.tolist() == [30, 149]
+    assert runs().status.tolist() == ["found", "found"]  # its first 30 rows are setosas
+
+
 def test_progress_on_a_terminal_shows_the_time_left(finished, monkeypatch):
     records(RUN)[0].unlink()
     monkeypatch.setenv("FORCE_COLOR", "1")
@@ -256,7 +274,7 @@ def test_dask_with_a_worker_that_dies(reference, tmp_path_factory):
         Path("gate").unlink()
         assert "16 done" in process.communicate(timeout=180)[0]
     finally:
-        for own in cluster:
-            own.kill()
-            own.wait()
+        for member in cluster:
+            member.kill()
+            member.wait()
     assert tables(RUN) == tables(reference)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
+from xaibench.report.counterfactuals.comparison import indistinguishable
 from xaibench.running.jobs import Record
-from xaibench.statistics import holm, mann_whitney, paired_test
+from xaibench.statistics import friedman, holm, mann_whitney, paired_test
 
 
 def test_mann_whitney_counts_the_pairs_won():
@@ -22,6 +24,25 @@ def test_mann_whitney_counts_the_pairs_won():
 def test_the_paired_test_on_hand_worked_ranks():
     # Of the 32 ways to sign five ranks, 3 leave a negative sum of at most 2.
     assert paired_test([1, -2, 3, 4, 5, 0]) == pytest.approx((13, 6 / 32, 11 / 15))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_paired_test_with_ties_equals_scipys_permutation_method(seed):
+    differences = np.random.default_rng(seed).choice([-2, -1, 1, 1, 2, 3], 10)
+    expected = stats.wilcoxon(differences, method=stats.PermutationMethod(n_resamples=np.inf))
+    assert paired_test(differences)[1] == pytest.approx(expected.pvalue)
+
+
+def test_friedman_equals_scipy_and_demsars_table():
+    scores = np.random.default_rng(0).integers(0, 5, (14, 4)) + np.arange(4)
+    ranks, p, difference = friedman(scores)
+    assert p == pytest.approx(stats.friedmanchisquare(*scores.T).pvalue)
+    assert (ranks.argmin(), ranks.sum()) == (3, pytest.approx(10))
+    assert difference == pytest.approx(1.25, abs=0.005)  # Demšar (2006), for 4 methods on 14 data sets
+
+
+def test_the_bars_of_a_critical_difference_diagram():
+    assert indistinguishable([1.0, 1.5, 2.4, 4.0], 1) == [(0, 1), (1, 2)]
 
 
 def test_holm():
@@ -45,9 +66,9 @@ def record(method, row, s_x, status="done"):
 def test_tables_pool_the_top_n_of_each_run_and_count_failures():
     a = [np.linspace(0.9, 0.8, 9).tolist(), np.linspace(0.7, 0.6, 4).tolist(), [0.5]]
     b = [np.linspace(0.85, 0.5, 7).tolist(), np.linspace(0.65, 0.1, 12).tolist(), []]
-    records = [record("a", row, own) for row, own in enumerate(a)]
-    records += [record("b", row, own, "done" if own else "failed") for row, own in enumerate(b)]
-    tables = counterfactual_tables(records)
+    records = [record("a", row, s_x) for row, s_x in enumerate(a)]
+    records += [record("b", row, s_x, "done" if s_x else "failed") for row, s_x in enumerate(b)]
+    tables = counterfactual_tables(records, ExtraColumns())
     test = tables["mann_whitney.csv"].set_index("score").loc["s_x"]
     expected = stats.mannwhitneyu(a[0][:7] + a[1], b[0] + b[1][:4])
     assert (test.n, test.u, test.p) == pytest.approx((11, *expected))

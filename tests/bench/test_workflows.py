@@ -132,7 +132,7 @@ def test_users_saved_models(kind, dump):
         model = boosted[kind].set_params(n_estimators=20).fit(data, (labels == "good").astype(int))
     dump(model, "model.bin")
     found = answers("explain", "german_credit", "--row", 1, "--model", "model.bin")[0]["counterfactuals"]
-    rows = pd.DataFrame([data.iloc[1].to_dict() | own["changes"] for own in found]).astype(data.dtypes)
+    rows = pd.DataFrame([data.iloc[1].to_dict() | answer["changes"] for answer in found]).astype(data.dtypes)
     assert len(rows)
     assert (model.predict(rows) != model.predict(data)[1]).all()
 
@@ -258,3 +258,14 @@ def test_bad_input(arguments, message):
     before = Path("loans.csv").read_bytes()
     assert message in refused(*arguments)
     assert Path("loans.csv").read_bytes() == before
+
+
+def test_a_fault_in_the_program_is_not_blamed_on_the_input(monkeypatch):
+    def faulty(*arguments):
+        raise ValueError("shapes do not match")
+
+    monkeypatch.setattr("xaibench.workflows.explain.advice.advise", faulty)
+    plain, debugged = (bench(*KNOWN, *flag, status=70).stderr for flag in ([], ["--debug"]))
+    assert "Internal error: ValueError: shapes do not match" in plain
+    assert "Traceback" not in plain
+    assert "in faulty" in debugged

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -68,3 +69,36 @@ class HangingTree(DecisionTreeClassifier):
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             ctypes.PyDLL(None).sleep(600)  # native code that keeps the interpreter's lock
         return super().predict(X)
+
+
+class Noisy(Uniform):
+    def explain(self, row, target, **budget):
+        os.write(1, b"noise\n")
+        Path("child").write_text(str(subprocess.Popen(["sleep", "600"]).pid))
+        return super().explain(row, target, **budget)
+
+
+class Greedy:
+    """Asks the model about every training row, whatever its budget."""
+
+    def __init__(self, model, X_train):
+        self.model, self.X = model, X_train
+
+    def explain(self, row, target):
+        return self.X[self.model.predict(self.X) == "Iris-setosa"]
+
+
+class Picky(Uniform):
+    """Gives up on odd rows."""
+
+    def explain(self, row, target, **budget):
+        return super().explain(row, target, max_model_rows=2 if row.index[0] % 2 else None)
+
+
+class Stump(DecisionTreeClassifier):
+    def __init__(self, max_depth=1, random_state=None):
+        super().__init__(max_depth=max_depth, random_state=random_state)
+
+
+def widest(row, answers):
+    return answers.petalwidth.max()

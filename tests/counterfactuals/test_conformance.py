@@ -121,7 +121,7 @@ def test_the_target_is_resolved_for_each_row(kind):
     rows = pd.DataFrame([REFUSED, REFUSED | {"income": 70}])
     explainer = quick(kind, LoanModel(), X)
     flipped = explainer.explain_many(rows, Target.other_class(), max_model_rows=2000)
-    assert [set(own.scores.prediction) for own in flipped] == [{"good"}, {"bad"}]
+    assert [set(result.scores.prediction) for result in flipped] == [{"good"}, {"bad"}]
     met = explainer.explain(rows.iloc[1], GOOD)
     assert (met.status, len(met.counterfactuals)) == ("already_met", 0)
     assert met.counterfactuals.dtypes.equals(X.dtypes)

@@ -103,11 +103,32 @@ def test_expected_improvement_equals_its_integral():
     assert gains == pytest.approx([integral, 0.09, 0])
 
 
+def test_the_papers_surrogate_ranks_the_promising_candidates_first():
+    data, rng = np.random.default_rng(0).uniform(0, 1, (200, 4)).round(3), np.random.default_rng(1)
+    explainer = PaperBayCon(lambda rows: rows[:, 0], data, plausibility=None)
+    search = Search(explainer._problem, [0.1] * 4, Target.at_least(0.99), None, None)
+    sampler = Sampler(search.domain, 0.3, 1, rng)
+    search.ask(sampler.random(60, 4))
+    candidates = search.unseen(sampler.random(400, 4))
+    order = explainer.rank(search, candidates, rng)
+    positions = search.ask(candidates[order])
+    scores = search.score()[positions]
+    assert scores[:20].mean() > 3 * scores.mean() > 3 * scores[-20:].mean()
+
+
+@pytest.mark.parametrize(("operators", "sparse"), [("r_package", True), ("benchmark_2020", False)])
+def test_only_mocs_default_operators_stay_sparse_on_a_wide_table(operators, sparse):
+    data = np.random.default_rng(0).uniform(0, 1, (200, 80)).round(3)
+    explainer = MOC(lambda rows: rows.mean(axis=1) + rows[:, 0], data, operators=operators, n_generations=40)
+    found = explainer.with_seed(0).explain([0.3] * 80, Target.at_least(1.1))
+    assert (found.scores.n_changed.median() <= 8) == sparse
+
+
 def test_the_papers_sampler_halves_the_chance_with_each_change_and_keeps_to_the_grid():
     data = np.random.default_rng(0).uniform(0, 1, (50, 6)).round(6)
     data[:2] = [[0], [1]]
     search = Search(PaperBayCon(lambda r: r[:, 0], data)._problem, data[5], Target.at_least(2), None, None)
-    rows = Sampler(search.domain, 0.3, np.random.default_rng(0)).random(20_000, 6)
+    rows = Sampler(search.domain, 0.3, 1, np.random.default_rng(0)).random(20_000, 6)
     counts = np.bincount((rows != data[5]).sum(axis=1))
     assert counts[1:4] / counts[2:5] == pytest.approx([2, 2, 2], rel=0.1)
     moved = rows[rows != data[5]] * 100

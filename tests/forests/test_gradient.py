@@ -31,8 +31,8 @@ def test_it_moves_what_the_predictions_hang_on(kind):
     y, y_test = (y, y_test) if kind is XRFRegressor else (y > 0, y_test > 0)
     plain, steered = (kind(30, preferences=own, random_state=0).fit(X, y) for own in (None, SWAP))
     before, after = (
-        permutation_importance(own, X_test, y_test, n_repeats=2, random_state=0).importances_mean
-        for own in (plain, steered)
+        permutation_importance(model, X_test, y_test, n_repeats=2, random_state=0).importances_mean
+        for model in (plain, steered)
     )
     assert before[0] > before[1]
     assert after[0] < 0.1 * after[1]
@@ -81,8 +81,8 @@ def test_the_path_equals_separate_fits(solver):
     forest = XRFRegressor(12, preferences=SWAP, solver=solver, n_generations=5, random_state=0)
     path = forest.alpha_path(X, y, [0, 0.1, 2])
     assert not hasattr(forest, "estimators_")
-    for alpha, own in zip(path.alphas, path.forests, strict=True):
-        np.testing.assert_array_equal(own.predict(X), forest.set_params(alpha=alpha).fit(X, y).predict(X))
+    for alpha, fitted in zip(path.alphas, path.forests, strict=True):
+        np.testing.assert_array_equal(fitted.predict(X), forest.set_params(alpha=alpha).fit(X, y).predict(X))
     table = path.evaluate(X, y)
     assert table["xs"].is_monotonic_increasing
     assert path.plot(X, y).axes[1].lines[0].get_xdata().tolist() == table.reliance.tolist()

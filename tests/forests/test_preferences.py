@@ -20,7 +20,7 @@ def test_hand_worked_similarities():
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_gradients_equal_finite_differences(similarity):
     preferences, importances = np.array([0.2, 0.0, 0.8]), np.array([0.9, 0.5, 0.3])
-    numeric = approx_fprime(importances, lambda own: explainability_score(preferences, own, similarity))
+    numeric = approx_fprime(importances, lambda point: explainability_score(preferences, point, similarity))
     assert explainability_gradient(preferences, importances, similarity) == pytest.approx(numeric, abs=1e-5)
 
 

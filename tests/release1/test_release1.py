@@ -43,7 +43,13 @@ def test_every_released_call_still_fits():
         assert required <= {given[0] for given in before}, path
 
 
-RECALIBRATED = set()
+RECALIBRATED = {
+    (f"{module}.{method}.Options", name)
+    for module in ("baycon_core", "baycon_core.explainers")
+    for method in ("PaperBayCon", "RandomSearch")
+    for name in ("n_trees", "width")
+}
+"""Defaults that made the paper's method unlike its authors', and so gave wrong results."""
 
 
 def test_every_released_flag_and_config_key_is_still_known():

@@ -22,7 +22,31 @@ _SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, sl
 class PaperBayCon(Explainer):
     """Algorithm 1 of Romashov et al., *BayCon: Model-agnostic Bayesian Counterfactual Generator* (2022).
 
-    For the best counterfactuals, use `BayCon`.
+    For the best counterfactuals, use `BayCon`. The settings that the paper leaves open are those that
+    match its authors' output best; docs/reproduction.md gives the match.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, random_state
+        As for `Explainer`.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The defaults are the paper's filter, `"lof_raw"`, and no caps.
+    max_iterations, patience
+        The search ends after so many rounds (100), or so many without gain (10) once 100 rows score above 0.
+    n_trees, xi
+        The surrogate's trees (20), and the ξ of the expected improvement (0.01).
+    n_initial
+        Rows sampled around the explained row at the start (800).
+    n_best, n_neighbours, n_random
+        Each round samples around so many of the best rows (20), so many neighbours (160), and so many
+        uniform rows (500).
+    batch_size
+        Of those, the rows that the model is asked about in a round (20).
+    width
+        The deviation of a sampled number, as a share of its range (0.1).
+    inward_share, inward_width
+        The share of neighbours that lie between a good row and the explained one (1, as in the authors'
+        program), and their deviation as a share of that stretch (0.2).
     """
 
     version = 2
@@ -39,10 +63,10 @@ class PaperBayCon(Explainer):
         n_neighbours: Count = 160
         n_random: Count = 500
         batch_size: Count = 20
-        width: Amount = 0.3
+        width: Amount = 0.1
         patience: Count = 10
-        inward_share: Amount = 0.75
-        inward_width: Amount = 1.0
+        inward_share: Amount = 1.0
+        inward_width: Amount = 0.2
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         options = self.options
@@ -104,7 +128,19 @@ class PaperBayCon(Explainer):
 
 
 class RandomSearch(PaperBayCon):
-    """The paper's search with candidates picked at random, which shows what the surrogate is worth."""
+    """The paper's search with candidates picked at random, which shows what the surrogate is worth.
+
+    Parameters
+    ----------
+    model, X_train, categorical, constraints, plausibility, random_state, max_results, max_near_misses
+        As for `PaperBayCon`.
+    max_iterations, patience, n_initial, n_best, n_neighbours, n_random, batch_size
+        As for `PaperBayCon`.
+    width, inward_share, inward_width
+        As for `PaperBayCon`.
+    n_trees, xi
+        Without effect, as there is no surrogate.
+    """
 
     def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
         return rng.permutation(len(candidates))

@@ -110,8 +110,7 @@ def load_dataset(spec: DatasetSpec, folder: Path, id_column: str | None = None) 
     if not declared.is_file():
         dataset.notes.append(
             f"{path} has no record of OpenML's column types, so numbered categories read as numbers. Set "
-            f"them "
-            "under `types`, or delete the file to download it again"
+            "them under `types`, or delete the file to download it again"
         )
     return dataset
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import FeatureSpace, Gower, Target
+from baycon_core import FeatureSpace, Gower, Target, median_deviations
 from xaibench.errors import BadInput, unknown
 from xaibench.io.imports import call_with, code_version, import_object, is_import_path
 
@@ -59,9 +59,7 @@ class Reference:
 
     @cached_property
     def median_deviations(self) -> Any:
-        """Where more than half the rows share one value the MAD is 0, and the mean deviation stands in."""
-        deviations = (table := pd.DataFrame(self.codes)).sub(table.median()).abs()
-        return deviations.median().where(deviations.median() > 0, deviations.mean()).to_numpy()
+        return median_deviations(self.codes)
 
     def changes(self, row: pd.DataFrame, answers: pd.DataFrame, unit: Any) -> Any:
         """Answers × features: a number's change over its unit; 1 for another level or a filled gap."""

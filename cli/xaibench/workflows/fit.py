@@ -25,7 +25,7 @@ _TITLES = {"accuracy": "accuracy", "f1": "macro F1", "r2": "R²", "xs_unscaled":
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ForestComparison:
     split: Split
     plain: Any
     forest: Any
@@ -94,7 +94,7 @@ class Comparison:
 
 def compare(
     dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any
-) -> Comparison:
+) -> ForestComparison:
     for column in (*prefer, *avoid):
         dataset.check_feature(column, "feature")
         if column in prefer and column in avoid:
@@ -105,4 +105,4 @@ def compare(
         make_forest(split, **params, preferences=wishes).fit(split.X_train, split.y_train)
         for wishes in (None, preferences)
     )
-    return Comparison(split, plain, forest)
+    return ForestComparison(split, plain, forest)

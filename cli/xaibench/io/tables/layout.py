@@ -157,8 +157,7 @@ def _without_summaries(cells: Cells) -> Cells:
             else:
                 cells = cells.noting(
                     f"kept {line_list(cells.lines[rows])} as data, though the label {suspects[0].as_py()!r} "
-                    f"may "
-                    "mark a total; if it does, delete those lines"
+                    "may mark a total; if it does, delete those lines"
                 )
     return cells
 

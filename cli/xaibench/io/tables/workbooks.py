@@ -42,7 +42,7 @@ def read_workbook(data: bytes, path: Path, options: ReadOptions) -> Cells:
 
 
 def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
-    """calamine fills the whole rectangle up to a sheet's last value, so one far cell could take any memory."""
+    """calamine fills the whole rectangle up to a sheet's last value, so one far cell costs much memory."""
     limits.check_bytes(sum(member.file_size for member in archive.infolist()), path)
     for name in archive.namelist():
         if "worksheets/" in name and name.endswith(".xml"):

@@ -121,7 +121,8 @@ def scores(results: Results) -> Table:
     note = (
         "Best F counts an unsolved run as 0. Changes, S_x, outliers and feature sets are over the runs "
         "that all methods solved: the first two of the best answer, and the others among the top 100. "
-        "Outliers are by BayCon's unit-free rule. The gap is the extra cost over a known optimum, in the "
+        "Outliers are by this project's unit-free rule / by the BayCon paper's rule. The gap is the "
+        "extra cost over a known optimum, in the "
         "solved runs."
     )
     return _keyed("scores", "Scores", note, rows)

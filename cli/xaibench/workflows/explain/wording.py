@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from xaibench.io.files import save_figure, to_csv, write_atomically
 from xaibench.workflows.explain.advice import Advice
-
-if TYPE_CHECKING:
-    pass
 
 _MAX_PANELS = 4
 

@@ -1,0 +1,59 @@
+"""The libraries' public names are documented, in `help()` and on the reference page."""
+
+import dataclasses
+import importlib
+import inspect
+import re
+
+import pytest
+
+from baycon_core import Explainer
+from samples import ROOT
+
+MODULES = ["baycon_core", "baycon_core.plots", "xrf_core", "xrf_core.plots"]
+PUBLIC = {
+    (module.__name__, name): getattr(module, name)
+    for module in map(importlib.import_module, MODULES)
+    for name in module.__all__
+}
+
+
+def functions():
+    for (_, name), thing in PUBLIC.items():
+        members = inspect.getmembers(thing, inspect.isroutine) if inspect.isclass(thing) else [("", thing)]
+        for member, function in members:
+            ours = str(getattr(function, "__module__", "")).startswith(("baycon_core", "xrf_core"))
+            if ours and not member.startswith("_"):
+                yield pytest.param(function, id=f"{name}.{member}")
+
+
+def listed_parameters(text):
+    section = re.search(r"^Parameters\n-+\n(.*?)(^\w+\n-+$|\Z)", text, re.M | re.S)
+    return (
+        set(re.findall(r"\w+", " ".join(re.findall(r"^\S[^:\n]*", section[1], re.M)))) if section else set()
+    )
+
+
+@pytest.mark.parametrize("function", list(functions()))
+def test_every_function_gives_its_parameters_and_what_it_returns(function):
+    text, signature = inspect.getdoc(function), inspect.signature(function)
+    assert text
+    assert listed_parameters(text) == signature.parameters.keys() - {"self"}
+    assert bool(re.search(r"^(Returns|Yields)\n-+$", text, re.M)) == (signature.return_annotation != "None")
+
+
+@pytest.mark.parametrize("kind", [thing for thing in PUBLIC.values() if inspect.isclass(thing)])
+def test_every_class_is_described_and_every_explainer_lists_its_options(kind):
+    assert kind.__doc__
+    if issubclass(kind, Explainer):
+        options = {field.name for field in dataclasses.fields(kind.Options)}
+        arguments = inspect.signature(kind).parameters.keys() - {"options"}
+        assert options | arguments <= listed_parameters(inspect.cleandoc(kind.__doc__))
+
+
+def test_the_reference_page_lists_exactly_the_public_names():
+    listed = set()
+    for section in re.split(r"^## ", (ROOT / "docs/reference.md").read_text(), flags=re.M)[1:]:
+        module = section.split("`")[1]
+        listed |= {(module, name) for name in re.findall(r"^\| `(\w+)`", section, re.M)}
+    assert listed == PUBLIC.keys()
