@@ -1,10 +1,13 @@
 """Counterfactual explanations for any tabular model: the least change that gets another prediction."""
 
-from baycon_core._common import InputError
+from baycon_core._common import InputError, InputWarning
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.given import Constraints
 from baycon_core._constraints.rules import LinearRule
 from baycon_core._features.space import FeatureSpace
+from baycon_core._models.adapters import adapt_model
+from baycon_core._models.adapters.base import ModelAdapter
+from baycon_core._models.adapters.stated import StatedModel
 from baycon_core._objective.distance import Gower, median_deviations
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.target import Target
@@ -39,15 +42,19 @@ __all__ = [
     "Gower",
     "GrowingSpheres",
     "InputError",
+    "InputWarning",
     "Judge",
     "LinearRule",
     "Meter",
+    "ModelAdapter",
     "NearestExample",
     "PaperBayCon",
     "RandomSearch",
     "Search",
+    "StatedModel",
     "Stats",
     "Target",
     "Wachter",
+    "adapt_model",
     "median_deviations",
 ]

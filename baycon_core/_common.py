@@ -14,8 +14,14 @@ class InputError(ValueError):
     """The data, model, constraints or options cannot be used as given. The message names the cause."""
 
 
+class InputWarning(UserWarning):
+    """The data or the model can be used, but perhaps not as the user means it."""
+
+
 def plain(value: Any) -> Any:
     """A NumPy scalar as the Python value, so that it prints and serialises as users wrote it."""
+    if isinstance(value, np.float16 | np.float32):
+        return float(str(value))  # 0.1, and not 0.10000000149
     return value.item() if isinstance(value, np.generic) else value
 
 

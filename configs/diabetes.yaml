@@ -1,5 +1,6 @@
 # Both papers' protocols on one data set, with fixed forest settings.
 name: diabetes
+study: baycon
 dataset: diabetes
 seed: 0
 counterfactuals:

@@ -11,7 +11,8 @@ import pandas as pd
 from baycon_core._common import InputError, check_count
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.rules import LinearRule
-from baycon_core._features.space import FeatureSpace, as_table
+from baycon_core._features.space import FeatureSpace
+from baycon_core._features.tables import as_table
 
 Rule = Callable[[pd.DataFrame], Any]
 

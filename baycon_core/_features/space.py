@@ -10,25 +10,9 @@ import pandas as pd
 
 from baycon_core._common import Array, InputError, unknown
 from baycon_core._features.kinds import Categorical, Feature, Numeric, OneHot
+from baycon_core._features.tables import to_pandas
 
 _EXACT_INTEGERS = 2**53
-
-
-def as_table(data: Any) -> pd.DataFrame:
-    """The training data as a DataFrame, without a copy."""
-    if not isinstance(data, pd.DataFrame):
-        if hasattr(data, "toarray"):
-            raise InputError("The training data is a sparse matrix; pass a DataFrame or a dense array.")
-        array = np.asarray(data)
-        if array.ndim != 2:
-            raise InputError(f"The training data must have rows and columns; got shape {array.shape}.")
-        data = pd.DataFrame(array, copy=False)
-        data = data.infer_objects() if array.dtype == object else data
-    if data.empty:
-        raise InputError(f"The training data is empty; got shape {data.shape}.")
-    if data.columns.has_duplicates:
-        raise InputError(f"The training data repeats column {data.columns[data.columns.duplicated()][0]!r}.")
-    return data
 
 
 def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
@@ -175,7 +159,7 @@ class FeatureSpace:
         return self.replacing(features), np.array(codes)
 
     def _row_values(self, row: Any) -> list[Any]:
-        if isinstance(row, pd.DataFrame):
+        if isinstance(row := to_pandas(row), pd.DataFrame):
             if len(row) != 1:
                 raise InputError(f"Expected one row; got {len(row)}. Use explain_many for several.")
             row = {name: column.iloc[0] for name, column in row.items()}

@@ -12,8 +12,9 @@ import pandas as pd
 
 from baycon_core._common import Array, InputError
 from baycon_core._features.space import FeatureSpace
-from baycon_core._models.adapters import adapt
-from baycon_core._models.adapters.estimator import ProbabilityAdapter
+from baycon_core._models.adapters.base import ModelAdapter
+from baycon_core._models.adapters.estimator import EstimatorAdapter
+from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.fast import FastModel, compile_model
 
 _SETUP_ROWS = 48
@@ -44,18 +45,27 @@ class BlackBox:
         Whether features' effects add up in the probability, rather than in the log-odds.
     """
 
-    def __init__(self, model: Any, space: FeatureSpace, sample: Array) -> None:
-        self._adapter = adapt(model)
+    def __init__(self, adapter: ModelAdapter, space: FeatureSpace, sample: Array) -> None:
+        self._adapter = adapter
         self._fast: FastModel | None = None
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         started = time.perf_counter()
         first = self.predict(space, sample)
         self.seconds_per_row = (time.perf_counter() - started) / len(sample)
-        if first.ndim == 2:
-            if hasattr(model, "n_outputs_") or not np.allclose(first.sum(axis=1), 1, atol=1e-3):
-                raise InputError(f"The model must predict one value or class a row; got shape {first.shape}.")
-            self._adapter = ProbabilityAdapter(self._adapter, first.shape[1])
-        self.classes = self._adapter.classes
+        if first.ndim == 2:  # a Keras model's `predict` gives probabilities, and only its output shows that
+            if (
+                adapter.is_regressor
+                or hasattr(adapter.model, "n_outputs_")
+                or not np.allclose(first.sum(axis=1), 1, atol=1e-3)
+            ):
+                raise InputError(
+                    f"The model must predict one value or class a row; got shape {first.shape}. If these are "
+                    "logits, state that."
+                )
+            self._adapter = StatedAdapter(
+                StatedModel(adapter, "probabilities"), adapter, space.model_input(sample[:1])
+            )
+        self.classes, self.threshold = self._adapter.classes, self._adapter.threshold
         self.gives_fractions = first.dtype.kind == "f" and first.ndim == 1 and bool((first % 1).any())
         self.gives_text = first.dtype.kind not in "fiub"
         self._has_scores = self._adapter.score_kind is not None
@@ -73,7 +83,10 @@ class BlackBox:
         self._adopt_fast_path(space, sample, expected)
 
     def _adopt_fast_path(self, space: FeatureSpace, sample: Array, expected: Array) -> None:
-        self._fast = compile_model(self._adapter.model)
+        if isinstance(adapter := self._adapter, EstimatorAdapter):
+            self._fast = compile_model(adapter.model)
+            self._fast_input = adapter.prepared
+            self._takes_codes = space.all_numbers and adapter.alignment.columns == list(space.columns)
         output = self._fast_output(space, sample)
         if output is not None and not np.allclose(output, expected, rtol=1e-5, atol=1e-8):
             self._fast = None
@@ -103,9 +116,9 @@ class BlackBox:
     def _fast_output(self, space: FeatureSpace, rows: Array) -> Array | None:
         if self._fast is None:
             return None
-        direct = space.all_numbers and not self._fast.prepare
+        direct = self._takes_codes and space.all_numbers and not self._fast.prepare
         try:
-            return self._fast(space.matrix(rows) if direct else space.model_input(rows))
+            return self._fast(space.matrix(rows) if direct else self._fast_input(space.model_input(rows)))
         except ValueError:  # a step refused the rows; the model itself will say why
             return None
 
@@ -113,7 +126,7 @@ class BlackBox:
         if not self._has_scores or self.classes is None:
             return Reply(output, None)
         scores = np.column_stack([-output / 2, output / 2]) if output.ndim == 1 else output.astype(float)
-        return Reply(self.classes[scores.argmax(axis=1)], scores)
+        return Reply(self._adapter.classify(scores), scores)
 
 
 def _checked_call(function: Callable[[Any], Any], name: str, space: FeatureSpace, rows: Array) -> Array:
@@ -121,7 +134,8 @@ def _checked_call(function: Callable[[Any], Any], name: str, space: FeatureSpace
     try:
         output = np.asarray(function(given))
     except Exception as error:
-        raise InputError(f"The model's {name} raised {type(error).__name__}: {error}") from error
+        cause = str(error).partition("Stack trace:")[0].strip()  # XGBoost appends its native one
+        raise InputError(f"The model's {name} raised {type(error).__name__}: {cause}") from error
     output = output[:, 0] if output.ndim == 2 and output.shape[1] == 1 else output
     if output.ndim not in (1, 2) or len(output) != len(rows):
         raise InputError(f"The model's {name} returned shape {output.shape} for {len(rows)} rows.")

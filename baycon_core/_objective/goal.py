@@ -25,6 +25,10 @@ class Goal:
         The target as given, and the model's prediction for the explained row.
     low, high : float
         The responses that meet the target.
+    wanted : array
+        For a model that names its classes, whether each meets the target.
+    least_probability : float or None
+        What the wanted class needs, where being the likeliest is not the test.
     edge_is_known : bool
         False if the model's `predict` might switch elsewhere than its scores do, as with a tuned threshold.
     """
@@ -34,11 +38,16 @@ class Goal:
         self.target, self.prediction, self._black_box = target, prediction, black_box
         self.edge_is_known = black_box.scores_decide
         self.low, self.high, self._sign = 0.0, np.inf, 1.0
+        self.least_probability: float | None = None
         if target.kind == "range":
             self._sign = -1.0 if prediction > target.high else 1.0
             self.low, self.high = sorted([self._sign * target.low, self._sign * target.high])
         elif black_box.classes is not None:
-            self._wanted = self._is_wanted(black_box.classes)
+            self.wanted = self._is_wanted(black_box.classes)
+            if target.kind == "probability":
+                self.least_probability = target.low
+            elif black_box.threshold is not None:
+                self.least_probability = black_box.threshold if self.wanted[1] else 1 - black_box.threshold
 
     def _is_wanted(self, labels: Array) -> Array:
         if self.target.kind == "other_class":
@@ -80,7 +89,7 @@ class Goal:
             return reply.predictions.astype(float)
         if reply.scores is None:
             return self._is_wanted(reply.predictions).astype(float)
-        return np.asarray(reply.scores[:, self._wanted].max(axis=1))
+        return np.asarray(reply.scores[:, self.wanted].max(axis=1))
 
     def response(self, reply: Reply) -> Array:
         """The number that a search climbs.
@@ -100,10 +109,10 @@ class Goal:
             return self._sign * output
         if reply.scores is None:
             return np.asarray(2 * output - 1)
-        if self.target.kind == "probability":
+        if (least := self.least_probability) is not None:
             odds = self._link(output) - self._link(1 - output)
-            return np.asarray(odds - self._link(self.target.low) + self._link(1 - self.target.low))
-        return self._link(output) - self._link(reply.scores[:, ~self._wanted].max(axis=1))
+            return np.asarray(odds - self._link(least) + self._link(1 - least))
+        return self._link(output) - self._link(reply.scores[:, ~self.wanted].max(axis=1))
 
     def _link(self, score: Any) -> Array:
         """The scale on which features' effects add up best."""

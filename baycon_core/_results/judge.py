@@ -10,6 +10,7 @@ import pandas as pd
 from baycon_core._common import InputError
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
+from baycon_core._features.tables import to_pandas
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
 from baycon_core._objective.target import Target
 from baycon_core._results.explanation import score_table
@@ -119,7 +120,7 @@ class Judge:
             raise InputError(f"The proposed rows do not fit the training columns: {error}") from error
 
     def _table(self, proposals: Any) -> pd.DataFrame:
-        columns = self._problem.space.columns
+        columns, proposals = self._problem.space.columns, to_pandas(proposals)
         if isinstance(proposals, pd.DataFrame) and self._problem.space.array_dtype is None:
             if missing := [name for name in columns if name not in proposals]:
                 raise InputError(f"The proposed rows lack column {missing[0]!r}.")

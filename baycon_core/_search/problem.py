@@ -10,7 +10,9 @@ import pandas as pd
 from baycon_core._common import InputError
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.given import Constraints, as_tuple
-from baycon_core._features.space import FeatureSpace, as_table
+from baycon_core._features.space import FeatureSpace
+from baycon_core._features.tables import as_table, to_pandas
+from baycon_core._models.adapters import adapt_model
 from baycon_core._models.black_box import BlackBox
 from baycon_core._objective.plausibility import build_filter
 
@@ -40,6 +42,7 @@ class Problem:
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
             raise InputError(f"constraints must be a Constraints object; got {constraints!r}.")
+        adapter, data = adapt_model(model, data), to_pandas(data)
         table = as_table(data)
         array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
         space = FeatureSpace.from_table(table, as_tuple(categorical), constraints.one_hot, array_dtype)
@@ -52,4 +55,4 @@ class Problem:
             ]
         self.sample = self.space.encode(table)
         self.outlier_filter = build_filter(plausibility, self.space, self.sample)
-        self.black_box = BlackBox(model, self.space, self.sample)
+        self.black_box = BlackBox(adapter, self.space, self.sample)

@@ -16,6 +16,7 @@ import pandas as pd
 from baycon_core._common import Array, InputError, check_count
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
+from baycon_core._features.tables import to_pandas
 from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
@@ -34,9 +35,11 @@ class Explainer(ABC):
     Parameters
     ----------
     model
-        Anything with `predict`, or a function of rows. It gets rows in the form of `X_train`.
+        Anything with `predict`, a function of rows, a model of XGBoost, LightGBM or CatBoost, an
+        onnxruntime session, or a `StatedModel`. It gets rows in the form of `X_train`, and columns by name.
     X_train
-        A DataFrame or array. It gives the features' ranges, levels, precision and density.
+        A table (pandas, polars or pyarrow) or an array. It gives the features' ranges, levels, precision and
+        density.
     categorical
         Names or positions of categorical columns, beyond those that the dtypes show.
     constraints
@@ -201,6 +204,7 @@ class Explainer(ABC):
         list of Explanation
             In the order of the rows.
         """
+        rows = to_pandas(rows)
         each = [rows.iloc[[i]] for i in range(len(rows))] if isinstance(rows, pd.DataFrame) else list(rows)
         targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
         if len(targets) != len(each):

@@ -5,33 +5,153 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, Literal
 
+import numpy as np
+import pandas as pd
+
 from baycon_core._common import Array
+from baycon_core._features.tables import as_table
+from baycon_core._models.adapters.alignment import Alignment
 
 ScoreKind = Literal["probability", "decision"]
 
 
 class ModelAdapter(ABC):
-    """Says what a model is, and asks it about rows in the form of the training data."""
+    """Says what a model is, and asks it about rows of the user's table. `adapt_model` makes one.
+
+    Parameters
+    ----------
+    model, X_train
+        As for `Explainer`.
+
+    Attributes
+    ----------
+    classes : array or None
+        In the order of the scores. None for a regressor, and for a model that does not name its classes.
+    is_regressor : bool
+        Whether the model says that it predicts a number.
+    score_kind : "probability", "decision" or None
+        What `scores` gives; None if the model has no scores.
+    scores_decide : bool
+        Whether the prediction is certain to follow from the scores, which saves a call.
+    threshold : float or None
+        The second of two classes is predicted from this probability on. None means the likelier one.
+    by_position : bool
+        Whether the model names no columns, so that it gets them in the table's order.
+    """
 
     classes: Array | None = None
-    """In the order of the scores. None for a regressor, and for a model that does not name its classes."""
+    is_regressor: bool = False
     score_kind: ScoreKind | None = None
-    """What `scores` gives; None if the model has no scores."""
     scores_decide: bool = False
-    """Whether the prediction is certain to follow from the scores, which saves a call."""
+    threshold: float | None = None
+    by_position: bool = False
 
-    def __init__(self, model: Any) -> None:
-        self.model = model
+    def __init__(self, model: Any, X_train: Any) -> None:
+        self.model, self.alignment = model, Alignment(list(as_table(X_train).columns))
 
     @classmethod
     @abstractmethod
     def accepts(cls, model: Any) -> bool:
-        """Whether the model is of this kind. This must not import the model's library."""
+        """Recognise a model, without importing its library.
+
+        Parameters
+        ----------
+        model
+            Any object.
+
+        Returns
+        -------
+        bool
+            Whether it is of this kind.
+        """
 
     @abstractmethod
     def predict(self, rows: Any) -> Any:
-        """One class or number a row."""
+        """Ask the model.
+
+        Parameters
+        ----------
+        rows
+            A pandas DataFrame with the training columns, or an array if the training data was one.
+
+        Returns
+        -------
+        array
+            One class or number a row.
+        """
 
     def scores(self, rows: Any) -> Any:
-        """One score a row and class; or, for two classes, one decision value a row."""
+        """Ask a model that has a `score_kind`.
+
+        Parameters
+        ----------
+        rows
+            As for `predict`.
+
+        Returns
+        -------
+        array
+            One score a row and class; or, for two classes, one decision value a row.
+        """
         raise NotImplementedError
+
+    def classify(self, scores: Array) -> Array:
+        """The classes that scores stand for.
+
+        Parameters
+        ----------
+        scores
+            As `scores` gives them.
+
+        Returns
+        -------
+        array
+            One class a row.
+        """
+        assert self.classes is not None
+        if self.threshold is not None:
+            return np.asarray(self.classes[(scores[:, 1] >= self.threshold).astype(int)])
+        return np.asarray(
+            self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        )
+
+    def remarks(self, table: pd.DataFrame) -> list[str]:
+        """Look for what would make the model's answers about a table misleading.
+
+        Parameters
+        ----------
+        table
+            Rows with the training columns.
+
+        Returns
+        -------
+        list of str
+            One sentence for each column with levels that the model has not seen.
+        """
+        return self.alignment.remarks(table)
+
+
+class ScoringAdapter(ModelAdapter):
+    """A model with one output: its scores if it has classes, and else its number."""
+
+    scores_decide = True
+
+    @abstractmethod
+    def output(self, rows: Any) -> Array: ...
+
+    def predict(self, rows: Any) -> Any:
+        return self.output(rows) if self.classes is None else self.classify(self.scores(rows))
+
+    def scores(self, rows: Any) -> Any:
+        output = np.asarray(self.output(rows), float)
+        one_probability = output.ndim == 1 and self.score_kind == "probability"
+        return np.column_stack([1 - output, output]) if one_probability else output
+
+
+def is_unchanged(model: Any, package: str) -> bool:
+    """Whether the model is of one of a package's classes, and predicts as that class does.
+
+    A user's subclass, or a `predict` that was set on the instance, may predict in any way.
+    """
+    patched = {"predict", "predict_proba", "decision_function"} & getattr(model, "__dict__", {}).keys()
+    return type(model).__module__.partition(".")[0] == package and not patched

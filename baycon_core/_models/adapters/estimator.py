@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
+from sklearn.impute import SimpleImputer
 
-from baycon_core._models.adapters.base import ModelAdapter
+from baycon_core._features.tables import as_table, from_pandas, library_of
+from baycon_core._models.adapters.alignment import Alignment, Levels, match_columns
+from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
+from baycon_core._models.adapters.lightgbm import LightGbmAdapter
+from baycon_core._models.adapters.xgboost import XgBoostAdapter
+from baycon_core._models.sklearn_private import boosting_preprocessor
+
+_WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 
 
 class EstimatorAdapter(ModelAdapter):
@@ -14,41 +25,105 @@ class EstimatorAdapter(ModelAdapter):
     def accepts(cls, model: Any) -> bool:
         return hasattr(model, "predict") or callable(model)
 
-    def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        if getattr(model, "classes_", None) is not None:
-            self.classes = np.asarray(model.classes_)
-            if hasattr(model, "predict_proba"):
-                self.score_kind = "probability"
-            elif hasattr(model, "decision_function"):
-                self.score_kind = "decision"
+    def __init__(self, model: Any, X_train: Any) -> None:
+        super().__init__(model, X_train)
+        self._describe(model)
+        table, self._library = as_table(X_train), library_of(X_train)
+        self._takes_arrays = self._library is None and not isinstance(X_train, pd.DataFrame)
+        names = None if self._takes_arrays else _column_names(model)
+        if names is None and not self._takes_arrays and (boosted := _boosted_step(model, table)):
+            names = boosted.alignment.columns
+        self.by_position = names is None and hasattr(model, "n_features_in_")
+        columns = match_columns(table, names, getattr(model, "n_features_in_", None))
+        self._names = columns if names is None else names
+        renamed = table[columns].set_axis(self._names, axis=1)
+        # A boosted model inside a wrapper takes its levels only as the category dtype.
+        boosted = None if self._takes_arrays else _boosted_step(model, renamed)
+        self._categories = boosted.alignment.levels if boosted else {}
+        known = dict(_encoded_levels(model, self._names)) | self._categories
+        self._respelled = {
+            name: levels
+            for name, levels in known.items()
+            if name in renamed and not levels.are_those_of(renamed[name])
+        }
+        self.alignment = Alignment(
+            columns,
+            {column: known[name] for column, name in zip(columns, self._names, strict=True) if name in known},
+        )
+
+    def _describe(self, model: Any) -> None:
+        follows_the_api = isinstance(model, BaseEstimator)
+        self.is_regressor = follows_the_api and is_regressor(model)
+        if follows_the_api and is_outlier_detector(model):
+            self.classes = np.array([-1, 1])
+        elif (classes := getattr(model, "classes_", None)) is not None and len(classes):
+            self.classes = np.asarray(classes)
+        if self.classes is not None and hasattr(model, "predict_proba"):
+            self.score_kind = "probability"
+        elif self.classes is not None and hasattr(model, "decision_function"):
+            self.score_kind = "decision"
+
+    def prepared(self, rows: Any) -> Any:
+        """Rows with the model's own columns and levels, in the library of the training table."""
+        if self._takes_arrays:
+            return rows
+        table = self.alignment.table(rows)
+        if self._respelled or self._categories or self._names != self.alignment.columns:
+            table = table.set_axis(self._names, axis=1)
+            for name, levels in self._categories.items():
+                ordered = getattr(table[name].dtype, "ordered", False)
+                table[name] = pd.Categorical.from_codes(
+                    levels.positions(table[name]).clip(-1), levels.known, ordered
+                )
+            for name in self._respelled.keys() - self._categories.keys():
+                table[name] = self._respelled[name].respelled(table[name])
+        return from_pandas(table, self._library)
 
     def predict(self, rows: Any) -> Any:
-        return getattr(self.model, "predict", self.model)(rows)
+        return getattr(self.model, "predict", self.model)(self.prepared(rows))
 
     def scores(self, rows: Any) -> Any:
         if self.score_kind == "probability":
-            return self.model.predict_proba(rows)
-        return self.model.decision_function(rows)
+            return self.model.predict_proba(self.prepared(rows))
+        return self.model.decision_function(self.prepared(rows))
 
 
-class ProbabilityAdapter(ModelAdapter):
-    """A model whose `predict` turns out to give one probability a class, as a Keras model's does."""
+def _column_names(model: Any) -> list[Any] | None:
+    names = [str(name) for name in getattr(model, "feature_names_in_", ())]
+    rewrites_names = any(type(step).__module__.startswith("lightgbm") for step in _first_steps(model))
+    return names if names and not rewrites_names else None
 
-    classes: Any
-    score_kind, scores_decide = "probability", True
 
-    @classmethod
-    def accepts(cls, model: Any) -> bool:
-        return False  # only the model's output can show it
+def _first_steps(model: Any) -> Iterator[Any]:
+    """The model, and those inside it that get the table as it is."""
+    yield model
+    inner = [step for _, step in getattr(model, "steps", ())[:1]]
+    for step in inner or [getattr(model, name) for name in _WRAPPED if hasattr(model, name)][:1]:
+        yield from _first_steps(step)
 
-    def __init__(self, inner: ModelAdapter, n_classes: int) -> None:
-        super().__init__(inner.model)
-        self._inner = inner
-        self.classes = np.arange(n_classes) if inner.classes is None else inner.classes
 
-    def predict(self, rows: Any) -> Any:
-        return self.classes[np.asarray(self.scores(rows)).argmax(axis=1)]
+def _boosted_step(model: Any, table: pd.DataFrame) -> ModelAdapter | None:
+    for step in _first_steps(model):
+        for kind in (LightGbmAdapter, XgBoostAdapter):
+            if kind.accepts(step) and getattr(step, "n_features_in_", None):
+                return kind(step, table)
+    return None
 
-    def scores(self, rows: Any) -> Any:
-        return self._inner.predict(rows)
+
+def _encoded_levels(step: Any, names: Sequence[Any]) -> Iterator[tuple[Hashable, Levels]]:
+    """The levels of the encoders that get the table's own values, at most with gaps filled."""
+    names = list(getattr(step, "feature_names_in_", names))
+    if names and len(getattr(step, "categories_", ())) == len(names):
+        yield from zip(names, map(Levels, step.categories_), strict=True)
+    if is_unchanged(step, "xrf_core") and getattr(step, "n_features_in_", None) == len(names):
+        yield from ((names[position], Levels(levels)) for position, levels in step.levels_.items())
+    for _, inner in getattr(step, "steps", ()):
+        yield from _encoded_levels(inner, names)
+        if not isinstance(inner, SimpleImputer):
+            break
+        names = list(inner.get_feature_names_out())
+    for _, inner, _ in getattr(step, "transformers_", ()):
+        yield from _encoded_levels(inner, [])
+    for inner in (boosting_preprocessor(step), *(getattr(step, name, None) for name in _WRAPPED)):
+        if inner is not None:
+            yield from _encoded_levels(inner, names)

@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from baycon_core._common import Array
+from baycon_core._features.tables import to_pandas
 from baycon_core._models.fast.svm import compile_svm
 from baycon_core._models.fast.trees import compile_forest
 
@@ -35,7 +36,7 @@ class FastModel:
         for step in self.prepare:
             rows = step.transform(rows)
         rows = rows.toarray() if hasattr(rows, "toarray") else rows
-        if isinstance(rows, pd.DataFrame):
+        if isinstance(rows := to_pandas(rows), pd.DataFrame):
             if any(dtype.kind not in "fiub" for dtype in rows.dtypes):
                 return None
             rows = rows.to_numpy(float, na_value=np.nan)

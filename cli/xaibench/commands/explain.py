@@ -46,7 +46,18 @@ _MAX_ROWS = 100_000
     "--model",
     default="rf",
     show_default=True,
-    help=f"{', '.join(MODELS)} (rf for short is the first), or a joblib or skops file (which runs code).",
+    help=f"{', '.join(MODELS)} (rf for short is the first), a model file, or module:function.",
+)
+@click.option(
+    "--output",
+    type=click.Choice(["labels", "probabilities", "probability", "logits", "number"]),
+    help="What a function gives.",
+)
+@click.option("--classes", metavar="A,B", help="Names for the model's classes, in its order.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The probability from which the second class is predicted.",
 )
 @click.option("--trust", is_flag=True, help="Load a skops file that holds types from unknown packages.")
 @click.option(
@@ -93,13 +104,24 @@ def explain(data: str, **options: Any) -> None:
     """
     check_outputs([data, options["model"], options["constraints"]], options["plot"], options["csv"])
     rows, constraints = _rows(options["rows"]), _constraints(options)
-    dataset = open_dataset(dataset_spec(data, options))
+    dataset = open_dataset(dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS)))
     dataset.check_rows(rows)
 
     from xaibench.workflows.explain import advice, wording
-    from xaibench.workflows.explained_model import prepare_model
+    from xaibench.workflows.explained_model import ModelRequest, prepare_model
 
-    explained = prepare_model(options["model"], dataset, rows, options["seed"], options["trust"])
+    explained = prepare_model(
+        ModelRequest(
+            options["model"],
+            options["trust"],
+            options["output"],
+            options["classes"] and next(csv.reader([options["classes"]], skipinitialspace=True)),
+            options["threshold"],
+        ),
+        dataset,
+        rows,
+        options["seed"],
+    )
     say(explained.quality, err=options["as_json"])
     request = advice.Request(**{name: options[name] for name in advice.Request.__dataclass_fields__})
     results = advice.advise(explained, rows, constraints, request)

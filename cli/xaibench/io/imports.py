@@ -21,7 +21,7 @@ def is_import_path(name: str) -> bool:
     return "." in name or ":" in name
 
 
-def import_object(path: str, folder: Path) -> Any:
+def import_object(path: str, folder: Path, models_too: bool = False) -> Any:
     """Resolve `package.module:Name` or `package.module.Name`, looking in the config's folder too."""
     sys.path.append(str(folder))
     importlib.invalidate_caches()
@@ -32,7 +32,7 @@ def import_object(path: str, folder: Path) -> Any:
         raise BadInput(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(folder))
-    if not callable(found):
+    if not (callable(found) or (models_too and hasattr(found, "predict"))):
         raise BadInput(f"{path!r} is no class or function; give a path such as my_module:MyClass.")
     top = str(getattr(found, "__module__", "")).partition(".")[0]
     if top in sys.modules and _source(top).parent in (folder, folder / top):

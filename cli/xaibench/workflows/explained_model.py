@@ -1,55 +1,66 @@
-"""The model to explain, trained or loaded, and the table in the form that it takes."""
+"""The model to explain, trained or loaded, and the columns that it takes."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn import metrics
 
+from baycon_core import InputError, InputWarning, ModelAdapter, StatedModel, adapt_model
 from xaibench.config.components import ModelSpec
 from xaibench.data.dataset import Dataset
+from xaibench.data.labels import match_label
 from xaibench.errors import BadInput, unknown
+from xaibench.io.imports import import_object
 from xaibench.registry.models import MODELS
 from xaibench.registry.training import train_model
-from xaibench.workflows.alignment import align_levels, dtype_variants, model_columns
 from xaibench.workflows.model_files import load_model
+from xaibench.workflows.model_quality import assess, figures, predictions
 
 _TUNING_ROWS = 2000
-_SCORED_ROWS = 5000
 _TEST_SHARE = 0.2
+_GUESSED_FROM_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """What the flags say about the model."""
+
+    model: str
+    trust: bool = False
+    output: Any = None
+    classes: list[str] | None = None
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
 class ExplainedModel:
-    model: Any
+    model: ModelAdapter
     X: pd.DataFrame
     categorical: list[str]
     classes: list[Any] | None
     """None for regression."""
     quality: str
-    """A sentence on how good the model is."""
+    """Sentences on how good the model is."""
+    training_rows: pd.Index
+    """The rows on which it was trained or, for a loaded one, would be trained again."""
 
 
-def prepare_model(name: str, dataset: Dataset, rows: list[int], seed: int, trust: bool) -> ExplainedModel:
-    name = "random_forest" if name == "rf" else name
+def prepare_model(request: ModelRequest, dataset: Dataset, rows: list[int], seed: int) -> ExplainedModel:
+    # A model that was fitted on an array has no names to check; the user is told that, once.
+    warnings.filterwarnings("ignore", "X has feature names")
+    name = "random_forest" if request.model == "rf" else request.model
     if name in MODELS:
-        return _trained(name, dataset, rows, seed)
-    if not Path(name).is_file():
-        raise (
-            BadInput(f"There is no model file {name!r}.")
-            if Path(name).suffix
-            else unknown("model", name, ["rf", *MODELS])
-        )
-    return _loaded(Path(name), dataset, trust)
+        return _trained(name, request, dataset, rows, seed)
+    return _loaded(request, dataset)
 
 
-def _trained(name: str, dataset: Dataset, rows: list[int], seed: int) -> ExplainedModel:
+def _trained(
+    name: str, request: ModelRequest, dataset: Dataset, rows: list[int], seed: int
+) -> ExplainedModel:
     """The explained rows are held out too, unless they are most of the table."""
     X, y = dataset.labelled()
     held = X.sample(frac=_TEST_SHARE, random_state=seed).index
@@ -57,68 +68,83 @@ def _trained(name: str, dataset: Dataset, rows: list[int], seed: int) -> Explain
         held = held.union(X.index.intersection(rows))
     if not len(held) or len(X) - len(held) < 2:
         raise BadInput(f"{len(X)} rows with a target are too few to train and test a model.")
-    train = dataset.labelled(held)
-    model, _ = train_model(ModelSpec(name=name, tuning_rows=_TUNING_ROWS), None, *train, dataset.task, seed)
-    classes = model.classes_.tolist() if dataset.task == "classification" else None
-    figures = _figures(model, X.loc[held], y.loc[held], classes)
-    quality = f"Trained a {name} model on {len(train[0]):,} rows. On {len(held):,} held-out rows: {figures}."
-    return ExplainedModel(model, dataset.X, dataset.categorical, classes, quality)
-
-
-def _loaded(path: Path, dataset: Dataset, trust: bool) -> ExplainedModel:
-    model = load_model(path, trust)
-    # A model that was fitted on an array has no names to check; the column count is checked instead.
-    warnings.filterwarnings("ignore", "X has feature names")
-    X, remarks = align_levels(model, model_columns(model, dataset))
-    categorical = [name for name in dataset.categorical if name in X]
-    X = _accepted(model, dtype_variants(X, categorical))
-    y = dataset.y.dropna().iloc[:_SCORED_ROWS]
-    classes = np.asarray(model.classes_).tolist() if hasattr(model, "classes_") else None
-    if classes is None and dataset.task == "classification" and not hasattr(model, "score"):
-        classes = y.unique().tolist()
-    if classes is not None and not set(y) <= set(classes):
-        listed = ", ".join(map(repr, classes[:12]))
-        quality = (
-            f"Its classes ({listed}) are not those of {y.name!r}, so it is not scored. --to and the answers "
-            "use the model's classes."
+    if request.output or request.classes:
+        raise BadInput(
+            "--output and --classes describe a model of yours; bench knows the one that it trains."
         )
-    elif not len(y) or (classes is None and y.dtype.kind not in "iuf"):
-        quality = f"It predicts numbers and {y.name!r} holds none, so it is not scored."
-    else:
-        figures = _figures(model, X.loc[y.index], y, classes)
-        quality = f"On {len(y):,} rows of the table, which it may have been trained on: {figures}."
-    return ExplainedModel(model, X, categorical, classes, " ".join([f"Loaded {path}.", quality, *remarks]))
+    train = dataset.labelled(held)
+    fitted, _ = train_model(ModelSpec(name=name, tuning_rows=_TUNING_ROWS), None, *train, dataset.task, seed)
+    model = _adapted(fitted, request, dataset)
+    classes = None if model.classes is None else model.classes.tolist()
+    shown = figures(predictions(model, X.loc[held]), y.loc[held], classes is not None)
+    quality = f"Trained a {name} model on {len(train[0]):,} rows. On {len(held):,} held-out rows: {shown}."
+    return ExplainedModel(model, dataset.X, dataset.categorical, classes, quality, train[0].index)
 
 
-def _accepted(model: Any, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    errors = []
-    for X in tables:
-        try:
-            _predict(model, X.iloc[:5])
-            return X
-        except BadInput as error:
-            errors.append(error)
-    raise errors[0]
+def open_model(request: ModelRequest, dataset: Dataset) -> ModelAdapter:
+    """A file, or a function by import path."""
+    name = request.model
+    if Path(name).is_file():
+        return _adapted(load_model(Path(name), request.trust), request, dataset)
+    if ":" in name and not Path(name).drive and "/" not in name:
+        return _adapted(import_object(name, Path.cwd(), models_too=True), request, dataset)
+    if Path(name).suffix:
+        raise BadInput(f"There is no model file {name!r}. A function is given as module:function.")
+    raise unknown("model", name, ["rf", *MODELS])
 
 
-def _predict(model: Any, X: pd.DataFrame) -> Any:
-    try:
-        predicted = np.asarray(getattr(model, "predict", model)(X))
-    except Exception as error:
-        cause = str(error).partition("Stack trace:")[0].strip()  # XGBoost appends its native one
-        raise BadInput(f"The model's predict raised {type(error).__name__}: {cause}") from None
-    if pd.isna(predicted).any():
-        raise BadInput("The model's predict returned NaN for rows of the table.")
-    return predicted
+def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
+    model, y = open_model(request, dataset), dataset.y.dropna().infer_objects()
+    X, remarks = dataset.X[model.alignment.columns], model.remarks(dataset.X)
+    if model.by_position and X.shape[1] > 1:
+        remarks.append("It names no columns, so it gets them in the table's order.")
+    classes = None if model.classes is None else model.classes.tolist()
+    if classes is None and not model.is_regressor:
+        predicted = predictions(model, X[:_GUESSED_FROM_ROWS])
+        output = request.output or _likely_output(predicted, dataset)
+        if request.output is None:
+            remarks.append(f"Its output is taken for: {output}. --output states it.")
+        model = adapt_model(StatedModel(model, output), X)
+        if output == "labels":
+            classes = list(dict.fromkeys([*pd.unique(predicted).tolist(), *_labels_like(predicted, y)]))
+        elif model.classes is not None:
+            classes = model.classes.tolist()
+    sentences = [f"Loaded {request.model}.", *assess(model, X, y, classes), *remarks]
+    categorical = [name for name in X if name in dataset.categorical or name in model.alignment.levels]
+    return ExplainedModel(model, X, categorical, classes, " ".join(sentences), y.index)
 
 
-def _figures(model: Any, X: pd.DataFrame, y: pd.Series, classes: list[Any] | None) -> str:
-    predicted = _predict(model, X)
-    if classes is None:
-        error = metrics.mean_absolute_error(y, predicted)
-        return f"R² {metrics.r2_score(y, predicted):.2f}, mean absolute error {error:.4g}"
-    predicted = (
-        predicted.argmax(axis=1) if predicted.ndim == 2 and predicted.shape[1] > 1 else predicted.ravel()
+def _likely_output(predicted: Any, dataset: Dataset) -> Any:
+    if predicted.ndim == 2:
+        return "probabilities"
+    fractions = predicted.dtype.kind == "f" and (predicted % 1).any()
+    return (
+        "number"
+        if predicted.dtype.kind in "fiu" and (fractions or dataset.task == "regression")
+        else "labels"
     )
-    commonest = y.value_counts(normalize=True).iloc[0]
-    return f"accuracy {(y == predicted).mean():.1%} (always guessing the commonest class: {commonest:.1%})"
+
+
+def _labels_like(predicted: Any, y: pd.Series) -> list[Any]:
+    """The table's classes, if the model's are among them. It may predict some for no row of the table."""
+    return y.unique().tolist() if set(predicted) <= set(y) else []
+
+
+def _adapted(model: Any, request: ModelRequest, dataset: Dataset) -> ModelAdapter:
+    classes: list[Any] | None = request.classes
+    if classes is not None and dataset.y.notna().any():
+        classes = [match_label(name, dataset.y.dropna().unique().tolist()) for name in classes]
+    elif classes is not None and all(name.lstrip("-").isdigit() for name in classes):
+        classes = list(map(int, classes))
+    if request.output or classes or request.threshold:
+        model = StatedModel(model, request.output, classes=classes, threshold=request.threshold)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)  # they are printed as remarks
+        try:
+            return adapt_model(model, dataset.X)
+        except InputError as error:
+            if "lacks a column" not in str(error) and "by position" not in str(error):
+                raise
+            left_out = [name for name in dataset.kinds if name not in dataset.X and name != dataset.y.name]
+            hint = f" Left out of the table: {', '.join(left_out)}." if left_out else ""
+            raise BadInput(f"{error}{hint} --type COLUMN=TYPE takes a column in, or ignores it.") from None

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import io
+import re
 import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +16,117 @@ import joblib
 from xaibench.errors import BadInput
 from xaibench.io.files import write_atomically
 
-_KNOWN_PACKAGES = ("sklearn.", "numpy.dtype", "xrf_core.", "xgboost.", "lightgbm.", "collections.")
+_HEAD_BYTES = 64
+_ESTIMATOR_PACKAGES = ("sklearn", "xrf_core", "xgboost", "lightgbm")
+_PARTS = re.compile(
+    r"numpy\.dtype|functools\.partial|collections\.(OrderedDict|defaultdict)|xgboost\.core\.Booster|lightgbm\.basic\.Booster"
+    r"|sklearn\.(_loss\.(_loss|link|loss)|tree\._tree|model_selection\._split|neighbors\._(kd|ball)_tree"
+    r"|metrics\._dist_metrics|gaussian_process\.kernels|neural_network\._stochastic_optimizers"
+    r"|ensemble\._hist_gradient_boosting\.predictor)\.[A-Z]\w*"
+    r"|sklearn\.(calibration\._CalibratedClassifier|compose\._column_transformer\.(make_column_selector|_RemainderColsList)"
+    r"|metrics\._scorer\._(Passthrough)?Scorer|utils\._bunch\.Bunch|utils\.validation\.check_array)"
+)
+"""What fitted estimators hold besides other estimators. skops lists the function in a partial too."""
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    name: str
+    start: bytes
+    """A pattern for the file's first bytes."""
+    package: str
+    load: Callable[[Any, bytes], Any]
+    """From the imported package and the file's content."""
+
+
+FORMATS = (
+    FileFormat(
+        "XGBoost (.json, .ubj)",
+        rb'\s*\{\s*("|L\0{7}\x07)learner',
+        "xgboost",
+        lambda xgboost, content: xgboost.Booster(model_file=bytearray(content)),
+    ),
+    FileFormat(
+        "LightGBM (.txt)",
+        rb"tree\r?\n",
+        "lightgbm",
+        lambda lightgbm, content: lightgbm.Booster(model_str=content.replace(b"\r\n", b"\n").decode()),
+    ),
+    FileFormat(
+        "CatBoost (.cbm)",
+        rb"CBM1",
+        "catboost",
+        lambda catboost, content: catboost.CatBoost().load_model(blob=content),
+    ),
+    FileFormat(
+        "ONNX (.onnx)",
+        rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a]",
+        "onnxruntime",
+        lambda runtime, content: runtime.InferenceSession(content, providers=["CPUExecutionProvider"]),
+    ),
+    FileFormat(
+        "joblib or pickle",
+        rb"\x80[\x02-\x05]|\x78[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\0|\x04\x22\x4d\x18|ZF|c[\w.]+\n",
+        "joblib",
+        lambda joblib, content: joblib.load(io.BytesIO(content)),
+    ),
+)
 
 
 def load_model(path: Path, trust: bool) -> Any:
+    """The file's content says what it is, whatever its name."""
+    content = path.read_bytes()
+    found = next((kind for kind in FORMATS if re.match(kind.start, content[:_HEAD_BYTES])), None)
+    if found is None and not _is_skops(path):
+        raise BadInput(
+            f"{path} cannot be loaded: it is no model file of a known format. The formats are "
+            f"{', '.join(kind.name for kind in FORMATS)} and skops. For any other model, give a function "
+            "of rows, such as --model scoring:predict."
+        )
     try:
-        model = _load_skops(path, trust) if zipfile.is_zipfile(path) else joblib.load(path)
+        model = (
+            found.load(importlib.import_module(found.package), content) if found else _load_skops(path, trust)
+        )
     except BadInput:
         raise
+    except ModuleNotFoundError as error:
+        raise BadInput(f"{path} cannot be loaded without {error.name}, which is not installed.") from None
     except Exception as error:
+        cause = str(error).partition("Stack trace:")[0].strip()
         raise BadInput(
-            f"{path} cannot be loaded as a joblib or skops model: {type(error).__name__}: {error}"
+            f"{path} cannot be loaded as {found.name if found else 'skops'}: {type(error).__name__}: {cause}"
         ) from None
-    if not (hasattr(model, "predict") or callable(model)):
+    if not (hasattr(model, "predict") or hasattr(model, "get_inputs") or callable(model)):
         raise BadInput(f"{path} holds a {type(model).__name__}, which has no predict method.")
     return model
+
+
+def _is_skops(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "schema.json").exists()
 
 
 def _load_skops(path: Path, trust: bool) -> Any:
     import skops.io
 
     types = skops.io.get_untrusted_types(file=path)
-    if not trust and (foreign := [name for name in types if not name.startswith(_KNOWN_PACKAGES)]):
+    if not trust and (foreign := [name for name in types if not _is_estimator_or_part(name)]):
         raise BadInput(f"{path} holds {', '.join(foreign)}, which could run code. Add --trust to load it.")
     return skops.io.load(path, trusted=types)
+
+
+def _is_estimator_or_part(name: str) -> bool:
+    """Importing runs code too, so the name must look right before it is looked up."""
+    from sklearn.base import BaseEstimator
+
+    module, _, kind = name.rpartition(".")
+    if _PARTS.fullmatch(name):
+        return True
+    if module.partition(".")[0] not in _ESTIMATOR_PACKAGES or re.search(
+        r"test|mock|check|__|externals", module
+    ):
+        return False
+    found = getattr(importlib.import_module(module), kind, None)
+    return isinstance(found, type) and issubclass(found, BaseEstimator)
 
 
 def save_model(model: Any, path: Path) -> None:

@@ -89,5 +89,5 @@ def _targets(explained: ExplainedModel, rows: list[int], request: Request) -> Ta
     low, high = parse_range(to if ".." in to else f"{to}..")
     if ".." in to or low is None:
         return Target.between(-math.inf if low is None else low, math.inf if high is None else high)
-    predictions = np.ravel(getattr(explained.model, "predict", explained.model)(explained.X.iloc[rows]))
+    predictions = np.ravel(explained.model.predict(explained.X.iloc[rows]))
     return [Target.at_least(low) if prediction <= low else Target.at_most(low) for prediction in predictions]

@@ -1,0 +1,52 @@
+"""Users' tables, of whatever library, as pandas DataFrames and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import narwhals.stable.v1 as nw
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import InputError
+
+
+def library_of(data: Any) -> Any:
+    """The library of a table that is not pandas', such as polars or pyarrow; else None."""
+    if isinstance(data, pd.DataFrame | np.ndarray):
+        return None
+    table = nw.from_native(data, eager_only=True, pass_through=True)
+    return table.implementation if isinstance(table, nw.DataFrame) else None
+
+
+def to_pandas(data: Any) -> Any:
+    """A table as a dense DataFrame. Anything else stays as it is."""
+    if library_of(data) is not None:
+        return nw.from_native(data, eager_only=True).to_pandas()
+    if isinstance(data, pd.DataFrame) and any(isinstance(dtype, pd.SparseDtype) for dtype in data.dtypes):
+        return data.apply(lambda column: column.sparse.to_dense() if hasattr(column, "sparse") else column)
+    return data
+
+
+def from_pandas(table: pd.DataFrame, library: Any) -> Any:
+    if library is None:
+        return table
+    return nw.from_arrow(nw.from_native(table.reset_index(drop=True)), backend=library).to_native()
+
+
+def as_table(data: Any) -> pd.DataFrame:
+    """The training data as a DataFrame, without a copy where it is one or an array."""
+    data = to_pandas(data)
+    if not isinstance(data, pd.DataFrame):
+        if hasattr(data, "toarray"):
+            raise InputError("The training data is a sparse matrix; pass a DataFrame or a dense array.")
+        array = np.asarray(data)
+        if array.ndim != 2:
+            raise InputError(f"The training data must have rows and columns; got shape {array.shape}.")
+        data = pd.DataFrame(array, copy=False)
+        data = data.infer_objects() if array.dtype == object else data
+    if data.empty:
+        raise InputError(f"The training data is empty; got shape {data.shape}.")
+    if data.columns.has_duplicates:
+        raise InputError(f"The training data repeats column {data.columns[data.columns.duplicated()][0]!r}.")
+    return data

@@ -1,0 +1,116 @@
+"""An onnxruntime `InferenceSession`."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from baycon_core._common import InputError
+from baycon_core._features.tables import as_table
+from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text, match_columns, spelling
+from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
+
+_DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(string)": "object"}
+_LEVEL_LISTS = ("cats_strings", "keys_strings", "classes_strings")
+_CLASS_LISTS = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
+
+
+class OnnxAdapter(ModelAdapter):
+    """The graph takes one matrix, or one input for each column. A classifier gives labels, then scores."""
+
+    @classmethod
+    def accepts(cls, model: Any) -> bool:
+        return is_unchanged(model, "onnxruntime") and hasattr(model, "get_inputs")
+
+    def __init__(self, model: Any, X_train: Any) -> None:
+        # A session cannot be pickled for a worker, and has no public way to its graph. It keeps its source.
+        source = model._model_bytes or Path(model._model_path).read_bytes()
+        super().__init__(source, X_train)
+        self._session, table, lists = model, as_table(X_train), _attribute_lists(source)
+        self._inputs = {given.name: (given.type, len(given.shape)) for given in model.get_inputs()}
+        width = model.get_inputs()[0].shape[-1]
+        self.by_position = len(self._inputs) == 1 and (width != 1 or table.shape[1] == 1)
+        if self.by_position:
+            columns = match_columns(table, None, width if isinstance(width, int) else None)
+        else:
+            columns = match_columns(
+                table, [*self._inputs], len(self._inputs), lambda name: re.sub(r"\W", "_", name)
+            )
+        # The graph does not say in a plain way which list of levels belongs to which input.
+        level_lists = [values for name, values in lists if name in _LEVEL_LISTS]
+        levels = {
+            name: Levels(max(level_lists, key=lambda known: _overlap(known, table[name])))
+            for name in columns
+            if level_lists and holds_text(table[name])
+        }
+        self.alignment = Alignment(columns, levels)
+        if len(model.get_outputs()) > 1:
+            self._find_classes(table[:1], [values for name, values in lists if name in _CLASS_LISTS])
+        self.is_regressor = (
+            any(name == "post_transform" for name, _ in lists) and len(model.get_outputs()) == 1
+        )
+
+    def _find_classes(self, row: pd.DataFrame, listed: list[list[Any]]) -> None:
+        scores = self._run(row, 1)[0]
+        if isinstance(scores, dict) or (listed and len(listed[-1]) == np.size(scores)):
+            self.classes = np.asarray(list(scores) if isinstance(scores, dict) else listed[-1])
+            values = self.scores(row)
+            self.score_kind = (
+                "probability" if values.min() >= 0 and abs(values.sum() - 1) < 1e-4 else "decision"
+            )
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        return onnxruntime.InferenceSession(self.model, providers=["CPUExecutionProvider"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_session"}
+
+    def predict(self, rows: Any) -> Any:
+        return self._run(rows, 0)
+
+    def scores(self, rows: Any) -> Any:
+        scores = self._run(rows, 1)
+        return np.array([list(row.values()) for row in scores]) if isinstance(scores[0], dict) else scores
+
+    def _run(self, rows: Any, output: int) -> Any:
+        table = self.alignment.table(rows).copy(deep=False)
+        for name, levels in self.alignment.levels.items():
+            table[name] = levels.respelled(table[name])
+        blocks = [table] if self.by_position else [table[[name]] for name in table]
+        feed = {}
+        for (name, (kind, n_axes)), block in zip(self._inputs.items(), blocks, strict=True):
+            dtype = _DTYPES.get(kind, kind.removeprefix("tensor(").removesuffix(")"))
+            if dtype != "object" and not dtype.startswith("float") and block.isna().any(axis=None):
+                raise InputError(f"The input {name!r} takes whole numbers, and so no missing value.")
+            values = (
+                block.fillna("").map(str).to_numpy(object) if dtype == "object" else block.to_numpy(dtype)
+            )
+            feed[name] = values.ravel() if n_axes == 1 else values
+        return self._session.run([self._session.get_outputs()[output].name], feed)[0]
+
+
+def _attribute_lists(source: bytes) -> list[tuple[str, list[Any]]]:
+    try:
+        import onnx
+    except ImportError:
+        raise InputError(
+            "Reading an ONNX model's classes and levels needs a package: pip install onnx"
+        ) from None
+    return [
+        (attribute.name, [text.decode() for text in attribute.strings] or list(attribute.ints))
+        for node in onnx.load_model_from_string(source).graph.node
+        for attribute in node.attribute
+        if attribute.name in (*_LEVEL_LISTS, *_CLASS_LISTS, "post_transform")
+    ]
+
+
+def _overlap(known: list[Any], column: pd.Series) -> int:
+    return len(set(map(spelling, known)) & set(map(spelling, column.dropna().unique())))
