@@ -55,13 +55,21 @@ def performance(outputs: Array, y: Array, weights: Array, metric: str) -> Array:
     if metric == "r2":
         variance = weights @ (y - weights @ y) ** 2
         return np.asarray(1 - (outputs[:, 0] - y) ** 2 @ weights / max(variance, 1e-300))
-    # `argmax` over a short middle axis is several times slower than this.
+    return class_performance(winners(outputs), y, weights, metric)
+
+
+def winners(outputs: Array) -> Array:
+    """Forests × rows: the class with the most votes. `argmax` over a short middle axis is far slower."""
     predicted, highest = np.zeros(outputs[:, 0].shape, np.int32), outputs[:, 0].copy()
     for label in range(1, outputs.shape[1]):
-        predicted[outputs[:, label] > highest] = label
+        np.maximum(predicted, (outputs[:, label] > highest) * np.int32(label), out=predicted)
         np.maximum(highest, outputs[:, label], out=highest)
+    return predicted
+
+
+def class_performance(predicted: Array, y: Array, weights: Array, metric: str) -> Array:
     if metric == "accuracy":
-        return np.asarray((predicted == y) @ weights)
+        return np.asarray((predicted == y.astype(predicted.dtype)) @ weights)
     scores = []
     for label in np.unique(y):
         called, actual = predicted == label, weights * (y == label)

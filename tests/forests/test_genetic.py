@@ -10,6 +10,7 @@ from sklearn.model_selection import train_test_split
 
 from samples import bundled
 from xrf_core import XRFClassifier, explainability_score
+from xrf_core._solvers.election import Election
 from xrf_core._solvers.genetic import normalize
 from xrf_core._training import performance
 
@@ -100,3 +101,17 @@ def test_performance_equals_scikit_learns_metrics():
             r2_score(y, outputs[0, 0], sample_weight=weights),
         ]
     )
+
+
+def test_counting_only_the_open_rows_gives_the_whole_vote():
+    rng = np.random.default_rng(0)
+    leanings = rng.dirichlet([0.5] * 3, 2000).T
+    outputs = (0.5 * leanings + 0.5 * rng.dirichlet([1] * 3, (12, 2000)).transpose(0, 2, 1)).astype(
+        np.float32
+    )
+    election = Election(outputs)
+    for concentration in (100, 5, 0.3):
+        weights = rng.dirichlet([concentration] * 12, 30)
+        np.testing.assert_array_equal(
+            election.winners(weights), np.tensordot(weights, outputs, 1).argmax(axis=1)
+        )

@@ -16,12 +16,15 @@ from scipy.special import softmax
 from xrf_core._common import Array
 from xrf_core._importances import tree_importances
 from xrf_core._preferences import explainability_score
-from xrf_core._training import Solution, Training, performance, tree_outputs
+from xrf_core._solvers.election import Election
+from xrf_core._training import Solution, Training, class_performance, performance, tree_outputs
 
 # The authors' program fixes these; the paper does not state them.
 _TOURNAMENT = 5
 _MUTATION = {"mu": 0.5, "sigma": 0.05, "indpb": 0.01}
 _BLOCK_CELLS = 20_000_000
+_WORTH_REMEMBERING = 1_500_000
+"""With this many votes to count, looking a genome up is far quicker than scoring it again."""
 _GLOBAL_RANDOM = threading.Lock()
 
 
@@ -59,6 +62,7 @@ class GeneticSolver:
         if not training.n_classes:  # centred, so that float32 keeps the digits that matter
             self._outputs -= training.y.mean()
             self._y = training.y - training.y.mean()
+        self._election = Election(self._outputs) if training.n_classes else None
         self._importances = tree_importances(trees, scaled=True)
         self._row_weights = training.row_weights()
 
@@ -69,7 +73,7 @@ class GeneticSolver:
         toolbox.register("mate", tools.cxOnePoint if len(self._trees) > 1 else lambda *pair: pair)
         toolbox.register("mutate", tools.mutGaussian, **_MUTATION)
         toolbox.register("select", tools.selTournament, tournsize=_TOURNAMENT)
-        toolbox.register("evaluate", self._objective, alpha=alpha)
+        toolbox.register("evaluate", self._evaluate, alpha=alpha, known={})
         toolbox.register("map", lambda evaluate, genomes: evaluate(genomes))  # a generation at once
         best, history = tools.HallOfFame(1), tools.Statistics()
         history.register("best", lambda _: list(best[0]))
@@ -88,16 +92,26 @@ class GeneticSolver:
         weights = normalize(np.array(log.select("best")), settings.normalization)
         return Solution(self._trees, weights[-1], weights)
 
+    def _evaluate(self, genomes: list[_Genome], alpha: float, known: dict[Any, Any]) -> list[tuple[float]]:
+        """Once the population has converged, about half the children equal an earlier genome."""
+        if self._outputs.size < _WORTH_REMEMBERING:
+            return self._objective(genomes, alpha)
+        keys = list(map(tuple, genomes))
+        new = {key: genome for key, genome in zip(keys, genomes, strict=True) if key not in known}
+        known.update(zip(new, self._objective(list(new.values()), alpha), strict=True))
+        return [known[key] for key in keys]
+
     def _objective(self, genomes: list[_Genome], alpha: float) -> list[tuple[float]]:
         """Equation 2 for a whole generation: two matrix products."""
-        if not genomes:
-            return []
         training, outputs = self._training, self._outputs
         weights = normalize(np.array(genomes), self._settings.normalization)
         size, scores = max(_BLOCK_CELLS // outputs[0].size, 1), []
         for start in range(0, len(weights), size):
-            votes = np.tensordot(weights[start : start + size].astype(np.float32), outputs, 1)
-            scores.append(performance(votes, self._y, self._row_weights, training.performance))
+            block, against = weights[start : start + size], (self._y, self._row_weights, training.performance)
+            if self._election is not None:
+                scores.append(class_performance(self._election.winners(block), *against))
+            else:
+                scores.append(performance(np.tensordot(block.astype(np.float32), outputs, 1), *against))
         xs = explainability_score(training.preferences, weights @ self._importances, training.similarity)
         return [(value,) for value in (np.concatenate(scores) + alpha * xs).tolist()]
 
