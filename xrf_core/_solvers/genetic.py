@@ -103,6 +103,8 @@ class GeneticSolver:
 
     def _objective(self, genomes: list[_Genome], alpha: float) -> list[tuple[float]]:
         """Equation 2 for a whole generation: two matrix products."""
+        if not genomes:
+            return []
         training, outputs = self._training, self._outputs
         weights = normalize(np.array(genomes), self._settings.normalization)
         size, scores = max(_BLOCK_CELLS // outputs[0].size, 1), []
