@@ -8,17 +8,23 @@ from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters import adapt_model
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.stated import StatedModel
+from baycon_core._models.retraining import retrained
+from baycon_core._objective.cost import Cost
 from baycon_core._objective.distance import Gower, median_deviations
 from baycon_core._objective.goal import Goal
+from baycon_core._objective.prices import Prices
 from baycon_core._objective.target import Target
 from baycon_core._results.change import Change
 from baycon_core._results.explanation import Explanation, Stats
 from baycon_core._results.judge import Judge
+from baycon_core._results.proof import Opening, Proof
+from baycon_core._results.working_values import WorkingValues
 from baycon_core._search.meter import Meter
 from baycon_core._search.search import Search
 from baycon_core.explainers import (
     MOC,
     BayCon,
+    Exact,
     Exhaustive,
     Explainer,
     GrowingSpheres,
@@ -33,7 +39,9 @@ __all__ = [
     "BayCon",
     "Change",
     "Constraints",
+    "Cost",
     "Domain",
+    "Exact",
     "Exhaustive",
     "Explainer",
     "Explanation",
@@ -48,13 +56,18 @@ __all__ = [
     "Meter",
     "ModelAdapter",
     "NearestExample",
+    "Opening",
     "PaperBayCon",
+    "Prices",
+    "Proof",
     "RandomSearch",
     "Search",
     "StatedModel",
     "Stats",
     "Target",
     "Wachter",
+    "WorkingValues",
     "adapt_model",
     "median_deviations",
+    "retrained",
 ]

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from baycon_core._common import Array, InputError
+from baycon_core._features.rows import changed
 from baycon_core._results.drawing import LOWERED, OTHER, RAISED, draw_answers, open_frame
 from baycon_core._results.explanation import Explanation
 from baycon_core._search.question import Question
@@ -17,13 +20,13 @@ from baycon_core.explainers import Explainer
 
 __all__ = ["plot_change_frequency", "plot_changes", "plot_decision_surface"]
 
-_SURFACE_VALUES = 60
+_SURFACE_VALUES, _ZOOM_MARGIN = 160, 0.6
 
 
 def plot_changes(
     explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None
 ) -> Figure:
-    """The best different answers of each explanation, as shares of each feature's range.
+    """The best different answers of each explanation, in their own units against the training data.
 
     Parameters
     ----------
@@ -83,7 +86,7 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
 
 
 def plot_decision_surface(explainer: Explainer, explanation: Explanation, features: Sequence[Any]) -> Figure:
-    """The model over two features, with all others held at the explained row's values.
+    """The model over two features, around the row and its answers. All others keep the row's values.
 
     Parameters
     ----------
@@ -101,7 +104,9 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     pair = [question.space.index(key) for key in features]
     if len(set(pair)) != 2 or len(pair) != 2:
         raise InputError(f"A decision surface needs two different features; got {list(features)}.")
-    ticks = [_surface_values(question, i) for i in pair]
+    answers = explanation._coded(explanation.counterfactuals)
+    answers = answers[~changed(np.delete(answers, pair, axis=1), np.delete(question.x, pair)).any(axis=1)]
+    ticks = [_surface_values(question, i, answers[:, i]) for i in pair]
     rows = np.tile(question.x, (len(ticks[0]) * len(ticks[1]), 1))
     rows[:, pair] = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
     output, met = (values.reshape(len(ticks[1]), -1) for values in question.survey(rows))
@@ -113,12 +118,8 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
         surface, label="prediction" if explanation.target.kind == "range" else "score of the target"
     )
     if met.any() and not met.all():
-        axes.contour(ticks[0], ticks[1], met, [0.5], colors="white")
-    answers = question.space.encode(explanation.counterfactuals)
-    in_plane = ~(explanation.shifts.to_numpy() != 0)[:, np.setdiff1d(range(len(question.x)), pair)].any(
-        axis=1
-    )
-    axes.plot(*answers[in_plane][:, pair].T, "o", ms=4, color="white", mec="black", label="counterfactuals")
+        _outline(axes, surface.get_coordinates(), met)
+    axes.plot(*answers[:, pair].T, "o", ms=4, color="white", mec="black", label="counterfactuals")
     axes.plot(*question.x[pair], "*", ms=15, color=LOWERED, mec="black", label="explained row")
     for axis, i, values in zip((axes.xaxis, axes.yaxis), pair, ticks, strict=True):
         feature = question.space.features[i]
@@ -130,9 +131,23 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     return figure
 
 
-def _surface_values(question: Question, i: int) -> Array:
-    values = np.union1d(question.domain.axes(_SURFACE_VALUES).get(i, []), question.x[[i]])
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
+def _surface_values(question: Question, i: int, answers: Array) -> Array:
+    """The answers' own values are among them, so that each answer lies in a cell that was evaluated."""
+    domain, marked = question.domain, np.append(answers, question.x[i])
+    marked = marked[~np.isnan(marked)]
+    values = domain.axes(_SURFACE_VALUES).get(i, np.empty(0))
+    if len(values) and i not in domain.choices and len(marked) and (reach := _ZOOM_MARGIN * np.ptp(marked)):
+        spaced = np.linspace(marked.min() - reach, marked.max() + reach, _SURFACE_VALUES)
+        values = domain.snap(domain.moved(np.full(len(spaced), i), spaced))[:, i]
+    if len(values := np.union1d(values, marked)) < 2:
         raise InputError(f"{question.space.names[i]!r} cannot change, so it has no surface.")
     return np.asarray(values)
+
+
+def _outline(axes: Axes, corners: Any, met: Array) -> None:
+    """The cell edges between rows that meet the target and rows that do not."""
+    down, across = np.nonzero(met[:, 1:] != met[:, :-1])
+    upright = np.stack([corners[down, across + 1], corners[down + 1, across + 1]], axis=1)
+    down, across = np.nonzero(met[1:] != met[:-1])
+    level = np.stack([corners[down + 1, across], corners[down + 1, across + 1]], axis=1)
+    axes.add_collection(LineCollection(list(np.concatenate([upright, level])), colors="white"))

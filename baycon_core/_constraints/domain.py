@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array, InputError
+from baycon_core._constraints.bounds import Bounds
 from baycon_core._constraints.checked import CheckedConstraints
-from baycon_core._features.kinds import Categorical
+from baycon_core._constraints.derived import completed
+from baycon_core._features.combination import Combination
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
 
@@ -19,12 +21,16 @@ class Domain:
     A feature in `choices` takes one of those codes; any other takes a value between `low` and `high`
     at its column's precision. Its value in `x` is always allowed too.
 
+    A derived feature keeps the value of `x` in every row here, as it is no change. `completed` computes it.
+
     Attributes
     ----------
     low, high : array
         One bound a feature.
     choices : dict
         The codes of each categorical feature, and of each number that is limited to a list.
+    strides : array
+        A changed number is a multiple of this many of its column's smallest steps.
     free : array
         The positions of the features that have somewhere to go.
     max_changed : int
@@ -32,31 +38,34 @@ class Domain:
     """
 
     def __init__(self, constraints: CheckedConstraints, space: FeatureSpace, x: Array) -> None:
-        self.space, self.x, self._constraints = space, x, constraints
-        self.low = np.where(constraints.increase_only, np.fmax(constraints.low, x), constraints.low)
-        self.high = np.where(constraints.decrease_only, np.fmin(constraints.high, x), constraints.high)
-        self.choices = {i: self._directed(i, codes) for i, codes in constraints.choices.items()}
-        for i, codes in self.choices.items():
-            self.low[i], self.high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
-        movable = (self.low < self.high) | ((self.low == self.high) & (self.low != x))
-        self._frozen = constraints.immutable | ~movable
+        self.space, self.x, self.constraints = space, x, constraints
+        x_parts = space.part_codes(x[None])[0]
+        self._bounds = bounds = Bounds(constraints, space.parts, x_parts)
+        self._parts = first = [positions.start for positions in space.part_positions]
+        self.low, self.high, self._frozen = bounds.low[first], bounds.high[first], bounds.frozen[first]
+        self.strides = np.where(space.categorical, 1, constraints.strides[first])
+        self.choices = {i: bounds.choices[part] for i, part in enumerate(first) if part in bounds.choices}
+        for i, feature in enumerate(space.features):
+            if isinstance(feature, Combination):
+                members = zip(space.part_positions[i], feature.levels[: feature.n_seen].T, strict=True)
+                fits = [bounds.allow(part, codes) | ~changed(codes, x_parts[part]) for part, codes in members]
+                self.choices[i] = codes = np.flatnonzero(np.all(fits, axis=0)).astype(float)
+                self._frozen[i] = not (codes != x[i]).any()
+                self.low[i], self.high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
         self.low[self._frozen] = self.high[self._frozen] = np.nan_to_num(x[self._frozen])
         self.free = np.flatnonzero(~self._frozen)
         self.max_changed = min(constraints.max_changed, len(self.free))
         self._gapped = [
             i
             for i, codes in self.choices.items()
-            if not self._frozen[i] and not (space.categorical[i] and np.ptp(codes) == len(codes) - 1)
+            if not self._frozen[i] and not (space.categorical[i] and codes[-1] - codes[0] == len(codes) - 1)
         ]
-
-    def _directed(self, i: int, codes: Array) -> Array:
-        direction = int(self._constraints.increase_only[i]) - int(self._constraints.decrease_only[i])
-        if not direction:
-            return codes
-        feature, rank_of_x, ranks = self.space.features[i], self.x[i], codes
-        if isinstance(feature, Categorical):
-            rank_of_x, ranks = feature.ranks()[int(rank_of_x)], feature.ranks()[codes.astype(int)]
-        return np.asarray(codes[~(direction * (ranks - rank_of_x) < 0)])
+        # The free numbers whose range holds values that are not allowed.
+        self._holed = [
+            i
+            for i in self.free.tolist()
+            if i not in self.choices and (self.strides[i] > 1 or i in space.special)
+        ]
 
     def snap(self, rows: Array) -> Array:
         """Round rows into the domain. Rules and the cap on changes are not checked.
@@ -71,17 +80,45 @@ class Domain:
         array
             The nearest rows whose every value is allowed.
         """
-        scale, single = self.space.steps_per_unit, self.space.float32
-        snapped = np.rint(rows * scale) / scale
-        if single.any():
-            snapped[..., single] = snapped[..., single].astype(np.float32)
-        snapped = np.minimum(np.maximum(snapped, self.low), self.high)
+        scale = self.space.steps_per_unit
+        snapped = self._rounded(rows)
+        for i, special in self.space.special.items():
+            for _ in special:  # step on, away from x, past each code
+                step = np.zeros(snapped.shape)
+                step[..., i] = np.isin(snapped[..., i], special) * np.where(
+                    snapped[..., i] < self.x[i], -1, 1
+                )
+                snapped = self._rounded(snapped + step * self.strides / scale) if step.any() else snapped
+            snapped[..., i] = np.where(np.isin(snapped[..., i], special), self.x[i], snapped[..., i])
         for i in self._gapped:
             codes = self.choices[i]
             snapped[..., i] = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, rows[..., i])]
         # x may carry float noise (47.721000000000004); the rounded twin of that is no change.
         stays = (rows == self.x) | (np.abs(snapped - self.x) * scale < 1e-6) | np.isnan(rows) | self._frozen
         return np.where(stays, self.x, snapped)
+
+    def _rounded(self, rows: Array) -> Array:
+        scale = self.space.steps_per_unit
+        rounded = np.rint(rows * (scale / self.strides)) * self.strides / scale
+        for i, feature in self.space.narrow.items():
+            rounded[..., i] = feature.stored(rounded[..., i])
+        return np.asarray(np.minimum(np.maximum(rounded, self.low), self.high))
+
+    def completed(self, rows: Array) -> Array:
+        """Compute the derived features, as the model must see them.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            The same rows if nothing is derived. Infinity marks a value that its column cannot hold.
+        """
+        formulas = self.constraints.formulas
+        return completed(formulas, self.space, self.x, rows) if formulas and len(rows) else rows
 
     def nearest(self, rows: Array) -> Array:
         """Like `snap`, but a value that lies nearer to x's than to any other allowed one becomes x's.
@@ -190,7 +227,7 @@ class Domain:
         return np.asarray(changed(rows, self.x).sum(axis=1) <= self.max_changed)
 
     def obeys_rules(self, rows: Array) -> Array:
-        """Check the rules, and no other constraint.
+        """Check the rules, and that the derived features can be computed.
 
         Parameters
         ----------
@@ -203,10 +240,14 @@ class Domain:
             One boolean a row.
         """
         obeys = np.ones(len(rows), bool)
-        if not self._constraints.rules or not len(rows):
+        if self.constraints.formulas:
+            rows = self.completed(rows)
+            obeys &= ~np.isinf(rows).any(axis=1)
+            rows[~obeys] = self.x
+        if not self.constraints.rules or not len(rows):
             return obeys
         table = self.space.decode(rows)
-        for number, rule in enumerate(self._constraints.rules, 1):
+        for number, rule in enumerate(self.constraints.rules, 1):
             try:
                 verdict = np.asarray(rule(table), bool)
             except Exception as error:
@@ -229,10 +270,27 @@ class Domain:
         array
             One boolean a row.
         """
-        differs = changed(rows, self.x)
-        inside = (rows >= self.low) & (rows <= self.high) & ~self._frozen
-        for i, codes in self.choices.items():
-            inside[:, i] &= np.isin(rows[:, i], codes)
-        permitted: Array = (inside | ~differs).all(axis=1) & self.within_cap(rows)
+        permitted: Array = self.in_bounds(rows) & self.within_cap(rows)
         permitted[permitted] = self.obeys_rules(rows[permitted])
         return permitted
+
+    def in_bounds(self, rows: Array) -> Array:
+        """Check each value by itself: all constraints but the rules and the cap on changes.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One boolean a row.
+        """
+        inside = (rows >= self.low) & (rows <= self.high) & ~self._frozen
+        inside &= ~self.space.categorical | (rows == np.rint(rows))
+        for i in self._gapped:
+            inside[:, i] &= np.isin(rows[:, i], self.choices[i])
+        for i in self._holed:
+            inside[:, i] &= self._bounds.allow(self._parts[i], rows[:, i])
+        return np.asarray((inside | ~changed(rows, self.x)).all(axis=1))

@@ -10,9 +10,8 @@ import pandas as pd
 
 from baycon_core._common import InputError, check_count
 from baycon_core._constraints.checked import CheckedConstraints
-from baycon_core._constraints.rules import LinearRule
-from baycon_core._features.space import FeatureSpace
-from baycon_core._features.tables import as_table
+from baycon_core._constraints.derived import Formula
+from baycon_core._constraints.rules import parse_rule
 
 Rule = Callable[[pd.DataFrame], Any]
 
@@ -41,9 +40,25 @@ class Constraints:
     one_hot
         0/1 columns that count as one feature. A group with an all-zero training row is drop-first.
     rules
-        Functions from a DataFrame of rows to one boolean a row, or text such as `"debt <= 0.4 * income"`.
+        Functions from a DataFrame of rows to one boolean a row, or text such as `"debt <= 0.4 * income"` or
+        `"housing == 'own' or term <= 24"`.
     max_changed
         The most features that one counterfactual may change.
+    only
+        The features that may change; all others are immutable.
+    steps
+        A changed value is a multiple of this.
+    max_change
+        How far a value may move from the explained row's: a number, a share such as `"20%"`, or
+        `(down, up)` of those, with None for no limit. For an ordered level it counts steps.
+    special
+        Codes that are no quantities, such as -7 for "never". They are outside the range, and no answer
+        moves to one. Leaving one is a distance of 1.
+    together
+        Groups of columns that take only combinations seen in training. A group counts as one change.
+    derived
+        Columns that are computed from others, by text such as `"income - debt"` or a function of a
+        DataFrame. They are recomputed, and cost nothing.
     """
 
     immutable: Sequence[Any] = ()
@@ -54,15 +69,31 @@ class Constraints:
     one_hot: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
     rules: Sequence[Rule | str] = ()
     max_changed: int | None = None
+    only: Sequence[Any] | None = None
+    steps: Mapping[Any, float] = field(default_factory=dict)
+    max_change: Mapping[Any, Any] = field(default_factory=dict)
+    special: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
+    together: Sequence[Sequence[Any]] = ()
+    derived: Mapping[Any, Rule | str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("immutable", "increase_only", "decrease_only", "rules"):
             object.__setattr__(self, name, as_tuple(getattr(self, name)))
-        for name in ("ranges", "allowed", "one_hot"):
+        for name in ("ranges", "allowed", "one_hot", "special", "steps", "max_change", "derived"):
             given = getattr(self, name) or {}
             if not isinstance(given, Mapping):
                 raise InputError(f"{name} must map columns to values; got {given!r}.")
-            object.__setattr__(self, name, {key: as_tuple(values) for key, values in given.items()})
+            listed = name in ("ranges", "allowed", "one_hot", "special")
+            object.__setattr__(
+                self, name, {key: as_tuple(one) if listed else one for key, one in given.items()}
+            )
+        object.__setattr__(self, "only", None if self.only is None else as_tuple(self.only))
+        object.__setattr__(self, "together", tuple(map(as_tuple, as_tuple(self.together))))
+        for column, step in self.steps.items():
+            if not (pd.api.types.is_number(step) and 0 < step < float("inf")):
+                raise InputError(f"The step of {column!r} must be a number above 0; got {step!r}.")
+        for column, formula in self.derived.items():
+            Formula(column, formula)
         for column, bounds in self.ranges.items():
             _check_range(column, bounds)
         for column, values in self.allowed.items():
@@ -72,17 +103,15 @@ class Constraints:
             check_count("max_changed", self.max_changed)
         self.parsed_rules()
 
-    def check(self, X_train: Any, categorical: Sequence[Any] | None = None) -> None:
+    def check(self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None) -> None:
         """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
 
         Parameters
         ----------
-        X_train, categorical
+        X_train, categorical, ordered
             As for `Explainer`.
         """
-        CheckedConstraints(
-            self, FeatureSpace.from_table(as_table(X_train), as_tuple(categorical), self.one_hot)
-        )
+        CheckedConstraints(self, X_train, as_tuple(categorical), ordered)
 
     def parsed_rules(self) -> tuple[Rule, ...]:
         """The rules, with text turned into functions.
@@ -95,7 +124,7 @@ class Constraints:
         for rule in self.rules:
             if not (isinstance(rule, str) or callable(rule)):
                 raise InputError(f"A rule must be a function or text; got {rule!r}.")
-        return tuple(LinearRule.parse(rule) if isinstance(rule, str) else rule for rule in self.rules)
+        return tuple(parse_rule(rule) if isinstance(rule, str) else rule for rule in self.rules)
 
 
 def _check_range(column: Any, bounds: tuple[Any, ...]) -> None:

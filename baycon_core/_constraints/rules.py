@@ -1,35 +1,45 @@
-"""Linear comparisons of columns, parsed from text and never evaluated as Python."""
+"""Rules that are given as text: linear comparisons of columns, joined by and, or and not."""
 
 from __future__ import annotations
 
-import re
+import ast
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array, InputError
-
-_COMPARISON = re.compile(r"`[^`]*`|(<=|>=|==|<|>|=)")
-_TOKEN = re.compile(
-    r"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<name>[^\W\d][\w.]*)"
-    r"|`(?P<quoted>[^`]+)`|(?P<operator>[-+*/]))\s*"
+from baycon_core._constraints.expressions import (
+    Sum,
+    Term,
+    added,
+    column_of,
+    level_in,
+    linear_sum,
+    parse,
+    scaled,
+    term_values,
 )
+
 _SLACK = 1e-12
+_OPPOSITES: dict[type, type] = {ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Eq: ast.NotEq, ast.In: ast.NotIn}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
 @dataclass(frozen=True)
 class LinearRule:
     """`sum(weight * column) + constant`, compared with 0.
 
-    >>> rule = LinearRule.parse("debt <= 0.4 * income")
-    >>> rule(pd.DataFrame({"debt": [30, 50], "income": [100, 100]})).tolist()
+    >>> rule = LinearRule.parse("debt <= 0.4 * (income + bonus)")
+    >>> rule(pd.DataFrame({"debt": [30, 50], "income": [90, 90], "bonus": [10, 10]})).tolist()
     [True, False]
     """
 
     text: str
-    weights: tuple[tuple[str, float], ...]
+    weights: tuple[tuple[Term, float], ...]
     constant: float
     comparison: str
 
@@ -47,60 +57,105 @@ class LinearRule:
         LinearRule
             A function from a DataFrame to one boolean a row.
         """
-        found = [match for match in _COMPARISON.finditer(text) if match[1]]
-        if len(found) != 1:
+        if not isinstance(rule := parse_rule(text), LinearRule):
             raise InputError(f"Rule {text!r} needs exactly one of <=, <, >=, > and ==.")
-        sign = -1 if ">" in found[0][1] else 1
-        totals: dict[str | None, float] = {}
-        try:
-            for side, factor in ((text[: found[0].start()], sign), (text[found[0].end() :], -sign)):
-                for column, weight in _terms(side):
-                    totals[column] = totals.get(column, 0) + factor * weight
-        except InputError as error:
-            raise InputError(f"Rule {text!r} is no linear comparison of columns: {error}.") from None
-        weights = tuple((column, weight) for column, weight in totals.items() if column is not None)
-        if not weights:
-            raise InputError(f"Rule {text!r} names no column.")
-        comparison = {">": "<", ">=": "<=", "=": "=="}.get(found[0][1], found[0][1])
-        return cls(text, weights, totals.get(None, 0.0), comparison)
+        return rule
 
     def __call__(self, rows: pd.DataFrame) -> Array:
         """Which rows meet the rule. A row that lacks one of its values does not break it."""
-        terms = np.array([w * rows[column].to_numpy(float, na_value=np.nan) for column, w in self.weights])
-        total = terms.sum(axis=0) + self.constant
-        slack = _SLACK * (np.abs(terms).sum(axis=0) + abs(self.constant))
+        total, slack = self._total(rows)
         broken = {"<=": total > slack, "<": total >= -slack, "==": np.abs(total) > slack}
         return np.asarray(~broken[self.comparison])
 
+    def _total(self, rows: pd.DataFrame) -> tuple[Array, Array]:
+        """The sum, and how far rounding may have moved it."""
+        terms = np.array([weight * term_values(term, rows) for term, weight in self.weights])
+        noise = [
+            _noise(rows[column_of(term)].dtype) if self.comparison == "==" else _SLACK
+            for term, _ in self.weights
+        ]
+        return terms.sum(axis=0) + self.constant, noise @ np.abs(terms) + _SLACK * abs(self.constant)
 
-def _terms(side: str) -> Iterator[tuple[str | None, float]]:
-    """The (column, weight) terms of a sum; a constant's column is None."""
-    column: str | None = None
-    weight, pending, position = 1.0, "*", 0
-    side = side.strip()
-    while position < len(side):
-        token = _TOKEN.match(side, position)
-        if token is None or (not pending and not token["operator"]):
-            raise InputError(f"cannot read {side[position:]!r} (put odd column names in backticks)")
-        position, operator = token.end(), token["operator"]
-        if operator in ("+", "-"):
-            if not pending:
-                yield column, weight
-                column, weight, pending = None, 1.0, "*"
-            weight *= -1 if operator == "-" else 1
-        elif operator:
-            if pending:
-                raise InputError(f"{operator!r} has no value before it")
-            pending = operator
-        elif token["number"]:
-            number = float(token["number"])
-            if not np.isfinite(number) or (pending == "/" and number == 0):
-                raise InputError(f"cannot compute with {token['number']}")
-            weight, pending = weight / number if pending == "/" else weight * number, ""
-        elif column is not None or pending == "/":
-            raise InputError("a column can only be multiplied or divided by a number")
-        else:
-            column, pending = token["name"] or token["quoted"], ""
-    if pending:
-        raise InputError("a value is missing")
-    yield column, weight
+
+@dataclass(frozen=True)
+class JoinedRule:
+    """Rules of which all, or at least one, must hold."""
+
+    text: str
+    rules: tuple[TextRule, ...]
+    needs_all: bool
+
+    def __call__(self, rows: pd.DataFrame) -> Array:
+        return np.asarray((np.all if self.needs_all else np.any)([rule(rows) for rule in self.rules], axis=0))
+
+
+TextRule: TypeAlias = LinearRule | JoinedRule
+
+
+def parse_rule(text: str) -> TextRule:
+    try:
+        return _rule(parse(text), text, negated=False)
+    except RecursionError:
+        raise InputError(f"Rule {text[:60]!r} is too long, or nested too deeply.") from None
+    except InputError as error:
+        raise InputError(f"Rule {text!r} is no linear comparison of columns: {error}.") from None
+
+
+def comparisons(rule: Any, required_only: bool = False) -> Iterator[LinearRule]:
+    """Those in a rule; or only those that every row must meet, whatever the others say."""
+    if isinstance(rule, LinearRule):
+        yield rule
+    elif isinstance(rule, JoinedRule) and (rule.needs_all or not required_only):
+        for inner in rule.rules:
+            yield from comparisons(inner, required_only)
+
+
+def _rule(node: ast.expr, text: str, negated: bool) -> TextRule:
+    """`not` is pushed down into the comparisons."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return _rule(node.operand, text, not negated)
+    if isinstance(node, ast.BoolOp):
+        rules = [_rule(value, text, negated) for value in node.values]
+        return _joined(text, rules, isinstance(node.op, ast.And) != negated)
+    if not isinstance(node, ast.Compare):
+        raise InputError(
+            "it needs exactly one of <=, <, >=, >, ==, != and in, or several joined by and and or"
+        )
+    signs = [_OPPOSITES.get(type(sign), type(sign)) if negated else type(sign) for sign in node.ops]
+    sides = itertools.pairwise([node.left, *node.comparators])
+    return _joined(
+        text, [_comparison(*pair, sign, text) for pair, sign in zip(sides, signs, strict=True)], not negated
+    )
+
+
+def _comparison(left: ast.expr, right: ast.expr, sign: Any, text: str) -> TextRule:
+    if sign in (ast.In, ast.NotIn):
+        if not isinstance(right, ast.List | ast.Tuple) or not right.elts:
+            raise InputError("in needs a list, such as ['own', 'free']")
+        each = [
+            _comparison(left, value, ast.Eq if sign is ast.In else ast.NotEq, text) for value in right.elts
+        ]
+        return _joined(text, each, sign is ast.NotIn)
+    if sign in (ast.Eq, ast.NotEq) and (level := level_in(left, right)):
+        return _linear(text, {level: -1.0, None: 1.0} if sign is ast.Eq else {level: 1.0}, "<=")
+    if sign is ast.NotEq:
+        return _joined(text, [_comparison(left, right, way, text) for way in (ast.Lt, ast.Gt)], False)
+    difference = added(linear_sum(left), scaled(linear_sum(right), -1))
+    comparison = {ast.Lt: "<", ast.Gt: "<", ast.Eq: "=="}.get(sign, "<=")
+    return _linear(text, scaled(difference, -1 if sign in (ast.Gt, ast.GtE) else 1), comparison)
+
+
+def _linear(text: str, terms: Sum, comparison: str) -> LinearRule:
+    weights = tuple((term, weight) for term, weight in terms.items() if term is not None)
+    if not weights:
+        raise InputError("it names no column")
+    return LinearRule(text, weights, terms.get(None, 0.0), comparison)
+
+
+def _joined(text: str, rules: list[TextRule], needs_all: bool) -> TextRule:
+    return rules[0] if len(rules) == 1 else JoinedRule(text, tuple(rules), needs_all)
+
+
+def _noise(dtype: Any) -> float:
+    storage = getattr(dtype, "numpy_dtype", dtype)
+    return max(float(np.finfo(storage).eps), _SLACK) if storage.kind == "f" else _SLACK

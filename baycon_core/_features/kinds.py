@@ -1,4 +1,4 @@
-"""The three kinds of feature, each of which maps its columns to one float code and back."""
+"""The kinds of feature, each of which maps its columns to one float code and back."""
 
 from __future__ import annotations
 
@@ -14,7 +14,11 @@ from baycon_core._common import Array, InputError, plain, unknown
 
 # Floats with no decimal precision of their own are changed in steps of about 1e-5 of their range.
 _SIGNIFICANT_DIGITS = 5
-_MAX_DECIMALS = 8
+_DIGITS_BETWEEN_QUANTILES = 2
+"""In a heavy-tailed column the steps are finer, so that they resolve the stretch where the data are
+densest.
+"""
+_MAX_DECIMALS, _FLOAT_DIGITS = 8, 14
 _MISSING = object()
 
 
@@ -28,21 +32,40 @@ class Numeric:
     low: float
     high: float
     decimals: int
+    rounded: bool = True
+    """Whether `decimals` writes every training value, rather than being a step of our choice."""
+    special: tuple[float, ...] = ()
+    """Codes such as -7 for "never". They are no quantities, and lie outside `low` and `high`."""
 
     @classmethod
-    def from_column(cls, column: pd.Series, position: int) -> Numeric:
+    def from_column(cls, column: pd.Series, position: int, special: Sequence[Any] = ()) -> Numeric:
+        empty = cls(column.name, (position,), column.dtype, np.nan, np.nan, 0)
+        empty = replace(empty, special=tuple(empty.code([code]) for code in special))
         values = column.to_numpy(float, na_value=np.nan)
-        values = values[np.isfinite(values)]
+        values = values[np.isfinite(values) & ~np.isin(values, empty.special)]
         if not len(values):
-            return cls(column.name, (position,), column.dtype, np.nan, np.nan, 0)
+            return empty
         low, high = float(values.min()), float(values.max())
         storage = _storage(column.dtype)
         noise = 2 * float(np.finfo(storage).eps) if storage.kind == "f" else 0.0
-        return cls(column.name, (position,), column.dtype, low, high, _decimals(values, high - low, noise))
+        decimals, rounded = _decimals(values, high - low, noise)
+        return replace(empty, low=low, high=high, decimals=decimals, rounded=rounded)
 
     @property
     def storage(self) -> np.dtype[Any]:
         return _storage(self.dtype)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it is stored in a float with fewer digits than the codes have."""
+        return self.storage.kind == "f" and self.storage.itemsize < 8
+
+    def stored(self, values: Any) -> Array:
+        """The nearest numbers that the column's float type holds."""
+        if not self.is_narrow:
+            return np.asarray(values, float)
+        largest = float(np.finfo(self.storage).max)
+        return np.asarray(np.clip(values, -largest, largest).astype(self.storage), float)
 
     def admit(self, values: Sequence[Any]) -> Numeric:
         """This feature, with its dtype widened if it cannot hold the value."""
@@ -62,11 +85,10 @@ class Numeric:
             raise InputError(f"Column {self.name!r} holds numbers; got {values[0]!r}.") from None
         if np.isinf(value):
             raise InputError(f"Column {self.name!r} must be finite or missing; got {value}.")
-        return float(np.float32(value)) if self.storage == np.float32 else value
+        return float(self.stored(value))
 
     def encode(self, table: pd.DataFrame) -> Array:
-        values = table.iloc[:, self.columns[0]].to_numpy(float, na_value=np.nan)
-        return np.asarray(values.astype(np.float32) if self.storage == np.float32 else values, float)
+        return self.stored(table.iloc[:, self.columns[0]].to_numpy(float, na_value=np.nan))
 
     def decode(self, codes: Array) -> list[Any]:
         if isinstance(self.dtype, np.dtype):
@@ -78,7 +100,7 @@ class Numeric:
             return None
         if self.decimals == 0 and code.is_integer():
             return int(code)
-        return float(str(np.float32(code))) if self.storage == np.float32 else float(code)
+        return plain(self.storage.type(code)) if self.is_narrow else float(code)
 
 
 @dataclass(frozen=True)
@@ -90,17 +112,27 @@ class Categorical:
     dtype: Any
     levels: tuple[Any, ...]
     n_seen: int
+    order: tuple[Any, ...] | None = None
+    """All levels that the column can have, from the lowest to the highest."""
 
     @classmethod
-    def from_column(cls, column: pd.Series, position: int) -> Categorical:
+    def from_column(cls, column: pd.Series, position: int, order: Sequence[Any] | None = None) -> Categorical:
         distinct = column.drop_duplicates()
         seen = distinct.dropna()
         try:
             levels = seen.sort_values().tolist()
         except TypeError:
             levels = sorted(seen, key=str)
+        if order is None and getattr(column.dtype, "ordered", False):
+            order = column.dtype.categories.tolist()
+        if order is not None:
+            if len(set(order)) < len(order):
+                raise InputError(f"The order of {column.name!r} lists a level twice.")
+            for level in (level for level in levels if level not in order):
+                raise InputError(f"The order of {column.name!r} lacks its level {plain(level)!r}.")
+            levels, order = sorted(levels, key=order.index), tuple(order)
         missing = distinct[distinct.isna()].tolist()[:1]
-        return cls(column.name, (position,), column.dtype, (*levels, *missing), len(levels))
+        return cls(column.name, (position,), column.dtype, (*levels, *missing), len(levels), order)
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
@@ -114,11 +146,14 @@ class Categorical:
 
     def ranks(self) -> Array:
         """Each level's place in the column's order, NaN for a missing value."""
-        if getattr(self.dtype, "ordered", False):
-            return np.where(self.values.codes < 0, np.nan, self.values.codes)
+        if self.order is not None:
+            places = {level: place for place, level in enumerate(self.order)}
+            return np.array([places.get(_key(level), np.nan) for level in self.levels], float)
         if pd.api.types.is_numeric_dtype(self.dtype):
             return np.asarray(pd.Series(self.values).to_numpy(float, na_value=np.nan))
-        raise InputError(f"Column {self.name!r} has no order, so it cannot only increase or only decrease.")
+        raise InputError(
+            f"Column {self.name!r} has no order to move up or down in. State one with `ordered`."
+        )
 
     def admit(self, values: Sequence[Any]) -> Categorical:
         """This feature, with the value as a level if the column's dtype can hold it."""
@@ -130,6 +165,8 @@ class Categorical:
         if pd.isna(value):
             if isinstance(dtype, np.dtype) and dtype.kind in "iub":
                 dtype = np.dtype(float)
+        elif self.order is not None and value not in self.order:
+            raise unknown(f"level of {self.name!r}:", value, self.order)
         elif (isinstance(dtype, pd.CategoricalDtype) and value not in dtype.categories) or (
             numbers and (isinstance(value, str) or pd.Series([value]).astype(dtype).iloc[0] != value)
         ):
@@ -194,7 +231,8 @@ class OneHot:
         return plain(self.levels[int(code)])
 
 
-Feature: TypeAlias = Numeric | Categorical | OneHot
+Part: TypeAlias = Numeric | Categorical | OneHot
+"""A feature by itself, or a member of a `Combination`."""
 
 
 def _key(level: Any) -> Any:
@@ -206,12 +244,19 @@ def _storage(dtype: Any) -> np.dtype[Any]:
     return storage
 
 
-def _decimals(values: Array, span: float, noise: float) -> int:
-    """The fewest decimals that write every value, allowing for the noise of its float type."""
+def _decimals(values: Array, span: float, noise: float) -> tuple[int, bool]:
+    """The fewest decimals that write every value, allowing for the noise of its float type.
+
+    If none do, it gives a fine step and False.
+    """
     if np.array_equal(values, np.rint(values)):
-        return 0
+        return 0, True
     magnitude = int(np.floor(np.log10(span or abs(values[0]))))
     finest = max(_SIGNIFICANT_DIGITS - magnitude, 1)
+    gaps = np.diff(np.quantile(values, np.linspace(0.05, 0.95, 10), method="nearest"))
+    if (gaps := gaps[gaps > 1e-12 * span]).size:
+        dense = _DIGITS_BETWEEN_QUANTILES - int(np.floor(np.log10(gaps.min())))
+        finest = max(finest, min(dense, _FLOAT_DIGITS - int(np.ceil(np.log10(np.abs(values).max())))))
 
     def written(sample: Array, decimals: int) -> bool:
         return bool((np.abs(sample.round(decimals) - sample) <= noise * np.abs(sample)).all())
@@ -219,5 +264,6 @@ def _decimals(values: Array, span: float, noise: float) -> int:
     for decimals in range(1, max(_MAX_DECIMALS, finest) + 1):
         if written(values[:100], decimals) and written(values, decimals):
             # Enough decimals write any float32, which shows nothing about the column.
-            return decimals if 10.0**-decimals > 8 * noise * np.abs(values).max() else min(decimals, finest)
-    return finest
+            telling = bool(10.0**-decimals > 8 * noise * np.abs(values).max())
+            return decimals if telling else min(decimals, finest), telling
+    return finest, False

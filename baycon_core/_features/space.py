@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array, InputError, unknown
-from baycon_core._features.kinds import Categorical, Feature, Numeric, OneHot
+from baycon_core._features.combination import Combination, Feature
+from baycon_core._features.kinds import Categorical, Numeric, OneHot, Part
 from baycon_core._features.tables import to_pandas
 
 _EXACT_INTEGERS = 2**53
@@ -25,7 +28,8 @@ def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
 
 
 class FeatureSpace:
-    """Turns rows into codes and back. A one-hot group is a single feature.
+    """Turns rows into codes and back. A one-hot group is a single feature, and so are columns that change
+    together.
 
     Attributes
     ----------
@@ -35,10 +39,19 @@ class FeatureSpace:
         One boolean a feature.
     low, high : array
         The training range of each number.
+    derived : array
+        One boolean a feature: whether it is computed from others. Such a feature counts in no score.
     """
 
-    def __init__(self, features: Sequence[Feature], columns: pd.Index, array_dtype: Any) -> None:
-        self.features, self.columns = tuple(features), columns
+    def __init__(
+        self,
+        features: Sequence[Feature],
+        columns: pd.Index,
+        array_dtype: Any,
+        derived: Sequence[Hashable] = (),
+    ) -> None:
+        self.features, self.columns, self._derived_names = tuple(features), columns, derived
+        self.derived = np.array([feature.name in derived for feature in features])
         self.array_dtype = array_dtype
         """The dtype of the training array; None if the model takes DataFrames."""
         self.names = [feature.name for feature in features]
@@ -47,10 +60,14 @@ class FeatureSpace:
         self.low = np.array([feature.low if feature else 0.0 for feature in numeric])
         self.high = np.array([feature.high if feature else 1.0 for feature in numeric])
         self.steps_per_unit = np.array([10.0**feature.decimals if feature else 1.0 for feature in numeric])
-        self.float32 = np.array([bool(feature and feature.storage == np.float32) for feature in numeric])
+        self.narrow = {i: feature for i, feature in enumerate(numeric) if feature and feature.is_narrow}
+        self.special = {
+            i: feature.special for i, feature in enumerate(numeric) if feature and feature.special
+        }
+        self.whole = np.array([bool(feature and feature.storage.kind in "iu") for feature in numeric])
         span = self.high - self.low
         self.inverse_span = np.divide(1, span, out=np.zeros_like(span), where=span > 0)
-        dtypes = {None if isinstance(feature, OneHot) else feature.dtype for feature in features}
+        dtypes = {_plain_dtype(feature, position) for position, feature in enumerate(features)}
         self.all_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes)
         self._sole_dtype = dtypes.pop() if self.all_numbers and len(dtypes) == 1 else None
 
@@ -61,6 +78,8 @@ class FeatureSpace:
         categorical: Iterable[Any],
         one_hot: Mapping[Any, Sequence[Any]],
         array_dtype: Any = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
+        special: Mapping[Any, Sequence[Any]] | None = None,
     ) -> FeatureSpace:
         """Learn the features' kinds, ranges, levels and precision.
 
@@ -72,6 +91,8 @@ class FeatureSpace:
             Columns to treat as levels, and groups of 0/1 columns to treat as one feature.
         array_dtype
             The dtype of the training array, if the model takes arrays.
+        ordered, special
+            For some columns, the levels from low to high; for some, the codes that are no quantities.
 
         Returns
         -------
@@ -80,6 +101,10 @@ class FeatureSpace:
         """
         names = list(table.columns)
         declared = {locate("categorical column", key, names) for key in categorical}
+        orders = {
+            locate("ordered column", key, names): list(levels) for key, levels in (ordered or {}).items()
+        }
+        codes = {locate("column in special:", key, names): values for key, values in (special or {}).items()}
         groups: dict[int, OneHot] = {}
         for name, members in one_hot.items():
             positions = [locate(f"column of one-hot group {name!r}:", key, names) for key in members]
@@ -90,15 +115,84 @@ class FeatureSpace:
             groups |= dict.fromkeys(positions, OneHot.from_columns(name, table, positions))
         features: list[Feature] = []
         for position, (_, column) in enumerate(table.items()):
-            if position not in groups:
-                kind = Categorical if position in declared or _has_levels(column) else Numeric
-                features.append(kind.from_column(column, position))
-            elif position == min(groups[position].columns):
-                features.append(groups[position])
+            if position in groups:
+                features += [groups[position]] * (position == min(groups[position].columns))
+            elif position in declared or position in orders or _has_levels(column):
+                features.append(Categorical.from_column(column, position, orders.get(position)))
+            else:
+                features.append(Numeric.from_column(column, position, codes.get(position, ())))
         return cls(features, table.columns, array_dtype)
 
     def __len__(self) -> int:
         return len(self.features)
+
+    def _grouped(
+        self, together: Sequence[Sequence[Any]], derived: Iterable[Any], table: pd.DataFrame
+    ) -> FeatureSpace:
+        """This space, with each group of columns as one feature, and with the derived columns marked."""
+        computed = [self.names[self.index(key, "derived column")] for key in derived]
+        features: dict[int, Feature] = dict(enumerate(self.features))
+        for group in together:
+            positions = sorted({self.index(key, "column in together:") for key in group})
+            if len(positions) < 2:
+                raise InputError(f"A group in together needs two or more columns; got {list(group)}.")
+            for i in positions:
+                if features.pop(i, None) is not self.features[i] or self.names[i] in computed:
+                    raise InputError(
+                        f"{self.names[i]!r} is in a group of together, and derived or in another too."
+                    )
+            features[positions[0]] = Combination.from_table(
+                _parts_of(self.features[i] for i in positions), table
+            )
+        return FeatureSpace([features[i] for i in sorted(features)], self.columns, self.array_dtype, computed)
+
+    @cached_property
+    def parts(self) -> FeatureSpace:
+        """The same columns, with those that change together as features of their own."""
+        parts = _parts_of(self.features)
+        return (
+            self
+            if len(parts) == len(self)
+            else FeatureSpace(parts, self.columns, self.array_dtype, self._derived_names)
+        )
+
+    @cached_property
+    def part_positions(self) -> list[range]:
+        """For each feature, its positions in `parts`."""
+        ends = np.cumsum([len(_parts_of([feature])) for feature in self.features]).tolist()
+        return [range(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    def _with_parts(self, parts: Sequence[Part]) -> FeatureSpace:
+        return self.replacing(
+            [
+                replace(feature, members=tuple(parts[at.start : at.stop]))
+                if isinstance(feature, Combination)
+                else parts[at.start]
+                for feature, at in zip(self.features, self.part_positions, strict=True)
+            ]
+        )
+
+    def part_codes(self, codes: Array) -> Array:
+        """Turn coded rows into those of `parts`.
+
+        Parameters
+        ----------
+        codes
+            Coded rows.
+
+        Returns
+        -------
+        array
+            One float for each row and part.
+        """
+        if self.parts is self:
+            return codes
+        return np.column_stack(
+            [
+                feature.levels[column.astype(np.intp)] if isinstance(feature, Combination) else column
+                for feature, column in zip(self.features, codes.T, strict=True)
+            ]
+        )
 
     def index(self, key: Any, kind: str = "column") -> int:
         """Find a feature.
@@ -136,8 +230,10 @@ class FeatureSpace:
         if all(new is old for new, old in zip(features, self.features, strict=True)):
             return self
         widens = self.array_dtype is not None and self.array_dtype.kind in "iub"
-        widens = widens and any(getattr(feature, "dtype", None) == np.float64 for feature in features)
-        return FeatureSpace(features, self.columns, np.dtype(float) if widens else self.array_dtype)
+        widens = widens and any(getattr(part, "dtype", None) == np.float64 for part in _parts_of(features))
+        return FeatureSpace(
+            features, self.columns, np.dtype(float) if widens else self.array_dtype, self._derived_names
+        )
 
     def read_row(self, row: Any) -> tuple[FeatureSpace, Array]:
         """Encode one row, even if training never saw its values.
@@ -250,6 +346,20 @@ class FeatureSpace:
         if self.all_numbers:
             return self.matrix(codes).astype(self.array_dtype)
         return self.decode(codes).to_numpy(self.array_dtype)
+
+
+def _parts_of(features: Iterable[Feature]) -> list[Part]:
+    return [part for one in features for part in (one.members if isinstance(one, Combination) else [one])]
+
+
+def _plain_dtype(feature: Feature, position: int) -> Any:
+    """The dtype of a feature that is the column at its position, with values that floats keep; else None."""
+    if isinstance(feature, OneHot | Combination) or feature.columns != (position,):
+        return None
+    if isinstance(feature, Categorical) and feature.dtype.kind in "iu":
+        present = [abs(int(level)) for level in feature.levels if not pd.isna(level)]
+        return None if max(present, default=0) > _EXACT_INTEGERS else feature.dtype
+    return feature.dtype
 
 
 def _has_levels(column: pd.Series) -> bool:

@@ -16,6 +16,7 @@ from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.fast import FastModel, compile_model
+from baycon_core._models.readable import QuickModel, Reader
 
 _SETUP_ROWS = 48
 _SMALLEST_VOTE = 2e-3
@@ -41,6 +42,8 @@ class BlackBox:
         Whether one call is certain to give the model's own prediction.
     scores_agree
         Whether the best score named the predicted class on the set-up rows.
+    reader
+        Gives the model's plain form, if it has one.
     adds_like_votes
         Whether features' effects add up in the probability, rather than in the log-odds.
     """
@@ -48,6 +51,7 @@ class BlackBox:
     def __init__(self, adapter: ModelAdapter, space: FeatureSpace, sample: Array) -> None:
         self._adapter = adapter
         self._fast: FastModel | None = None
+        self._quick: QuickModel | None = None
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         started = time.perf_counter()
         first = self.predict(space, sample)
@@ -77,9 +81,11 @@ class BlackBox:
         if self._has_scores:
             if expected.ndim == 2 and expected.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
                 self._has_scores, self.scores_decide = False, True
+                self.reader = Reader(self._adapter, space, sample, first)
                 return
             self.scores_agree = self.scores_decide or np.array_equal(self._reply(expected).predictions, first)
             self.adds_like_votes = not ((expected > 0) & (expected < _SMALLEST_VOTE)).any()
+        self.reader = Reader(self._adapter, space, sample, expected)
         self._adopt_fast_path(space, sample, expected)
 
     def _adopt_fast_path(self, space: FeatureSpace, sample: Array, expected: Array) -> None:
@@ -92,10 +98,18 @@ class BlackBox:
             self._fast = None
         if self._fast is not None:
             self.scores_decide = self.scores_agree = self.adds_like_votes = True
+        elif self.scores_agree and (form := self.reader.unchecked()) is not None:
+            self._quick, self.scores_decide = self.reader.quick(), True
+            self.adds_like_votes = form.link == "identity"
 
     @property
     def has_fast_path(self) -> bool:
-        return self._fast is not None
+        return self._fast is not None or self._quick is not None
+
+    @property
+    def fast_path_is_exact(self) -> bool:
+        """Whether it gives the model's output to the last digit, or nearly."""
+        return self._quick is None
 
     def ask(self, space: FeatureSpace, rows: Array, fast: bool = True) -> Reply:
         """One call. With class scores, the prediction is the class that scores highest."""
@@ -114,6 +128,8 @@ class BlackBox:
         return _checked_call(self._adapter.scores, name, space, rows)
 
     def _fast_output(self, space: FeatureSpace, rows: Array) -> Array | None:
+        if self._quick is not None and space is self._quick.space:
+            return self._quick(rows)
         if self._fast is None:
             return None
         direct = self._takes_codes and space.all_numbers and not self._fast.prepare

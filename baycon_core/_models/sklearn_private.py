@@ -11,3 +11,8 @@ def fitted_gamma(svm: Any) -> float:
 def boosting_preprocessor(model: Any) -> Any:
     """The `ColumnTransformer` with which histogram boosting numbers its levels, and puts them first."""
     return getattr(model, "_preprocessor", None) if type(model).__name__.startswith("HistGradient") else None
+
+
+def boosting_parts(model: Any) -> tuple[Any, Any]:
+    """Histogram boosting's starting values, and its trees as rounds × classes."""
+    return model._baseline_prediction.ravel(), model._predictors

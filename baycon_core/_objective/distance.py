@@ -17,11 +17,12 @@ _ALL = slice(None)
 class Gower:
     """Gower's distance: the mean over the features of a term between 0 and 1.
 
-    A term is the change over the training range, or 1 for another level or a filled gap.
+    A term is the change over the training range, or 1 for another level, a filled gap or a special code.
     """
 
     def __init__(self, space: FeatureSpace) -> None:
-        self._inverse_span, self._n_features = space.inverse_span, len(space)
+        self._inverse_span, self.n_features = space.inverse_span, int((~space.derived).sum())
+        self._special, self._positions = space.special, np.arange(len(space))
 
     def terms(self, values: Array, origin: Any, features: Any = _ALL) -> Array:
         """Each feature's part of the distance.
@@ -42,6 +43,9 @@ class Gower:
         terms: Array = np.fmin(np.abs(values - origin) * self._inverse_span[features], 1)
         if np.isnan(origin).any():
             terms[np.isnan(values) & np.isnan(origin)] = 0
+        for i, codes in self._special.items():
+            coded = np.isin(values, codes) | np.isin(origin, codes)
+            terms[(self._positions[features] == i) & coded & (terms > 0)] = 1
         return terms
 
     def between(self, rows: Array, origin: Array) -> Array:
@@ -57,7 +61,7 @@ class Gower:
         array
             One distance a row, between 0 and 1.
         """
-        return np.asarray(self.terms(rows, origin).mean(axis=-1))
+        return np.asarray(self.terms(rows, origin).sum(axis=-1) / self.n_features)
 
     def closeness(self, distance: Any, n_changed: Any) -> Any:
         """S_x * S_f: the part of the score F that is known without asking the model.
@@ -72,22 +76,7 @@ class Gower:
         float or array
             1 for no change at all, falling to 0.
         """
-        return scores.s_x(distance) * scores.s_f(n_changed, self._n_features)
-
-    def affordable(self, closeness: float, n_changed: int) -> float:
-        """The inverse of `closeness`.
-
-        Parameters
-        ----------
-        closeness, n_changed
-            The closeness to reach, with this many changes.
-
-        Returns
-        -------
-        float
-            The greatest distance that reaches it.
-        """
-        return float(1 - closeness / max(scores.s_f(n_changed, self._n_features), 1e-12))
+        return scores.s_x(distance) * scores.s_f(n_changed, self.n_features)
 
 
 def median_deviations(rows: Array) -> Array:

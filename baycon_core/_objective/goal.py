@@ -134,7 +134,10 @@ class Goal:
         """
         if self.target.kind != "range":
             return met.astype(float)
-        return s_y_regression(output, self.prediction, self.target.low, self.target.high)
+        s_y = s_y_regression(output, self.prediction, self.target.low, self.target.high)
+        return np.where(
+            met, s_y, np.minimum(s_y, np.nextafter(1, 0))
+        )  # it may fail another model, or the cap
 
 
 def _check(target: Target, black_box: BlackBox) -> None:

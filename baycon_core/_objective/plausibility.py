@@ -13,7 +13,7 @@ NEIGHBOURS = 20
 OUTLIER_FACTOR = 1.5
 EXPLAINED_ROW_ALLOWANCE = 1.05
 _BLOCK_CELLS = 500_000
-_MAX_LEVELS = 64
+_MAX_LEVELS, _FEWEST_FOR_AN_AXIS = 64, 10 * NEIGHBOURS
 _GROUP = 16
 
 
@@ -113,8 +113,14 @@ def _medians(rows: Array) -> Array:
 
 
 def _common_levels(codes: Array) -> Array:
-    """The levels that get an axis. Rarer ones share the origin, which bounds the memory."""
+    """The levels that get an axis. Rarer ones share the origin, which bounds the memory.
+
+    Among very many levels, one with few rows would make a thin cloud of its own, in which most rows look
+    like outliers.
+    """
     levels, counts = np.unique(codes, return_counts=True)
+    if len(levels) > _MAX_LEVELS:
+        levels, counts = levels[counts >= _FEWEST_FOR_AN_AXIS], counts[counts >= _FEWEST_FOR_AN_AXIS]
     return np.asarray(levels[np.argsort(-counts, kind="stable")[:_MAX_LEVELS]])
 
 

@@ -6,6 +6,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._features.space import FeatureSpace
+
 
 @dataclass(frozen=True)
 class Change:
@@ -18,12 +24,12 @@ class Change:
 
     def __str__(self) -> str:
         if self.old is None:
-            return f"set `{self.feature}` to {_words(self.new)}"
+            return f"set `{self.feature}` to {value_words(self.new)}"
         verb = "change" if not self.numeric else "raise" if self.new > self.old else "lower"
-        return f"{verb} `{self.feature}` from {_words(self.old)} to {_words(self.new)}"
+        return f"{verb} `{self.feature}` from {value_words(self.old)} to {value_words(self.new)}"
 
 
-def _words(value: Any) -> str:
+def value_words(value: Any) -> str:
     if value is None:
         return "none of its columns"
     return (
@@ -31,12 +37,14 @@ def _words(value: Any) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Panel:
-    """What a figure shows of one explanation."""
-
-    title: str
-    bars: list[tuple[int, Change, float]]
-    """For each change: the number of its answer, the change, and its signed share of the range."""
-    reason: str
-    """Shown if there are no bars."""
+def changes_between(space: FeatureSpace, x: Array, row: Array) -> list[Change]:
+    parts, (old, new) = space.parts, space.part_codes(np.array([x, row]))
+    return [
+        Change(
+            parts.names[i],
+            parts.features[i].show(old[i]),
+            parts.features[i].show(new[i]),
+            not parts.categorical[i] and old[i] not in parts.special.get(i, ()),
+        )
+        for i in np.flatnonzero(changed(new, old)).tolist()
+    ]

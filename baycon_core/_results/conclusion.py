@@ -5,7 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._results.explanation import Explanation, Stats, Status, score_table
+from baycon_core._constraints.domain import GRID_BINS
+from baycon_core._features.rows import changed
+from baycon_core._results.explanation import Explanation, Stats, Status, different_ways
+from baycon_core._results.panel import Distributions
+from baycon_core._results.scoring import score_table
 from baycon_core._search.search import Search
 
 _CLOSEST_MISSES = 10
@@ -14,27 +18,31 @@ _CHECKED_PER_MISS = 5
 """How many near misses the outlier filter looks at for each one that is wanted."""
 
 
-def conclude(search: Search, offered: Array, limit: int | None, max_misses: int | None) -> Explanation:
+def conclude(
+    search: Search, offered: Array, limit: int | None, max_misses: int | None, distributions: Distributions
+) -> Explanation:
     """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
     found = search.plausible(offered, limit)
-    found = found[np.lexsort((search.gower[found], -search.closeness[found]))]
+    found = found[np.lexsort((search.gower[found], search.cost[found]))]
     if len(found) and search.question.needs_confirming:
-        reply = search.question.confirm(search.rows[found])
-        search.predictions[found] = reply.predictions
-        found = found[search.goal.met(reply)]
+        confirmed = search.question.confirm(search.rows[found])
+        search.predictions[found] = confirmed.predictions
+        found = found[confirmed.met]
     s_y = search.s_y()
     misses = _near_misses(search, s_y, bool(len(found)), max_misses)
     tables = [
-        score_table(search.gower[at], search.n_changed[at], s_y[at], search.predictions[at], len(search.x))
+        score_table(search.question, search.rows[at], s_y[at], search.predictions[at])
         for at in (found, misses)
     ]
     trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
-    trace |= {"score": search.closeness * s_y, "valid": search.valid}
-    counterfactuals, near_misses = (search.space.decode(search.rows[at]) for at in (found, misses))
+    trace |= {"score": search.closeness * s_y, "valid": search.valid, "cost": search.cost}
+    counterfactuals, near_misses = (
+        search.space.decode(search.domain.completed(search.rows[at])) for at in (found, misses)
+    )
     meter = search.meter
     first = float(search.asked_at[found].min()) if len(found) else None
     return Explanation(
-        *_verdict(search, len(found)),
+        *_verdict(search, len(different_ways(changed(search.rows[found], search.x), minimal=True))),
         target=search.goal.target,
         prediction=search.goal.prediction,
         counterfactuals=counterfactuals,
@@ -53,6 +61,8 @@ def conclude(search: Search, offered: Array, limit: int | None, max_misses: int 
         _space=search.space,
         _x=search.x,
         _trace=trace,
+        _distributions=distributions,
+        _outputs=search.output[[0, *found]] if search.problem.black_box.has_probabilities else None,
     )
 
 
@@ -64,7 +74,7 @@ def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> 
         nearness, limit = search.response, _CLOSEST_MISSES if limit is None else limit
         nearer = (nearness > nearness[0]) & ~search.valid & (not found)
     positions = np.flatnonzero(nearer & (search.n_changed <= search.domain.max_changed))
-    positions = positions[np.lexsort((-search.closeness[positions], -nearness[positions]))]
+    positions = positions[np.lexsort((search.cost[positions], -nearness[positions]))]
     plausible = search.plausible(positions[: None if limit is None else _CHECKED_PER_MISS * limit], limit)
     return plausible if len(plausible) or found else positions[:limit]
 
@@ -75,13 +85,19 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
         return "already_met", f"The row already gets {target}."
     complete = ""
     if search.complete_changes is not None:
-        complete = f" Every grid row with up to {search.complete_changes} changed features was tried."
+        complete = (
+            f" Every row with up to {search.complete_changes} changed features was tried on a grid whose "
+            "spacing "
+            f"is 1/{GRID_BINS} of each number's range; a row between its points may cost less."
+        )
     if n_found:
         return "found", f"Found {n_found} way{'s' * (n_found != 1)} to get {target}.{complete}"
     if not len(search.domain.free):
         cause = "the constraints and the training ranges let no feature change"
     elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():
         cause = f"all {search.valid.sum()} rows that do are outliers, which the plausibility filter removes"
+    elif not search.valid.any() and search.question.lag and not (meter.timed_out or meter.out_of_rows):
+        cause = "some rows do under the model, but none under all the models that must hold"
     elif meter.timed_out:
         cause = f"the time budget of {meter.max_seconds:g} seconds ran out"
     elif meter.out_of_rows:

@@ -2,37 +2,110 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from baycon_core._results.change import Panel
+from baycon_core._common import Array
+from baycon_core._results.change import Change, value_words
+from baycon_core._results.panel import Panel
 
 RAISED, LOWERED, OTHER = "#0072B2", "#D55E00", "#999999"
+_DATA = "#d5d9de"
+_MAX_LEVELS, _MAX_CHANGES, _BINS = 8, 6, 40
+_INCHES = {"title": 0.4, "answer": 0.3, "change": 0.85, "reason": 0.6}
 
 
 def draw_answers(panels: Sequence[Panel]) -> Figure:
-    heights = [len(panel.bars) + 2 for panel in panels]
-    figure = Figure(figsize=(9, 0.6 + 0.36 * sum(heights)), layout="constrained")
-    all_axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, panel in zip(all_axes, panels, strict=True):
-        axes.set_title(panel.title, loc="left", parse_math=False)
-        if not panel.bars:
-            axes.text(0, 0.5, panel.reason, wrap=True, parse_math=False)
-            axes.set_axis_off()
+    """One strip a change: the training data's distribution in grey, and an arrow from old to new."""
+    strips: list[tuple[str, Any, Panel]] = []
+    for panel in panels:
+        strips += [("title", panel.title, panel)] + [("reason", panel.reason, panel)] * (not panel.answers)
+        for number, answer in enumerate(panel.answers, 1):
+            hidden = len(answer.changes) - _MAX_CHANGES
+            head = (
+                f"{number}. Gives {answer.outcome}; cost {answer.cost:.3g}"
+                + f" ({hidden} more changes are not drawn)" * (hidden > 0)
+            )
+            strips += [
+                ("answer", head, panel),
+                *(("change", one, panel) for one in answer.changes[:_MAX_CHANGES]),
+            ]
+    heights = [_INCHES[kind] for kind, _, _ in strips]
+    figure = Figure(figsize=(9, sum(heights) + 0.35), layout="constrained")
+    cells = figure.subfigures(len(strips), squeeze=False, height_ratios=heights)[:, 0]
+    for cell, (kind, content, panel) in zip(cells, strips, strict=True):
+        if kind != "change":
+            style = {"title": {"size": 12, "weight": "bold"}, "answer": {"size": 10.5, "color": RAISED}}.get(
+                kind, {}
+            )
+            cell.text(0.01, 0.4, textwrap.fill(content, 110), va="center", parse_math=False, **style)
             continue
-        places = [i + 0.5 * number for i, (number, _, _) in enumerate(panel.bars)]
-        colours = [OTHER if not c.numeric else RAISED if shift > 0 else LOWERED for _, c, shift in panel.bars]
-        axes.barh(places, [shift for _, _, shift in panel.bars], color=colours)
-        labels = [f"answer {number}: {change}".replace("`", "") for number, change, _ in panel.bars]
-        axes.set_yticks(places, labels, parse_math=False)
-        axes.invert_yaxis()
-        axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlim(-1.05, 1.05)
-        axes.set_xlabel("change as a share of the range (another level counts 1)")
-        open_frame(axes)
+        words, axes = cell.subplots(1, 2, width_ratios=[1, 2])
+        words.text(
+            0.08, 0.5, textwrap.fill(str(content).replace("`", ""), 36), va="center", parse_math=False
+        ).set_in_layout(False)
+        words.set_axis_off()
+        distribution = panel.distributions.get(content.feature, {})
+        if isinstance(distribution, dict):
+            _draw_levels(axes, content, distribution)
+        else:
+            _draw_number(axes, content, distribution)
+        axes.set_yticks([])
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+    figure.supxlabel(
+        "Grey: the training data. Open dot: the row. Filled dot: the answer.", size=8, color="#555555"
+    )
     return figure
+
+
+def _draw_number(axes: Axes, change: Change, values: Array) -> None:
+    ends = [change.new, *[change.old] * change.numeric * (change.old is not None)]
+    # The thin tails are cut, as they would squeeze the change into a sliver.
+    span = [*ends, *(np.quantile(values, [0.02, 0.98]) if len(values) else ())]
+    low, high = min(span), max(span)
+    whole = high - low <= _BINS and not (values % 1).any()
+    edges = np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high + (low == high), _BINS + 1)
+    counts = np.histogram(values, edges)[0]
+    axes.stairs(counts / max(counts.max(), 1), edges, fill=True, color=_DATA)
+    _arrow(
+        axes, ends[-1] if len(ends) > 1 else None, change.new, LOWERED if change.new < ends[-1] else RAISED
+    )
+
+
+def _draw_levels(axes: Axes, change: Change, shares: dict[Any, float]) -> None:
+    common = sorted(shares, key=lambda level: (level not in (change.old, change.new), -shares[level]))[
+        :_MAX_LEVELS
+    ]
+    levels = list(dict.fromkeys([*(level for level in shares if level in common), change.old, change.new]))
+    heights = np.array([shares.get(level, 0) for level in levels])
+    axes.bar(range(len(levels)), heights / max(heights.max(), 1e-9), color=_DATA)
+    width = 72 // len(levels)
+    labels = ["missing" if level is None else value_words(level).strip("'") for level in levels]
+    axes.set_xticks(
+        range(len(levels)),
+        [text if len(text) <= width else text[: width - 1] + "…" for text in labels],
+        parse_math=False,
+    )
+    _arrow(axes, levels.index(change.old), levels.index(change.new), RAISED)
+
+
+def _arrow(axes: Axes, old: float | None, new: float, colour: str) -> None:
+    if old is not None:
+        axes.annotate(
+            "",
+            (new, 0.5),
+            (old, 0.5),
+            arrowprops={"arrowstyle": "-|>", "color": colour, "shrinkA": 3, "shrinkB": 3},
+        )
+        axes.plot(old, 0.5, "o", color="white", mec=colour)
+    axes.plot(new, 0.5, "o", color=colour)
+    axes.set_ylim(0, 1.05)
 
 
 def open_frame(axes: Axes) -> None:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array, check_count
+from baycon_core._common import Array, check_count, plain
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
-from baycon_core._objective import scores
 from baycon_core._objective.distance import Gower
 from baycon_core._objective.target import Target
-from baycon_core._results.change import Change, Panel
+from baycon_core._results.change import Change, changes_between
+from baycon_core._results.panel import Distributions, DrawnAnswer, Panel
+from baycon_core._results.proof import Proof
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +38,9 @@ class Stats:
     complete_changes: int | None = None
     """`Exhaustive` only: it tried every grid row with up to this many changes."""
     optimal: bool = False
-    """`Exhaustive` only: no row of the grid is better than its best."""
+    """`Exhaustive` only: no row of its grid, of 100 steps a number, is better than its best. That is no
+    proof.
+    """
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,11 +55,13 @@ class Explanation:
         The model's prediction for the explained row.
     counterfactuals, scores
         Valid, distinct rows, best first; and row for row their `s_x`, `s_y`, `s_f`, `score`,
-        `n_changed` and `prediction`.
+        `n_changed`, `prediction` and `cost`.
     near_misses, near_miss_scores
         Rows that move the prediction towards the target without reaching it, nearest first.
     candidates
-        Every evaluated row's `output`, `gower`, `n_changed`, `score` and `valid`, in the order asked.
+        Every evaluated row's `output`, `gower`, `n_changed`, `score`, `valid` and `cost`, in the order asked.
+    proof
+        What `Exact` has shown; None from any other explainer.
     """
 
     status: Status
@@ -71,6 +76,10 @@ class Explanation:
     _space: FeatureSpace
     _x: Array
     _trace: dict[str, Array]
+    _distributions: Distributions | None = None
+    _outputs: Array | None = None
+    """The wanted class's probability for the row, and then for each counterfactual."""
+    proof: Proof | None = None
 
     @cached_property
     def row(self) -> pd.DataFrame:
@@ -85,11 +94,15 @@ class Explanation:
     @cached_property
     def shifts(self) -> pd.DataFrame:
         """Each counterfactual's signed change of each feature, over its range; 1 for another level."""
-        rows = self._space.encode(self.counterfactuals)
+        rows = self._coded(self.counterfactuals)
         distances = Gower(self._space).terms(rows, self._x)
         distances[(distances == 0) & changed(rows, self._x)] = 1  # a constant column, widened
         signs = np.where((rows < self._x) & ~self._space.categorical, -1, 1)
         return pd.DataFrame(signs * distances, columns=self._space.names)
+
+    def _coded(self, table: pd.DataFrame) -> Array:
+        """As a search has them: a derived feature is no change."""
+        return np.where(self._space.derived, self._x, self._space.encode(table))
 
     def diverse(self, n: int = 3, *, minimal: bool = False) -> pd.DataFrame:
         """The best counterfactuals that change different sets of features.
@@ -107,12 +120,7 @@ class Explanation:
             Rows of `counterfactuals`, with their index.
         """
         check_count("n", n)
-        sets = (self.shifts != 0).drop_duplicates()
-        chosen: dict[int, Array] = {}
-        for position, features in zip(sets.index, sets.to_numpy(), strict=True):
-            if len(chosen) < n and not (minimal and any(features[old].all() for old in chosen.values())):
-                chosen[position] = features
-        return self.counterfactuals.loc[list(chosen)]
+        return self.counterfactuals.iloc[different_ways(self.shifts.to_numpy() != 0, minimal)[:n]]
 
     def changes(self, position: int = 0, *, near_miss: bool = False) -> list[Change]:
         """What one counterfactual, or near miss, changes.
@@ -127,15 +135,10 @@ class Explanation:
         Returns
         -------
         list of Change
-            One for each changed feature.
+            One for each changed feature, or for each changed member of a group. Derived ones are left out.
         """
-        space, table = self._space, self.near_misses if near_miss else self.counterfactuals
-        new = space.encode(table.iloc[[position]])[0]
-        return [
-            Change(feature.name, feature.show(self._x[i]), feature.show(new[i]), not space.categorical[i])
-            for i, feature in enumerate(space.features)
-            if changed(new[[i]], self._x[[i]])[0]
-        ]
+        table = self.near_misses if near_miss else self.counterfactuals
+        return changes_between(self._space, self._x, self._coded(table.iloc[[position]])[0])
 
     def describe(self, position: int = 0, *, near_miss: bool = False) -> str:
         """One answer in words.
@@ -172,15 +175,27 @@ class Explanation:
         return draw_answers([self._panel(n, "")])
 
     def _panel(self, n: int, title: str) -> Panel:
-        bars = [
-            (number, change, self.shifts[change.feature].iloc[position])
-            for number, position in enumerate(self.diverse(n, minimal=True).index, 1)
-            for change in self.changes(position)
+        outputs = self._outputs if self._outputs is not None else np.full(len(self.scores) + 1, np.nan)
+        answers = [
+            DrawnAnswer(
+                self.changes(i), self.scores.cost[i], self._outcome(self.scores.prediction[i], outputs[i + 1])
+            )
+            for i in self.diverse(n, minimal=True).index
         ]
-        return Panel(f"{title and title + ': '}to get {self.target}", bars, self.reason)
+        before = self._outcome(self.prediction, outputs[0])
+        title = f"{title and title + ': '}predicted {before}. To get {self.target}:"
+        return Panel(title[0].upper() + title[1:], answers, self.reason, self._distributions or {})
+
+    def _outcome(self, prediction: Any, output: float) -> str:
+        if self.target.kind == "range":
+            return f"{prediction:.4g}"
+        return f"{plain(prediction)!r}" + ("" if np.isnan(output) else f", {output:.0%} for the target")
 
     def _answers(self) -> list[str]:
-        return [self.describe(position) for position in self.diverse(3, minimal=True).index]
+        positions = self.diverse(3, minimal=True).index
+        return [
+            f"{self.describe(position)} (cost {self.scores.cost[position]:.3g})" for position in positions
+        ]
 
     def __repr__(self) -> str:
         answers = [f"  {number}. {text}" for number, text in enumerate(self._answers(), 1)]
@@ -191,9 +206,13 @@ class Explanation:
         return f"<p><b>{self.status}</b>: {escape(self.reason)}</p><ol>{answers}</ol>"
 
 
-def score_table(
-    gower: Array, n_changed: Array, s_y: Array, predictions: Array, n_features: int
-) -> pd.DataFrame:
-    s_x, s_f = scores.s_x(gower), scores.s_f(n_changed, n_features)
-    columns = {"s_x": s_x, "s_y": s_y, "s_f": s_f, "score": s_x * s_f * s_y, "n_changed": n_changed}
-    return pd.DataFrame({**columns, "prediction": predictions}, copy=False)
+def different_ways(changes: Array, minimal: bool) -> list[int]:
+    """The first of each set of changed features. If `minimal`, not those that only add to an earlier set."""
+    packed = np.packbits(changes, axis=1)
+    chosen: dict[int, int] = {}
+    for position, features in enumerate(int.from_bytes(row.tobytes()) for row in packed):
+        if features not in chosen and not (
+            minimal and any(features & earlier == earlier for earlier in chosen)
+        ):
+            chosen[features] = position
+    return list(chosen.values())

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import InputError
+from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import to_pandas
-from baycon_core._objective.plausibility import OutlierFilter, build_filter
+from baycon_core._objective.cost import Cost
+from baycon_core._objective.plausibility import OutlierFilter
 from baycon_core._objective.target import Target
-from baycon_core._results.explanation import score_table
+from baycon_core._results.scoring import score_table
 from baycon_core._search.outliers import OutlierCheck
 from baycon_core._search.problem import Problem
 from baycon_core._search.question import Question
@@ -24,21 +26,29 @@ class Judge:
 
     Parameters
     ----------
-    model, X_train, categorical, constraints
+    model, X_train, categorical, constraints, ordered, cost, must_hold
         As for `Explainer`.
     """
 
     def __init__(
-        self, model: Any, X_train: Any, *, categorical: Any = None, constraints: Constraints | None = None
+        self,
+        model: Any,
+        X_train: Any,
+        *,
+        categorical: Any = None,
+        constraints: Constraints | None = None,
+        ordered: Any = None,
+        cost: Cost | None = None,
+        must_hold: Any = None,
     ) -> None:
-        self._problem = Problem(model, X_train, categorical, constraints, None)
+        self._problem = Problem(model, X_train, categorical, constraints, None, ordered, cost, must_hold)
         self._filters: dict[str, OutlierFilter | None] = {}
 
     def score(self, row: Any, target: Target, proposals: Any) -> pd.DataFrame:
         """Score each distinct proposal.
 
-        A proposal that breaks a constraint, or that the table's dtypes cannot hold, has `s_y` 0 and no
-        prediction.
+        A proposal that breaks a constraint or a derived column's formula, or that the table's dtypes cannot
+        hold, has `s_y` 0 and no prediction.
 
         Parameters
         ----------
@@ -50,28 +60,29 @@ class Judge:
         Returns
         -------
         DataFrame
-            Best first, indexed by the proposal's position. It has the columns of `Explanation.scores`;
-            `valid`, for meeting the target and every constraint; and `features`, the positions of the
-            changed features.
+            The valid ones first, by rising cost; indexed by the proposal's position. It has the columns of
+            `Explanation.scores`; `valid`, for meeting the target and every constraint; and `features`, the
+            positions of the changed features.
         """
         question = Question(self._problem, row, target)
         space, rows = question.space, self._encode(question, proposals)
         positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
-        rows = rows[positions]
+        given, rows = rows[positions], np.where(space.derived, question.x, rows[positions])
         differs = changed(rows, question.x)
         fractional = differs & (space.steps_per_unit == 1) & (rows != np.rint(rows))
         permitted = ~fractional.any(axis=1)
         permitted[permitted] = question.domain.permits(rows[permitted])
+        computed = question.domain.completed(rows[permitted])
+        permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
         s_y, predictions = np.zeros(len(rows)), np.full(len(rows), None)
         if permitted.any():
-            reply = question.confirm(rows[permitted])
-            s_y[permitted] = question.goal.s_y(question.goal.output(reply), question.goal.met(reply))
-            predictions[permitted] = reply.predictions
-        gower = question.distance.between(rows, question.x)
-        table = score_table(gower, differs.sum(axis=1), s_y, predictions, len(space)).set_axis(positions)
+            confirmed = question.confirm(rows[permitted])
+            s_y[permitted] = question.goal.s_y(confirmed.output, confirmed.met)
+            predictions[permitted] = confirmed.predictions
+        table = score_table(question, rows, s_y, predictions).set_axis(positions)
         table["valid"] = s_y == 1
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
-        return table.sort_values(["valid", "score"], ascending=False, kind="stable")
+        return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]
 
     def meets(self, row: Any, target: Target) -> bool:
         """Check the row as it is.
@@ -107,8 +118,8 @@ class Judge:
         """
         space, x = self._problem.space.read_row(row)
         if rule not in self._filters:
-            self._filters[rule] = build_filter(rule, self._problem.space, self._problem.sample)
-        check = OutlierCheck(self._filters[rule], space, x)
+            self._filters[rule] = self._problem.build_filter(rule)
+        check = OutlierCheck(self._filters[rule], Domain(self._problem.constraints, space, x))
         return pd.Series(check.ratios(space.encode(self._table(proposals))) > 1)
 
     def _encode(self, question: Question, proposals: Any) -> Any:

@@ -6,8 +6,8 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed, fingerprints
-from baycon_core._models.black_box import Reply
-from baycon_core._search.question import Question
+from baycon_core._objective.prices import PaperPrices
+from baycon_core._search.question import Evaluation, Question
 
 REFUSED = -1
 """The position of a row that breaks a constraint, and so is no candidate."""
@@ -24,10 +24,13 @@ class Archive:
         self._buffer = np.empty((_FIRST_CAPACITY, len(question.x)))
         self.rows = self._buffer[:0]
         self.n_changed, self.valid = np.empty(0, int), np.empty(0, bool)
-        self.predictions = question.reply.predictions[:0]
-        self.gower = self.closeness = self.output = self.response = self.asked_at = np.empty(0)
+        self.predictions = question.start.predictions[:0]
+        self._lag = 0.0
+        self.effort = self.cost = self.gower = self.closeness = self.output = self.response = (
+            self.asked_at
+        ) = np.empty(0)
         self.n_refused = 0
-        self.add(question.x[None], question.reply)
+        self.add(question.x[None], question.start)
 
     def positions(self, rows: Array) -> Array:
         """Of rows that were added or refused."""
@@ -42,7 +45,7 @@ class Archive:
         self.n_refused += len(rows)
         self._positions.update(dict.fromkeys(fingerprints(rows).tolist(), REFUSED))
 
-    def add(self, rows: Array, reply: Reply) -> None:
+    def add(self, rows: Array, evaluation: Evaluation) -> None:
         question, start, end = self._question, len(self.rows), len(self.rows) + len(rows)
         self._positions.update(zip(fingerprints(rows).tolist(), range(start, end), strict=True))
         if end > len(self._buffer):
@@ -50,15 +53,26 @@ class Archive:
             self._buffer[:start] = self.rows
         self._buffer[start:end] = rows
         self.rows = self._buffer[:end]
-        n_changed, gower = changed(rows, question.x).sum(axis=1), question.distance.between(rows, question.x)
+        if question.lag != self._lag:  # the rows before the first that passed get it too
+            self.response, self._lag = (
+                self.response - question.lag * (self.response <= question.goal.high),
+                question.lag,
+            )
+        n_changed, effort = changed(rows, question.x).sum(axis=1), question.prices.terms(rows).sum(axis=1)
+        is_gower = isinstance(question.prices, PaperPrices)
+        gower = (
+            effort / question.distance.n_features if is_gower else question.distance.between(rows, question.x)
+        )
         columns = {
             "n_changed": n_changed,
             "gower": gower,
             "closeness": question.distance.closeness(gower, n_changed),
-            "predictions": reply.predictions,
-            "output": question.goal.output(reply),
-            "response": question.goal.response(reply),
-            "valid": question.goal.met(reply) & (n_changed <= question.domain.max_changed),
+            "effort": effort,
+            "cost": question.prices.total(effort, n_changed),
+            "predictions": evaluation.predictions,
+            "output": evaluation.output,
+            "response": evaluation.response,
+            "valid": evaluation.met & (n_changed <= question.domain.max_changed),
             "asked_at": np.full(len(rows), question.meter.seconds),
         }
         for name, values in columns.items():

@@ -7,21 +7,21 @@ from functools import cached_property
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._features.space import FeatureSpace
+from baycon_core._constraints.domain import Domain
 from baycon_core._objective.plausibility import OutlierFilter
 
 
 class OutlierCheck:
-    """Outlier factors as a ratio to the limit that holds for the row `x`. Above 1 is an outlier."""
+    """Outlier factors as a ratio to the limit that holds for the explained row. Above 1 is an outlier."""
 
-    def __init__(self, outlier_filter: OutlierFilter | None, space: FeatureSpace, x: Array) -> None:
-        self._filter, self._space, self._x = outlier_filter, space, x
+    def __init__(self, outlier_filter: OutlierFilter | None, domain: Domain) -> None:
+        self._filter, self._domain = outlier_filter, domain
         self._known = np.empty(0)
 
     def ratios(self, rows: Array) -> Array:
         if self._filter is None or not len(rows):
             return np.zeros(len(rows))
-        return self._filter.factors(self._space, rows) / self._limit
+        return self._factors(rows) / self._limit
 
     def cached_ratios(self, candidates: Array, positions: Array) -> Array:
         """The ratios of `candidates[positions]`, each worked out once. `candidates` may only grow."""
@@ -34,4 +34,9 @@ class OutlierCheck:
     @cached_property
     def _limit(self) -> float:
         assert self._filter is not None
-        return self._filter.limit(float(self._filter.factors(self._space, self._x[None])[0]))
+        return self._filter.limit(float(self._factors(self._domain.x[None])[0]))
+
+    def _factors(self, rows: Array) -> Array:
+        assert self._filter is not None
+        space = self._domain.space
+        return self._filter.factors(space.parts, space.part_codes(self._domain.completed(rows)))

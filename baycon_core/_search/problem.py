@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from baycon_core._common import InputError
+from baycon_core._common import InputError, InputWarning
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.given import Constraints, as_tuple
-from baycon_core._features.space import FeatureSpace
-from baycon_core._features.tables import as_table, to_pandas
+from baycon_core._features.tables import as_table
 from baycon_core._models.adapters import adapt_model
 from baycon_core._models.black_box import BlackBox
-from baycon_core._objective.plausibility import build_filter
+from baycon_core._objective.cost import CheckedCost, Cost
+from baycon_core._objective.plausibility import OutlierFilter, build_filter
 
 SAMPLE_ROWS = 20_000
 """Ranges, levels and precision come from all the training rows; everything else from this many."""
@@ -27,6 +27,8 @@ class Problem:
     ----------
     space, constraints, black_box, outlier_filter
         The features, the checked constraints, the model, and the outlier filter or None.
+    cost, must_hold
+        The checked `Cost` or None, and the further models.
     sample
         Coded training rows: all, or a fixed sample of a large table.
     """
@@ -38,21 +40,31 @@ class Problem:
         categorical: Any,
         constraints: Constraints | None,
         plausibility: str | None,
+        ordered: Any = None,
+        cost: Cost | None = None,
+        must_hold: Any = None,
     ) -> None:
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
             raise InputError(f"constraints must be a Constraints object; got {constraints!r}.")
-        adapter, data = adapt_model(model, data), to_pandas(data)
-        table = as_table(data)
-        array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
-        space = FeatureSpace.from_table(table, as_tuple(categorical), constraints.one_hot, array_dtype)
-        self.constraints = CheckedConstraints(constraints, space)
-        self.space = self.constraints.space
+        if not isinstance(must_hold, list | tuple | None):
+            raise InputError("must_hold must be a list of models, such as that of retrained(model, X, y).")
+        self.constraints = CheckedConstraints(constraints, data, as_tuple(categorical), ordered)
+        self.space, table = self.constraints.space, as_table(data)
         if len(table) > SAMPLE_ROWS:
             # A fixed seed: which rows are outliers must not depend on the search's seed.
             table = table.iloc[
                 np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))
             ]
         self.sample = self.space.encode(table)
-        self.outlier_filter = build_filter(plausibility, self.space, self.sample)
-        self.black_box = BlackBox(adapter, self.space, self.sample)
+        self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
+        self.outlier_filter = self.build_filter(plausibility)
+        self.black_box = BlackBox(adapt_model(model, data), self.space, self.sample)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", InputWarning)  # a bootstrap sample may well lack a level
+            self.must_hold = [
+                BlackBox(adapt_model(one, data), self.space, self.sample) for one in must_hold or ()
+            ]
+
+    def build_filter(self, name: str | None) -> OutlierFilter | None:
+        return build_filter(name, self.space.parts, self.space.part_codes(self.sample))

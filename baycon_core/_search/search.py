@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._constraints.mending import Mender
 from baycon_core._features.rows import changed
 from baycon_core._objective.target import Target
 from baycon_core._search.archive import Archive
@@ -31,6 +33,8 @@ class Search:
         The rows that the constraints allow.
     distance : Gower
         Measures how far rows lie apart.
+    prices : Prices
+        What changes cost: by the user's `Cost`, or else by the paper's 1 − S_x · S_f.
     goal : Goal
         The target, resolved for this row and model.
     meter : Meter
@@ -52,7 +56,8 @@ class Search:
         self.x, self.space, self.domain = question.x, question.space, question.domain
         self.distance, self.goal, self.meter = question.distance, question.goal, question.meter
         self._archive = Archive(question)
-        self._outliers = OutlierCheck(problem.outlier_filter, self.space, self.x)
+        self._outliers = OutlierCheck(problem.outlier_filter, self.domain)
+        self.prices, self.mender = question.prices, Mender(self.domain, question.prices.of)
 
     def __len__(self) -> int:
         return len(self._archive.rows)
@@ -78,6 +83,16 @@ class Search:
         return self._archive.closeness
 
     @property
+    def effort(self) -> Array:
+        """The sum of each candidate's `prices.terms`."""
+        return self._archive.effort
+
+    @property
+    def cost(self) -> Array:
+        """Each candidate's cost, by which answers are ordered."""
+        return self._archive.cost
+
+    @property
     def predictions(self) -> Array:
         """The model's class or number for each candidate."""
         return self._archive.predictions
@@ -94,7 +109,7 @@ class Search:
 
     @property
     def valid(self) -> Array:
-        """Whether each candidate meets the target, within the cap on changed features."""
+        """Whether each candidate meets the target under all models, within the cap on changed features."""
         return self._archive.valid
 
     @property
@@ -115,7 +130,9 @@ class Search:
     def ask(self, rows: Array) -> Array:
         """Evaluate rows of the domain. A row is sent to the model once, however often it is asked about.
 
-        When the budget runs out, this raises an exception that `explain` catches.
+        A row that breaks an equality rule is first mended, by a change in another of the rule's features. A
+        fraction in a column of whole numbers is rounded. When the budget runs out, this raises an exception
+        that `explain` catches.
 
         Parameters
         ----------
@@ -125,10 +142,13 @@ class Search:
         Returns
         -------
         array
-            Each row's position among the candidates, or -1 if it breaks a constraint.
+            Each row's position among the candidates, or -1 if it breaks a constraint. A row that only
+            changes too many features is evaluated, as a stepping stone, but is never valid.
         """
+        rows = self.mender.mended(np.where(self.space.whole, np.rint(rows), rows))
         new = self._archive.unseen(rows)
-        allowed = self.domain.obeys_rules(new)
+        allowed = self.domain.in_bounds(new)
+        allowed[allowed] = self.domain.obeys_rules(new[allowed])
         if not allowed.all():
             self._archive.refuse(new[~allowed])
             new = new[allowed]
@@ -138,6 +158,13 @@ class Search:
             new = new[size:]
             size = self.question.batch_size() if len(new) else 0
         return self._archive.positions(rows)
+
+    def _adopt(self, rows: Array) -> None:
+        """Take in allowed rows that were found by reading the model, whatever is left of the budget."""
+        if len(new := self._archive.unseen(rows)):
+            self._archive.add(
+                new, replace(self.question.confirm(new), response=np.full(len(new), self.goal.low))
+            )
 
     def unseen(self, rows: Array) -> Array:
         """Leave out repeats, and rows that have been asked about.
@@ -243,7 +270,7 @@ class Search:
             n_checked += max(2 * (wanted - len(kept)), n_checked // 2, 8)
 
     def best_first(self, mask: Array) -> Array:
-        """Order candidates by falling closeness. A tie goes to the nearer one, and then to the earlier.
+        """Order candidates by rising cost. A tie goes to the nearer one, and then to the earlier.
 
         Parameters
         ----------
@@ -256,4 +283,4 @@ class Search:
             The positions of the marked candidates.
         """
         positions = np.flatnonzero(mask)
-        return positions[np.lexsort((self.gower[positions], -self.closeness[positions]))]
+        return positions[np.lexsort((self.gower[positions], self.cost[positions]))]

@@ -1,6 +1,7 @@
 """The search methods, behind one base class."""
 
 from baycon_core.explainers._base import Explainer
+from baycon_core.explainers._exact import Exact
 from baycon_core.explainers._exhaustive import Exhaustive
 from baycon_core.explainers._growing_spheres import GrowingSpheres
 from baycon_core.explainers._moc import MOC
@@ -12,6 +13,7 @@ from baycon_core.explainers._wachter import Wachter
 __all__ = [
     "MOC",
     "BayCon",
+    "Exact",
     "Exhaustive",
     "Explainer",
     "GrowingSpheres",

@@ -6,7 +6,8 @@ import contextlib
 import copy
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import joblib
@@ -17,16 +18,17 @@ from baycon_core._common import Array, InputError, check_count
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import to_pandas
+from baycon_core._objective.cost import Cost
 from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
+from baycon_core._results.panel import training_distributions
+from baycon_core._results.working_values import WorkingValues, trace_working_values
 from baycon_core._search.meter import BudgetSpent
 from baycon_core._search.problem import Problem
 from baycon_core._search.question import Question
 from baycon_core._search.search import Search
 from baycon_core.explainers._options import Count, CountOrZero, check_options
-
-_TRACED_VALUES = 1000
 
 
 class Explainer(ABC):
@@ -44,6 +46,12 @@ class Explainer(ABC):
         Names or positions of categorical columns, beyond those that the dtypes show.
     constraints
         What a counterfactual may change.
+    ordered
+        For some columns, their levels from low to high. An ordered `Categorical` has its order already.
+    cost
+        What changes cost; answers are ordered by it. None is the paper's 1 − F.
+    must_hold
+        Further models under which an answer must meet the target too, such as those of `retrained`.
     plausibility
         The outlier filter: `"lof"` (unit-free), `"lof_raw"` (the paper's) or None. Each method has a default.
     random_state
@@ -77,12 +85,22 @@ class Explainer(ABC):
         constraints: Constraints | None = None,
         plausibility: str | None = "default",
         random_state: int | np.random.Generator | None = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
+        cost: Cost | None = None,
+        must_hold: Sequence[Any] | None = None,
         **options: Any,
     ) -> None:
         self.options: Any = self.read_options(options)
         self.plausibility = self.default_plausibility if plausibility == "default" else plausibility
         self.random_state = _seed(random_state)
-        self._problem = Problem(model, X_train, categorical, constraints, self.plausibility)
+        self._problem = Problem(
+            model, X_train, categorical, constraints, self.plausibility, ordered, cost, must_hold
+        )
+        self._distributions = training_distributions(self._problem.space, self._problem.sample)
+        self._prepare()
+
+    def _prepare(self) -> None:  # noqa: B027
+        """Set-up of a method's own."""
 
     @classmethod
     def read_options(cls, options: dict[str, Any]) -> Options:
@@ -114,6 +132,9 @@ class Explainer(ABC):
         Explainer
             A copy that shares the set-up. This one stays as it is.
         """
+        for kind in type(self).__mro__:  # worked out now, so that all copies share them
+            for name in (name for name, member in vars(kind).items() if isinstance(member, cached_property)):
+                getattr(self, name)
         reseeded = copy.copy(self)
         reseeded.random_state = _seed(random_state)
         return reseeded
@@ -165,8 +186,13 @@ class Explainer(ABC):
             The counterfactuals, best first, or the reason why there are none.
         """
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
-        search = Search(self._problem, row, target, max_seconds, budget)
-        offered = np.empty(0, np.intp)
+        return self._answer(Search(self._problem, row, target, max_seconds, budget))
+
+    def _answer(self, search: Search) -> Explanation:
+        self._run(search)
+        return self._conclude(search)
+
+    def _run(self, search: Search) -> None:
         if not search.valid[0] and len(search.domain.free):
             fingerprint = int(fingerprints(search.x[None])[0])
             rng = np.random.default_rng(
@@ -174,8 +200,12 @@ class Explainer(ABC):
             )
             with contextlib.suppress(BudgetSpent):
                 self.search(search, rng)
-            offered = self.select(search)
-        return conclude(search, offered, self.options.max_results, self.options.max_near_misses)
+
+    def _conclude(self, search: Search) -> Explanation:
+        searched = not search.valid[0] and len(search.domain.free)
+        offered = np.asarray(self.select(search), np.intp) if searched else np.empty(0, np.intp)
+        limits = self.options.max_results, self.options.max_near_misses
+        return conclude(search, offered[search.valid[offered]], *limits, self._distributions)
 
     def explain_many(
         self,
@@ -221,7 +251,7 @@ class Explainer(ABC):
     def _explain_all(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Explanation]:
         return [self.explain(row, target, **budget) for row, target in cases]
 
-    def working_values(self, explanation: Explanation, position: int = 0) -> list[Any]:
+    def working_values(self, explanation: Explanation, position: int = 0) -> WorkingValues:
         """For a counterfactual that changes one feature, the other values of it that meet the target.
 
         The outlier filter is not applied.
@@ -233,24 +263,16 @@ class Explainer(ABC):
 
         Returns
         -------
-        list
-            The working levels of a categorical feature. For a number, `[low, high]` of the unbroken stretch
-            around the answer, checked at up to 1000 values.
+        WorkingValues
+            A list: the working levels of a categorical feature, or `[low, high]` of the unbroken stretch of
+            numbers around the answer. Its `sampled` says whether values in the stretch were left untried.
         """
         question = Question(self._problem, explanation.row, explanation.target)
-        answer = question.space.encode(explanation.counterfactuals.iloc[[position]])[0]
+        answer = explanation._coded(explanation.counterfactuals.iloc[[position]])[0]
         features = np.flatnonzero(changed(answer, question.x))
         if len(features) != 1:
             raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
-        i = int(features[0])
-        values = np.union1d(question.domain.axes(_TRACED_VALUES)[i], answer[i])
-        _, works = question.survey(question.domain.moved(np.full(len(values), i), values))
-        show = question.space.features[i].show
-        if question.space.categorical[i]:
-            return [show(value) for value in values[works]]
-        stretch = np.cumsum(~works) + (values > question.x[i])
-        inside = values[works & (stretch == stretch[values == answer[i]])]
-        return [show(inside[0]), show(inside[-1])]
+        return trace_working_values(self._problem, question, int(features[0]), answer[features[0]])
 
     def __repr__(self) -> str:
         n_features = len(self._problem.space)

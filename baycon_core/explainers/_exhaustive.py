@@ -21,12 +21,13 @@ _MAX_REFUSED = 1_000_000  # rows that a rule refuses cost no model rows, so they
 class Exhaustive(Explainer):
     """Tries every row of the 100-bin grid with one change, then with two, and so on.
 
-    It stops when more changes cannot beat its best row, which is then the grid's optimum, or when the
-    budget ends (100,000 model rows unless one is given). `stats.complete_changes` says how far it got.
+    It stops when more changes cannot beat its best row, which is then the grid's optimum (for a proof, use
+    `Exact`), or when the budget ends (100,000 model rows unless one is given). `stats.complete_changes` says
+    how far it got.
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, random_state, max_near_misses
+    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state, max_near_misses
         As for `Explainer`.
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 1,000.
@@ -43,7 +44,7 @@ class Exhaustive(Explainer):
         search.complete_changes = 0
         for n_changed in range(1, search.domain.max_changed + 1):
             best = search.plausible(search.best_first(search.valid), 1)
-            if len(best) and search.closeness[best[0]] >= search.distance.closeness(0, n_changed):
+            if len(best) and search.cost[best[0]] <= search.prices.total(0, n_changed):
                 break
             for rows in _batches(_grid_rows(search.x, axes, n_changed)):
                 search.ask(rows)

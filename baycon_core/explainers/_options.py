@@ -14,7 +14,15 @@ import numpy as np
 
 from baycon_core._common import InputError, unknown
 
-_CONSTRUCTOR_ARGUMENTS = ("categorical", "constraints", "plausibility", "random_state")
+_CONSTRUCTOR_ARGUMENTS = (
+    "categorical",
+    "constraints",
+    "plausibility",
+    "random_state",
+    "ordered",
+    "cost",
+    "must_hold",
+)
 
 
 @dataclasses.dataclass(frozen=True)

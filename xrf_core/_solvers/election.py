@@ -41,4 +41,6 @@ class Election:
         # After one column for each class come the open rows' winners; `_source` says where each row looks.
         labels = np.tile(np.arange(self._outputs.shape[1]), (len(weights), 1))
         counted = [winners(np.tensordot(weights.astype(np.float32), block, 1)) for block in self._blocks]
-        return np.hstack([labels, *counted], dtype=np.int16, casting="unsafe").take(self._source, axis=1)
+        return np.asarray(
+            np.hstack([labels, *counted], dtype=np.int16, casting="unsafe").take(self._source, axis=1)
+        )

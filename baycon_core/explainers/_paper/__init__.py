@@ -27,7 +27,7 @@ class PaperBayCon(Explainer):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, random_state
+    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `Explainer`. The defaults are the paper's filter, `"lof_raw"`, and no caps.
@@ -132,7 +132,9 @@ class RandomSearch(PaperBayCon):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, plausibility, random_state, max_results, max_near_misses
+    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state
+        As for `Explainer`.
+    plausibility, max_results, max_near_misses
         As for `PaperBayCon`.
     max_iterations, patience, n_initial, n_best, n_neighbours, n_random, batch_size
         As for `PaperBayCon`.

@@ -7,14 +7,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._proofs.solver import try_enumeration
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._options import Count
 from baycon_core.explainers._tuned.examples import nearest_examples
+from baycon_core.explainers._tuned.landmarks import Landmarks, scan
 from baycon_core.explainers._tuned.moves import Moves, training_quantiles
 from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
@@ -34,13 +37,13 @@ _RESULTS_PER_LEADER = 4
 class BayCon(Explainer):
     """The default explainer: a surrogate-guided Bayesian search, not bound to the paper's choices.
 
-    S_x and S_f are known without the model, so the surrogate learns only the model's response, and
-    candidates are chosen by the chance of being valid times the gain in S_x * S_f. For the method as
+    A row's cost is known without the model, so the surrogate learns only the model's response, and
+    candidates are chosen by the chance of being valid times the saving in cost. For the method as
     published, use `PaperBayCon`.
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, random_state, max_near_misses
+    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state, max_near_misses
         As for `Explainer`.
     plausibility, max_results
         As for `Explainer`. The defaults are `"lof"` and 120.
@@ -51,6 +54,8 @@ class BayCon(Explainer):
         Rounds without progress before a search with several changes stops (2).
     surrogate, probes, refinement
         False switches that part off, for an ablation.
+    enumeration
+        With a `Cost` and trees that can be read, the search ends with a short run of `Exact`'s enumeration.
 
     Examples
     --------
@@ -61,7 +66,8 @@ class BayCon(Explainer):
     'raise `0` from 2 to 7'
     """
 
-    default_plausibility = "lof"
+    version = 2
+    default_plausibility: ClassVar[str | None] = "lof"
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
@@ -71,6 +77,11 @@ class BayCon(Explainer):
         surrogate: bool = True
         probes: bool = True
         refinement: bool = True
+        enumeration: bool = True
+
+    @cached_property
+    def _landmarks(self) -> Landmarks:
+        return Landmarks(self._problem)
 
     @cached_property
     def _quantiles(self) -> Array:
@@ -78,13 +89,18 @@ class BayCon(Explainer):
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         effort = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, _LEAST_EFFORT, 1))
-        surrogate = Surrogate(search, Moves(search.domain, search.distance, self._quantiles))
+        surrogate = Surrogate(search, Moves(search.domain, search.prices, self._quantiles))
         if self.options.probes:
             surrogate.probe(rng)
         frozen: list[int] = []
         for _ in range(self.options.n_distinct):
             standings = Standings(search, frozen)
             self._improve(standings, surrogate, effort, rng)
+            if self.options.refinement:
+                scan(standings, self._landmarks, effort)
+            if self.options.enumeration and search.problem.cost is not None and not frozen:
+                try_enumeration(search)
+            standings.update()
             if standings.best is None:
                 break
             frozen.append(standings.main_feature(standings.best))
@@ -109,7 +125,8 @@ class BayCon(Explainer):
                 nearest_examples(standings, effort)
                 examples_tried, stale = True, 0
                 continue
-            if stale >= (1 if standings.best_size == 1 else self.options.patience + (standings.best is None)):
+            only_singles = standings.best is not None and standings.largest_size <= 1
+            if stale >= (1 if only_singles else self.options.patience + (standings.best is None)):
                 return
             proposer.propose()
 

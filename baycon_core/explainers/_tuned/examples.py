@@ -16,7 +16,7 @@ def nearest_examples(standings: Standings, effort: float) -> None:
     rows = search.training_rows.copy()
     rows[:, standings.frozen] = search.x[standings.frozen]
     rows = search.domain.snap(rows)
-    order, start = np.argsort(-search.closeness_of(rows), kind="stable"), 0
+    order, start = np.argsort(search.prices.of(rows), kind="stable"), 0
     for size in _EXAMPLE_BATCHES:
         size = max(int(size * effort), _SMALLEST_BATCH)
         rest = order[start:]

@@ -6,7 +6,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
-from baycon_core._objective.distance import Gower
+from baycon_core._objective.prices import Prices
 
 # Both lists run from the most telling probe to the least. A step is a share of the way to a range's end;
 # quantiles add values where a skewed feature's data, and so a tree model's thresholds, lie.
@@ -24,6 +24,14 @@ def training_quantiles(sample: Array) -> Array:
     return np.take_along_axis(ordered, (_QUANTILES[:, None] * counts).astype(int), axis=0)
 
 
+def jumps(domain: Domain) -> Array:
+    """The features with no values on the way from x to a new one: levels, gaps and special codes."""
+    marked: Array = domain.space.categorical | np.isnan(domain.x)
+    for i, codes in domain.space.special.items():
+        marked[i] |= domain.x[i] in codes
+    return marked
+
+
 class Moves:
     """Flat arrays with one entry a move, ordered by feature and value.
 
@@ -31,9 +39,9 @@ class Moves:
     probed earlier.
     """
 
-    def __init__(self, domain: Domain, distance: Gower, quantiles: Array) -> None:
+    def __init__(self, domain: Domain, prices: Prices, quantiles: Array) -> None:
         x, steps = domain.x, _STEPS[:, None]
-        start = np.clip(np.where(np.isnan(x), quantiles[_MEDIAN], x), domain.low, domain.high)
+        start = np.clip(np.where(jumps(domain), quantiles[_MEDIAN], x), domain.low, domain.high)
         grid = np.vstack([x, start + (domain.high - start) * steps, start - (start - domain.low) * steps])
         grid = domain.snap(np.vstack([grid, quantiles]))
         ranks = np.concatenate([[-1], _STEP_RANKS, _STEP_RANKS, _QUANTILE_RANKS])
@@ -57,7 +65,7 @@ class Moves:
         self.starts = np.flatnonzero(np.diff(self.feature, prepend=-1))
         """Where each free feature's moves begin."""
         self.group = np.searchsorted(domain.free, self.feature)
-        self.gower = distance.terms(self.value, x[self.feature], self.feature) / len(x)
+        self.effort = prices.terms(self.value, self.feature)
 
     def __len__(self) -> int:
         return len(self.feature)

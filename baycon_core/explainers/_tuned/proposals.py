@@ -74,9 +74,12 @@ class Proposer:
                 1 if self._frontier <= _LAST_FRONTIER_WITH_SINGLES else 0,
             }
         else:
-            sizes = {standings.best_size, standings.best_size - 1, min(self._frontier, standings.best_size)}
-            if search.distance.closeness(0, standings.best_size + 1) > standings.to_beat:
-                sizes.add(standings.best_size + 1)
+            sizes = {
+                standings.best_size,
+                standings.best_size - 1,
+                min(self._frontier, standings.largest_size),
+            }
+            sizes.add(min(standings.best_size + 1, standings.largest_size))
         return sorted({min(size, search.domain.max_changed) for size in sizes if size >= 1})
 
     def _swap_parents(self, size: int) -> Array:
@@ -96,12 +99,13 @@ class Proposer:
         if size == 1:
             return np.zeros(1, np.intp)
         positions = np.flatnonzero((search.n_changed == size - 1) & standings.eligible)
-        gower_left = search.distance.affordable(standings.to_beat, size) - search.gower[positions]
-        positions, gower_left = positions[gower_left > 0], gower_left[gower_left > 0]
-        order = np.argsort(moves.gower, kind="stable")
+        effort_left = search.prices.affordable(standings.to_beat, size) - search.effort[positions]
+        positions, effort_left = positions[effort_left > 0], effort_left[effort_left > 0]
+        order = np.argsort(moves.effort, kind="stable")
         reach = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
         promise = (
-            standings.margin[positions] + reach[np.searchsorted(moves.gower[order], gower_left, "right") - 1]
+            standings.margin[positions]
+            + reach[np.searchsorted(moves.effort[order], effort_left, "right") - 1]
         )
         if not self._guided:
             promise = self._rng.random(len(positions))
@@ -134,9 +138,10 @@ class Proposer:
         return parents[rows[~outlier]], chosen[~outlier]
 
     def _acquisition(self, size: int, parents: Array) -> Array:
-        """log(chance of being valid * gain in S_x * S_f) of every parent and move; -inf if pointless."""
+        """log(chance of being valid * saving in cost) of every parent and move; -inf if pointless."""
         standings, search, moves = self._standings, self._search, self._moves
-        gain = search.distance.closeness(search.gower[parents, None] + moves.gower, size) - standings.to_beat
+        cost = search.prices.total(search.effort[parents, None] + moves.effort, size)
+        gain = 1 / (1 + cost) if standings.best is None else standings.to_beat - cost
         tried = np.array([self._tried.setdefault(p, ~self._usable) for p in parents.tolist()])
         worth = (gain > 0) & ~tried & ~changed(search.rows[parents], search.x)[:, moves.feature]
         if size == 1:
@@ -183,7 +188,7 @@ class Proposer:
         start = search.rows[standings.nearest(None, 1).max(initial=0)]
         taken = changed(start, search.x)
         effect = np.where(self._usable & ~taken[moves.feature], self._surrogate.belief(alone=False)[0], 0)
-        order = np.lexsort((moves.gower, -effect))
+        order = np.lexsort((moves.effort, -effect))
         order = order[np.sort(np.unique(moves.feature[order], return_index=True)[1])]
         order = order[effect[order] > 0][: search.domain.max_changed - int(taken.sum())]
         lengths = np.unique(np.geomspace(1, max(len(order), 1), min(_LADDER, self._batch // 2)).round())

@@ -6,6 +6,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
+from baycon_core.explainers._tuned.moves import jumps
 from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
 
 _CANDIDATES = 4
@@ -28,6 +29,8 @@ _CUTS, _FEW_CUTS = 6, 3
 """Further values between the last share that misses the target and the first that reaches it."""
 _PRICES = np.geomspace(0.05, 50, 48)
 """What a unit of response is worth in distance, as multiples of what the row pays for it now."""
+_REFUSED = 1e100
+"""A refused row's loss of response. Infinity would give NaN in sums."""
 _TRADES_AT_THE_EDGE = 2
 """Trades to try on each side of the one that is expected to just reach the target."""
 
@@ -66,13 +69,13 @@ class Refiner:
             _LEAST_SHARE_NEEDED,
             1,
         )
-        hope = search.distance.closeness(search.gower[positions] * needed, search.n_changed[positions])
-        ceiling = search.distance.closeness(search.gower[positions] * needed / 2, search.n_changed[positions])
-        ranked = positions[np.argsort(-hope, kind="stable")]
-        ranked = ranked[np.isin(ranked, positions[ceiling > standings.to_beat])]
+        hope = search.prices.total(search.effort[positions] * needed, search.n_changed[positions])
+        at_best = search.prices.total(search.effort[positions] * needed / 2, search.n_changed[positions])
+        order = np.argsort(hope, kind="stable")
+        ranked = positions[order][at_best[order] < standings.to_beat]
         if standings.avoids_outliers:
             ranked = np.concatenate([search.plausible(ranked, 2 * limit), ranked])
-        cheapest = positions[np.argsort(-search.closeness[positions], kind="stable")]
+        cheapest = positions[np.argsort(search.cost[positions], kind="stable")]
         of_set = {standings.sets[p]: p for p in standings.leaders(cheapest, len(cheapest)).tolist()}
         queue = [] if standings.best is None else [standings.best]
         queue += [
@@ -82,7 +85,7 @@ class Refiner:
         chosen: list[int] = []
         for position in queue:
             key = standings.sets[position], position == standings.best and standings.avoids_outliers
-            cost = 1 - search.closeness[position]
+            cost = search.cost[position]
             if len(chosen) < limit and position not in chosen and cost < self._done.get(key, np.inf):
                 self._done[key] = cost * (1 - _REAL_GAIN)
                 chosen.append(position)
@@ -146,7 +149,7 @@ class Refiner:
         line = np.arange(len(owners))
         start, end = x[features, None], lines[line, :, features]
         along = np.where(shares == 1, end, start + (end - start) * shares)
-        stepwise = (search.space.categorical | np.isnan(x))[features, None]
+        stepwise = jumps(search.domain)[features, None]
         lines[line, :, features] = np.where(stepwise, np.where(shares == 0, start, end), along)
         lines = search.domain.snap(lines)
         asked = search.ask(lines.reshape(-1, len(x))).reshape(len(owners), -1)
@@ -168,10 +171,10 @@ class Refiner:
         """Rows that move all numbers at once: at each price, each takes the value with the best net gain."""
         search, row = self._search, self._search.rows[position]
         line = np.arange(len(features))
-        distance = search.distance.terms(lines, search.x)[line, :, features]
-        effect = np.where(asked >= 0, search.response[asked] - search.response[position], -np.inf)
+        distance = search.prices.terms(lines)[line, :, features]
+        effect = np.where(asked >= 0, search.response[asked] - search.response[position], -_REFUSED)
         rise = max(search.response[position] - search.response[0], 1e-12)
-        prices = _PRICES * search.gower[position] * len(row) / rise
+        prices = _PRICES * max(search.effort[position], 1e-12) / rise
         picks = (distance - prices[:, None, None] * effect).argmin(axis=2)
         picks = picks[np.append(True, np.diff(picks, axis=0).any(axis=1))]
         rows = np.tile(row, (len(picks), 1))

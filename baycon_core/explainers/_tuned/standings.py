@@ -46,7 +46,7 @@ class Standings:
         self.eligible = np.concatenate([self.eligible, ~differs[:, self.frozen].any(axis=1)])
         self.margin = np.minimum(search.response - search.goal.low, search.goal.high - search.response)
         self._calibrate()
-        self._ranked = search.best_first(search.valid & self.eligible & (search.closeness >= self.to_beat))
+        self._ranked = search.best_first(search.valid & self.eligible & (search.cost <= self.to_beat))
         best = search.plausible(self._ranked, 1)
         self.best = int(best[0]) if len(best) else None
 
@@ -57,23 +57,30 @@ class Standings:
         if search.goal.edge_is_known:
             return
         missed = ~search.valid & (search.n_changed <= search.domain.max_changed)
-        highest_miss = self.margin[missed].max()
+        highest_miss = self.margin[missed].max(initial=-np.inf)
         lowest_hit = self.margin[search.valid].min(initial=np.inf)
         self.shift = float(highest_miss if highest_miss > 0 else min(lowest_hit, 0))
         self.margin -= self.shift
 
     @property
     def to_beat(self) -> float:
-        return -1.0 if self.best is None else float(self.search.closeness[self.best])
+        """The best answer's cost."""
+        return np.inf if self.best is None else float(self.search.cost[self.best])
 
     @property
     def best_size(self) -> int | None:
         return None if self.best is None else int(self.search.n_changed[self.best])
 
+    @property
+    def largest_size(self) -> int:
+        """The most changes with which a row could still cost less than the best answer."""
+        sizes = np.arange(1, self.search.domain.max_changed + 1)
+        return int((self.search.prices.total(0, sizes) < self.to_beat).sum())
+
     def progressed(self) -> bool:
         """Whether, since the last call, the cost fell or a sparser attempt came nearer to the target."""
-        search, cost = self.search, 1 - self.to_beat
-        blocked = len(self._ranked) and 1 - search.closeness[self._ranked[0]] < _BLOCKED_COST * cost
+        search, cost = self.search, self.to_beat
+        blocked = len(self._ranked) and search.cost[self._ranked[0]] < _BLOCKED_COST * cost
         if blocked and not self.avoids_outliers:
             self.avoids_outliers, self._last_cost, self._last_margins = True, np.inf, {}
         progress = cost < self._last_cost * (1 - _REAL_GAIN)
@@ -91,7 +98,7 @@ class Standings:
         search = self.search
         fits = search.n_changed <= search.domain.max_changed if size is None else search.n_changed == size
         positions = np.flatnonzero(fits & self.eligible & ~search.valid)
-        order = np.lexsort((-search.closeness[positions], -self.margin[positions]))
+        order = np.lexsort((search.cost[positions], -self.margin[positions]))
         return self.leaders(self.screened(positions[order], _SCREENED_PER_LEADER * limit), limit)
 
     def screened(self, ranked: Array, limit: int) -> Array:
@@ -104,7 +111,7 @@ class Standings:
     def main_feature(self, position: int) -> int:
         search = self.search
         row = search.rows[position]
-        return int((search.distance.terms(row, search.x) + changed(row, search.x)).argmax())
+        return int((search.prices.terms(row) + changed(row, search.x)).argmax())
 
     def without_each_change(self, positions: Array) -> Array:
         """For every change of every given candidate, the candidate with that change undone."""

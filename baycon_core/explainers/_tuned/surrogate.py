@@ -48,8 +48,15 @@ class Surrogate:
         )
         waiting = np.flatnonzero(~self.known & (moves.rank <= _LAST_PROBE_RANK))
         chosen = waiting[np.lexsort((rng.random(len(waiting)), moves.rank[waiting]))][: int(limit) + 1]
-        positions = search.ask(search.domain.moved(moves.feature[chosen], moves.value[chosen]))
-        self.learn(np.zeros(len(chosen), np.intp), chosen, positions)
+        rows = search.domain.moved(moves.feature[chosen], moves.value[chosen])
+        self.learn(np.zeros(len(chosen), np.intp), chosen, search.ask(rows))
+        # Under an equality rule `ask` lets the cheapest feature follow, but the model may favour another.
+        tied = rows[np.isin(moves.feature[chosen], search.mender.features)]
+        if len(tied):
+            others = np.vstack(
+                [search.mender.mended(tied, follower) for follower in search.mender.features.tolist()]
+            )
+            search.ask(rng.permutation(search.unseen(others))[: int(limit)])
 
     def belief(self, alone: bool) -> tuple[Array, Array]:
         """Mean and deviation of each move's effect."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 EXPLAINERS = {
     "baycon": "baycon_core:BayCon",
     "baycon_paper": "baycon_core:PaperBayCon",
+    "exact": "baycon_core:Exact",
     "moc": "baycon_core:MOC",
     "exhaustive": "baycon_core:Exhaustive",
     "random": "baycon_core:RandomSearch",

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from baycon_core import Explainer, Explanation, Target
+from baycon_core import Explainer, Explanation, Target, WorkingValues
 from xaibench.config.constraints import ConstraintsSpec
 from xaibench.config.ranges import parse_range
 from xaibench.data.labels import build_constraints, class_target
@@ -34,7 +34,7 @@ class Request:
 class Advice:
     row: int
     explanation: Explanation
-    answers: dict[int, list[Any] | None]
+    answers: dict[int, WorkingValues | None]
     """Positions among the counterfactuals; for a single change, with the values that work."""
 
 

@@ -1,0 +1,67 @@
+"""A model's trees or weights, over the columns that the model itself sees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from baycon_core._common import Array
+
+Link = Literal["identity", "exp", "sigmoid", "softmax"]
+LEAF = -1
+
+
+class Unreadable(Exception):
+    """The model has no plain form. The message says why, as a clause."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Arrays with one entry a node, the root first. A value of at most the threshold goes left."""
+
+    left: Array
+    right: Array
+    column: Array
+    threshold: Array
+    missing_left: Array
+    values: Array
+    """Nodes × outputs."""
+    first_output: int = 0
+    """The output to which the first of those columns adds."""
+    left_levels: Mapping[int, Array] = field(default_factory=dict)
+    """For a node that splits by level, the levels that go left."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    """output = link(base + the trees' leaves + inputs @ weights)."""
+
+    inputs: Callable[[Any], Array]
+    """From rows, as the model takes them, to the numbers that its trees or weights see."""
+    base: Array
+    link: Link
+    trees: Sequence[Tree] = ()
+    weights: Array | None = None
+    in_float32: bool = False
+    """Whether the model adds up in single precision."""
+    missing_zero: float | None = None
+    """If set, an input of at most this size counts as a missing value."""
+
+
+def before_float32(thresholds: Any) -> Array:
+    """For a model that rounds its input to float32: the greatest numbers that round to at most these."""
+    limit = float(np.finfo(np.float32).max) / 2
+    thresholds = np.asarray(thresholds, float)
+    below = np.clip(thresholds, -limit, limit).astype(np.float32)
+    below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
+    middle = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
+    exact = np.where(middle.astype(np.float32) == below, middle, np.nextafter(middle, -np.inf))
+    return np.asarray(np.where(np.abs(thresholds) > limit, np.copysign(np.inf, thresholds), exact))
+
+
+def set_bits(words: Any) -> Array:
+    """The positions of the ones in a list of 32-bit words."""
+    return np.flatnonzero(np.unpackbits(np.asarray(words, "<u4").view(np.uint8), bitorder="little"))

@@ -1,0 +1,186 @@
+"""The models, the target and the rules as constraints of an integer program.
+
+The trees follow Mišić, *Optimization of Tree Ensembles* (2020): a variable a leaf, tied to the thresholds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.derived import Formula
+from baycon_core._constraints.domain import Domain
+from baycon_core._constraints.expressions import column_of
+from baycon_core._constraints.rules import LinearRule, TextRule
+from baycon_core._models.plain.form import PlainForm
+from baycon_core._proofs.leaves import Axis, Leaves
+from baycon_core._proofs.program import Expression, Program
+from baycon_core._proofs.requirement import Requirement
+from baycon_core._proofs.row_variables import FeatureVariables, RowVariables
+
+STRICT_GAP = 1e-6
+"""A strict comparison must hold by this share of the size of its terms."""
+_ROW_SIZE = 100.0
+"""Sums are scaled to this size, which makes HiGHS's tolerance of 1e-6 small beside `STRICT_GAP`."""
+
+
+def add_trees(program: Program, row: RowVariables, leaves: Leaves, alive: Array) -> list[Expression]:
+    """Each margin, as far as the trees make it."""
+    tree, variables = leaves.tree[alive], program.variables(len(alive))
+    program.add(program.rows(len(leaves.margin_of_tree), 1, 1)[tree], variables)
+    for column, axis in enumerate(leaves.axes):
+        tie = _tie_runs if axis.masks is None else _tie_masks
+        tie(
+            program,
+            row.features[axis.options.feature],
+            axis.taken(alive),
+            leaves.stays[alive, column],
+            tree,
+            variables,
+        )
+    lowest = np.full(len(leaves.margin_of_tree), 1e100)
+    np.minimum.at(lowest, tree, leaves.value[alive])
+    low, high, margin = (
+        leaves.margins(lowest),
+        leaves.margins(leaves.best_of_trees(alive)),
+        leaves.margin_of_tree[tree],
+    )
+    return [
+        Expression(variables[margin == m], leaves.value[alive][margin == m], base, low[m], high[m])
+        for m, base in enumerate(leaves.base)
+    ]
+
+
+def _tie_runs(
+    program: Program, feature: FeatureVariables, axis: Axis, stays: Array, tree: Array, variables: Array
+) -> None:
+    """A tree's leaves that end by some option share that much weight; so do those that start from one."""
+    n = len(axis.options)
+    for ends, from_below in ((axis.last, True), (n - 1 - axis.first, False)):
+        members = np.flatnonzero(ends < n - 1)
+        keys = tree[members] * (n + 1) + ends[members] + 1
+        members, keys = members[np.argsort(keys, kind="stable")], np.sort(keys)
+        distinct = np.unique(keys)
+        starts, stops = (
+            np.searchsorted(keys, distinct // (n + 1) * (n + 1)),
+            np.searchsorted(keys, distinct, "right"),
+        )
+        rows, counts, end = program.rows(len(distinct), -np.inf, 0), stops - starts, distinct % (n + 1) - 1
+        program.add(
+            np.repeat(rows, counts),
+            variables[members[np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts)]],
+        )
+        some = end >= 0
+        program.add(rows[some], feature.up_to[end[some] if from_below else n - 1], -1)
+        if not from_below:
+            program.add(rows[some], feature.up_to[n - 2 - end[some]])
+        n_staying = np.append(0, np.cumsum(stays[members]))
+        program.add(rows[n_staying[stops] > n_staying[starts]], feature.stays, -1)
+    trees, which = np.unique(tree[~stays], return_inverse=True)
+    rows = program.rows(len(trees), -np.inf, 1)
+    program.add(rows[which], variables[~stays])
+    program.add(rows, feature.stays)
+
+
+def _tie_masks(
+    program: Program, feature: FeatureVariables, axis: Axis, stays: Array, tree: Array, variables: Array
+) -> None:
+    """A tree's leaves that hold at the same options share the weight of those."""
+    assert axis.masks is not None
+    members = np.flatnonzero((axis.first > 0) | ~stays)
+    patterns, which = np.unique(
+        np.column_stack([stays[members], axis.masks[axis.first[members]]]), axis=0, return_inverse=True
+    )
+    keys, groups = np.unique(tree[members] * len(patterns) + which.ravel(), return_inverse=True)
+    rows = program.rows(len(keys), -np.inf, 0)
+    program.add(rows[groups], variables[members])
+    lines, options = np.nonzero(patterns[keys % max(len(patterns), 1)])
+    program.add(rows[lines], np.append(feature.stays, feature.picks)[options], -1)
+
+
+def add_effects(
+    row: RowVariables,
+    domain: Domain,
+    forms: Sequence[PlainForm],
+    requirement: Requirement,
+    margins: list[Expression],
+) -> None:
+    space = domain.space
+    for form, of_model, span in zip(forms, requirement.each, requirement.spans, strict=True):
+        for i, positions in enumerate(space.part_positions):
+            for part in (part for part in positions if part in form.effects):
+                for m, weights in enumerate(of_model.weights.T, span.start):
+
+                    def effect(
+                        codes: Array,
+                        i: int = i,
+                        part: int = part,
+                        form: PlainForm = form,
+                        weights: Array = weights,
+                    ) -> Array:
+                        codes = space.part_codes(domain.moved(np.full(len(codes), i), codes))[:, part]
+                        return np.asarray(form.effects[part].at(codes) @ weights)
+
+                    margins[m] += row.of_feature(i, effect)[0]
+
+
+def require_at_least(
+    program: Program, value: Expression, least: float, waived: Expression | None = None
+) -> int:
+    """`value >= least`, unless `waived` is 1 or more. It gives the row, whose unit is `unit_of(value)`."""
+    unit = unit_of(value)
+    if waived is not None:
+        value += waived * (max(least - value.low, 0) + unit)
+    return program.require(value * (1 / unit), least / unit)
+
+
+def unit_of(value: Expression) -> float:
+    return max(value.high - value.low, 1e-9) / _ROW_SIZE
+
+
+def add_rule(program: Program, row: RowVariables, rule: TextRule, waived: Expression) -> None:
+    if isinstance(rule, LinearRule):
+        total, n_missing = row.of_sum(rule.weights, rule.constant)
+        gap = (
+            STRICT_GAP * min(total.high - total.low, 1) + 2e-6 * unit_of(total)
+            if rule.comparison == "<"
+            else 0
+        )
+        require_at_least(program, total * -1, gap, waived + n_missing)
+        if rule.comparison == "==":
+            require_at_least(program, total, 0, waived + n_missing)
+        return
+    skips = [Expression.fixed(0)] * len(rule.rules)
+    if not rule.needs_all:
+        skips = [Expression.flag(one) for one in program.variables(len(rule.rules), whole=True)]
+        program.require(sum(skips, Expression.fixed(0)), high=len(skips) - 1)
+    for inner, skip in zip(rule.rules, skips, strict=True):
+        add_rule(program, row, inner, waived + skip)
+
+
+def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Formula) -> None:
+    """A derived number stays if all its inputs do. Otherwise it is the formula, to within half a step."""
+    assert formula.linear is not None
+    i, weights = (
+        domain.space.index(formula.column),
+        [(term, -w) for term, w in formula.linear.items() if term is not None],
+    )
+    if i not in row.features:
+        return
+    derived = row.features[i]
+    inputs = {domain.space.index(column_of(term)) for term, _ in weights} & row.features.keys()
+    stays = Expression.flag(derived.stays)
+    n_moved = sum((Expression.flag(row.features[j].up_to[-1]) for j in inputs), Expression.fixed(0))
+    program.require(stays + n_moved, low=1)
+    error, n_missing = row.of_sum([(formula.column, 1), *weights], -formula.linear.get(None, 0))
+    # It may also stay where a level, or a member of a group, changed that the formula does not read.
+    numbers = [j for j in inputs if not domain.space.categorical[j] and not domain.space.derived[j]]
+    for j in numbers:
+        program.require(stays + Expression.flag(row.features[j].up_to[-1]), high=1)
+    consistent = abs(error.constant) <= derived.options.step / 2
+    for sign in (1, -1):
+        require_at_least(
+            program, error * sign, -derived.options.step / 2, n_missing if consistent else stays + n_missing
+        )

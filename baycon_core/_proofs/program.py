@@ -1,0 +1,120 @@
+"""A mixed-integer linear program that is built piece by piece, for scipy's HiGHS."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse
+
+from baycon_core._common import Array
+
+_OPTIMAL, _INFEASIBLE = 0, 2
+_OBJECTIVE_SCALE = 100.0
+"""HiGHS stops within 1e-6 of the optimum, which is then 1e-8 of ours."""
+
+
+@dataclass(frozen=True)
+class Expression:
+    """constant + weights @ variables, which lies between `low` and `high`."""
+
+    variables: Array
+    weights: Array
+    constant: float
+    low: float
+    high: float
+
+    @staticmethod
+    def fixed(value: float) -> Expression:
+        return Expression(np.empty(0, int), np.empty(0), value, value, value)
+
+    @staticmethod
+    def flag(variables: Any) -> Expression:
+        """The sum of 0/1 variables of which at most one is 1."""
+        variables = np.atleast_1d(variables)
+        return Expression(variables, np.ones(len(variables)), 0, 0, min(len(variables), 1))
+
+    def __add__(self, other: Expression | float) -> Expression:
+        other = other if isinstance(other, Expression) else Expression.fixed(other)
+        variables, weights = (
+            np.append(self.variables, other.variables),
+            np.append(self.weights, other.weights),
+        )
+        return Expression(
+            variables, weights, self.constant + other.constant, self.low + other.low, self.high + other.high
+        )
+
+    def __mul__(self, factor: float) -> Expression:
+        low, high = sorted((self.low * factor, self.high * factor))
+        return Expression(self.variables, self.weights * factor, self.constant * factor, low, high)
+
+    def at(self, solution: Array) -> float:
+        return float(self.constant + self.weights @ solution[self.variables])
+
+
+@dataclass(frozen=True)
+class Solved:
+    solution: Array | None
+    bound: float
+    """No solution has a lower objective. It is infinite if there is none."""
+    finished: bool
+
+
+class Program:
+    def __init__(self) -> None:
+        self._upper: list[Array] = []
+        self._whole: list[Array] = []
+        self._entries: list[tuple[Array, Array, Array]] = []
+        self.row_low: list[float] = []
+        self.row_high: list[float] = []
+        self._n_variables = 0
+
+    def variables(self, n: int, upper: Any = 1.0, whole: Any = False) -> Array:
+        """New variables from 0 to `upper`."""
+        self._upper.append(np.broadcast_to(upper, n))
+        self._whole.append(np.broadcast_to(whole, n))
+        self._n_variables += n
+        return np.arange(self._n_variables - n, self._n_variables)
+
+    def rows(self, n: int, low: Any, high: Any) -> Array:
+        """New constraints, whose sums `add` fills."""
+        self.row_low += np.broadcast_to(low, n).tolist()
+        self.row_high += np.broadcast_to(high, n).tolist()
+        return np.arange(len(self.row_low) - n, len(self.row_low))
+
+    def add(self, rows: Any, variables: Any, weights: Any = 1.0) -> None:
+        rows, variables, weights = np.broadcast_arrays(np.atleast_1d(rows), variables, weights)
+        self._entries.append((rows, variables, weights))
+
+    def require(self, expression: Expression, low: float = -np.inf, high: float = np.inf) -> int:
+        (row,) = self.rows(1, low - expression.constant, high - expression.constant)
+        self.add(row, expression.variables, expression.weights)
+        return int(row)
+
+    def solve(self, objective: Expression, seconds: float, max_nodes: float) -> Solved:
+        rows, variables, weights = map(np.concatenate, zip(*self._entries, strict=True))
+        matrix = sparse.csr_array(
+            (weights, (rows.astype(np.int32), variables.astype(np.int32))),
+            (len(self.row_low), self._n_variables),
+        )
+        options = {"mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
+        result = optimize.milp(
+            np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
+            integrality=np.concatenate(self._whole).astype(int),
+            bounds=optimize.Bounds(0, np.concatenate(self._upper)),
+            constraints=optimize.LinearConstraint(matrix, self.row_low, self.row_high),
+            options=options | ({"node_limit": int(max_nodes)} if np.isfinite(max_nodes) else {}),
+        )
+        if result.status == _INFEASIBLE:
+            return Solved(None, np.inf, True)
+        bound = (
+            result.mip_dual_bound
+            if result.mip_dual_bound is not None
+            else result.fun
+            if result.status == _OPTIMAL
+            else 0
+        )
+        return Solved(
+            result.x, max(bound, 0) / _OBJECTIVE_SCALE + objective.constant, result.status == _OPTIMAL
+        )

@@ -1,0 +1,144 @@
+"""The variables of an integer program that stand for the changed row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.domain import Domain
+from baycon_core._constraints.expressions import Term, column_of, term_values
+from baycon_core._objective.prices import Prices
+from baycon_core._proofs.options import Options
+from baycon_core._proofs.program import Expression, Program
+
+_MAX_WHOLE_STEPS = 1e7
+"""In a longer run the steps are too fine for HiGHS to count, and it takes any value."""
+
+
+class FeatureVariables:
+    """One feature takes x's value (`stays`) or one option (`picks`).
+
+    Where more than the cell matters, it may also `slide` along its option's run. `up_to` adds the picks up;
+    to branch on those is to branch on a threshold, which settles far more than one pick does.
+    """
+
+    def __init__(self, program: Program, options: Options, slides: bool, freely: bool) -> None:
+        self.options, n = options, len(options)
+        (self.stays,) = program.variables(1, whole=True)
+        self.picks, self.up_to = program.variables(n), program.variables(n, whole=True)
+        program.require(Expression.flag([self.stays, self.up_to[-1]]), 1, 1)
+        sums = program.rows(n, 0, 0)
+        program.add(sums, self.picks)
+        program.add(sums, self.up_to, -1)
+        program.add(sums[1:], self.up_to[:-1])
+        self._long = np.flatnonzero(options.n_steps * slides)
+        self._lengths, self._freely = np.abs(options.n_steps[self._long]), freely
+        self._slides = program.variables(
+            len(self._long), self._lengths, (self._lengths <= _MAX_WHOLE_STEPS) & (not freely)
+        )
+        limits = program.rows(len(self._long), -np.inf, 0)
+        program.add(limits, self._slides, 1 / self._lengths)
+        program.add(limits, self.picks[self._long], -1)
+
+    @property
+    def can_slide(self) -> bool:
+        return len(self._long) > 0
+
+    def expression(self, function: Callable[[Array], Array], x: float) -> tuple[Expression, Expression]:
+        """A function of the feature's code that is straight along each run; and a flag for where it
+        is NaN.
+        """
+        options, n = self.options, len(self.options)
+        far = (options.values + options.n_steps * options.step)[self._long]
+        results = function(np.concatenate([[x], options.values, far]))
+        variables, missing = np.append(self.stays, self.picks), np.isnan(results[: n + 1])
+        results = np.nan_to_num(results)
+        slopes = (results[n + 1 :] - results[1 + self._long]) / self._lengths
+        # Measured from x's result, which keeps the weights small.
+        weights = np.append(results[1 : n + 1] - results[0], slopes)
+        expression = Expression(
+            np.append(self.picks, self._slides), weights, results[0], results.min(), results.max()
+        )
+        return expression, Expression.flag(variables[missing])
+
+    def choice(self, solution: Array) -> int:
+        """The variable that is 1."""
+        variables = np.append(self.stays, self.picks)
+        return int(variables[solution[variables].argmax()])
+
+    def code(self, solution: Array, x: float) -> float:
+        if (variable := self.choice(solution)) == self.stays:
+            return x
+        options, pick = self.options, variable - self.picks[0]
+        steps = solution[self._slides][self._long == pick].sum()
+        return float(
+            options.values[pick]
+            + np.sign(options.n_steps[pick]) * options.step * (steps if self._freely else round(steps))
+        )
+
+
+class RowVariables:
+    """`sliding` features matter beyond their cell. Of those, `free` ones may lie between their steps."""
+
+    def __init__(
+        self,
+        program: Program,
+        domain: Domain,
+        options: list[Options],
+        sliding: Collection[int],
+        free: Collection[int],
+    ) -> None:
+        self._domain, self._free = domain, list(free)
+        self.features = {
+            one.feature: FeatureVariables(program, one, one.feature in sliding, one.feature in free)
+            for one in options
+        }
+        self._chosen = {i: one for i, one in self.features.items() if not domain.space.derived[i]}
+
+    def of_feature(self, i: int, function: Callable[[Array], Array]) -> tuple[Expression, Expression]:
+        x = self._domain.x[i]
+        if i in self.features:
+            return self.features[i].expression(function, x)
+        (result,) = function(np.array([x]))
+        return Expression.fixed(np.nan_to_num(result)), Expression.fixed(float(np.isnan(result)))
+
+    def of_sum(self, weights: Any, constant: float) -> tuple[Expression, Expression]:
+        """From (term, weight) pairs: their sum, and how many of its terms are missing."""
+        total, n_missing = Expression.fixed(constant), Expression.fixed(0)
+        for term, weight in weights:
+            i = self._domain.space.index(column_of(term))
+            value, missing = self.of_feature(i, lambda codes, term=term, i=i: self._term(term, i, codes))  # type: ignore[misc]
+            total, n_missing = total + value * weight, n_missing + missing
+        return total, n_missing
+
+    def _term(self, term: Term, i: int, codes: Array) -> Array:
+        domain = self._domain
+        if not domain.space.categorical[i] and isinstance(term, str):
+            return codes
+        return term_values(term, domain.space.decode(domain.moved(np.full(len(codes), i), codes)))
+
+    def effort(self, prices: Prices) -> Expression:
+        terms = (self.of_feature(i, lambda codes, i=i: prices.terms(codes, i))[0] for i in self._chosen)  # type: ignore[misc]
+        return sum(terms, Expression.fixed(0))
+
+    def n_changed(self) -> Expression:
+        return sum((Expression.flag(one.up_to[-1]) for one in self._chosen.values()), Expression.fixed(0))
+
+    def row(self, solution: Array) -> Array:
+        row = self._domain.x.copy()
+        for i, one in self._chosen.items():
+            row[i] = one.code(solution, row[i])
+        snapped = self._domain.snap(row)
+        # An option is allowed as it is, even at the end of a range that lies between two steps.
+        exact = [i for i, one in self._chosen.items() if i in self._free or row[i] in one.options.values]
+        snapped[exact] = row[exact]
+        return snapped
+
+    def choices(self, solution: Array) -> Expression:
+        """The number of features that choose as in this solution."""
+        return sum(
+            (Expression.flag(one.choice(solution)) for one in self._chosen.values()), Expression.fixed(0)
+        )

@@ -1,0 +1,57 @@
+"""A proof in words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from baycon_core._constraints.domain import Domain
+from baycon_core._features.kinds import Numeric
+from baycon_core._results.change import value_words
+from baycon_core._search.search import Search
+
+_MAX_LISTED = 12
+
+
+def scope(search: Search, skipped_ties: bool) -> str:
+    domain, constraints = search.domain, search.problem.constraints
+    free = [_where(domain, i) for i in domain.free[:_MAX_LISTED].tolist()]
+    if (n_more := len(domain.free) - len(free)) > 0:
+        free.append(
+            f"{n_more} more, each within its constraints and its training range or levels, at its "
+            "column's precision"
+        )
+    clauses = [
+        f"Allowed rows change {how_many(domain)} these features: {'; '.join(free)}"
+        if free
+        else "No feature may change"
+    ]
+    if texts := [getattr(rule, "text", "a function") for rule in constraints.rules]:
+        clauses.append(f"they meet the rules ({'; '.join(texts)})")
+    if constraints.formulas:
+        clauses.append(
+            f"they recompute {', '.join(f'`{formula.column}`' for formula in constraints.formulas)}"
+        )
+    if search.problem.outlier_filter is not None:
+        clauses.append("they are no outliers")
+    if n_further := len(search.problem.must_hold):
+        clauses.append(f"the target must hold under {n_further} further model{'s' * (n_further > 1)}")
+    if skipped_ties:
+        clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
+    return ", and ".join(clauses) + "."
+
+
+def how_many(domain: Domain) -> str:
+    return f"at most {domain.max_changed} of" if domain.max_changed < len(domain.free) else "any of"
+
+
+def _where(domain: Domain, i: int) -> str:
+    feature: Any = domain.space.features[i]
+    if i in domain.choices:
+        n = int((domain.choices[i] != domain.x[i]).sum())
+        return f"`{feature.name}` to {n} other value{'s' * (n != 1)}"
+    assert isinstance(feature, Numeric)
+    low, high = (value_words(feature.show(np.float64(end))) for end in (domain.low[i], domain.high[i]))
+    step = domain.strides[i] / domain.space.steps_per_unit[i]
+    return f"`{feature.name}` from {low} to {high} in steps of {step:g}"

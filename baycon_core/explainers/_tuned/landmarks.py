@@ -1,0 +1,127 @@
+"""The last word on the numbers: try the values at which the model, or the data, has something to show."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._search.problem import Problem
+from baycon_core._search.search import Search
+from baycon_core.explainers._tuned.standings import Standings
+
+_SCANNED_ANSWERS = 3
+_ROWS, _ROWS_WHILE_LOST = 240, 600
+"""Model rows for a scan: around the best answers, and along every number if there is none."""
+_KEPT_VALUES = 1000
+_EDGE_ROUNDS, _EDGE_VALUES = 3, 16
+_CLOSE_ENOUGH = 0.002
+"""The edge is found once it is known to this share of the change."""
+
+
+class Landmarks:
+    """For each number: the cuts of the model's trees where they can be read, and else the training values."""
+
+    def __init__(self, problem: Problem) -> None:
+        form, space = problem.black_box.reader.unchecked(), problem.space
+        self.are_cuts = (
+            form is not None and not form.effects and not problem.must_hold and not space.derived.any()
+        )
+        self._values = {}
+        for i in np.flatnonzero(~space.categorical).tolist():
+            if form is not None and self.are_cuts:
+                self._values[i] = form.cuts.get(space.part_positions[i].start, np.empty(0))
+            else:
+                column = problem.sample[:, i]
+                self._values[i] = _thinned(np.unique(column[~np.isnan(column)]), _KEPT_VALUES)
+
+    def within(self, search: Search, i: int, effort: float) -> Array:
+        """Allowed values below this effort. For a cut, that is the first one past it."""
+        domain, values = search.domain, self._values[i]
+        if self.are_cuts:
+            per_step = search.space.steps_per_unit[i] / domain.strides[i]
+            values = (np.floor(values * per_step + 1e-9) + (values >= search.x[i])) / per_step
+        values = values[(values >= domain.low[i]) & (values <= domain.high[i])]
+        return np.asarray(values[search.prices.terms(values, i) < effort])
+
+
+def scan(standings: Standings, landmarks: Landmarks, effort: float) -> None:
+    """Move each number of the best answers to its cheaper landmarks; with no answer, each number of x."""
+    search = standings.search
+    standings.update()
+    if standings.best is None:
+        lines = [(0, i, np.inf) for i in search.domain.free.tolist()]
+    else:
+        leaders = standings.leaders(search.best_first(search.valid & standings.eligible), _SCANNED_ANSWERS)
+        lines = []
+        for position in dict.fromkeys([standings.best, *leaders.tolist()]):
+            row, limit = (
+                search.rows[position],
+                search.prices.affordable(standings.to_beat, search.n_changed[position]),
+            )
+            spare = limit - search.effort[position] + search.prices.terms(row)
+            lines += [
+                (position, i, spare[i])
+                for i in np.flatnonzero(changed(row, search.x)).tolist()
+                if spare[i] > 0
+            ]
+    lines = [
+        line for line in lines if not search.space.categorical[line[1]] and line[1] not in standings.frozen
+    ]
+    if not lines:
+        return
+    each = int(effort * (_ROWS_WHILE_LOST if standings.best is None else _ROWS) / len(lines)) + 1
+    values = [landmarks.within(search, i, spare) for _, i, spare in lines]
+    _ask_along(
+        search,
+        [(position, i, _thinned(some, each)) for (position, i, _), some in zip(lines, values, strict=True)],
+    )
+    if not landmarks.are_cuts or any(len(some) > each for some in values):
+        _find_edges(standings)
+
+
+def _find_edges(standings: Standings) -> None:
+    """Narrow the gap between each number of the best answer and the nearest value, towards x, that
+    was tried.
+    """
+    search = standings.search
+    for _ in range(_EDGE_ROUNDS):
+        standings.update()
+        if standings.best is None:
+            return
+        row, lines = search.rows[standings.best], []
+        differs = changed(search.rows, row)
+        alone = differs.sum(axis=1) == 1
+        for i in np.flatnonzero(
+            changed(row, search.x) & ~search.space.categorical & ~np.isnan(search.x)
+        ).tolist():
+            shares = (search.rows[alone & differs[:, i], i] - search.x[i]) / (row[i] - search.x[i])
+            if (share := shares[shares < 1].max(initial=0)) < 1 - _CLOSE_ENOUGH:
+                lines.append(
+                    (
+                        standings.best,
+                        i,
+                        search.x[i] + (row[i] - search.x[i]) * np.linspace(share, 1, _EDGE_VALUES),
+                    )
+                )
+        if not lines or not _ask_along(search, lines):
+            return
+
+
+def _ask_along(search: Search, lines: list[tuple[int, int, Array]]) -> bool:
+    """From (candidate, feature, values). It says whether any row was new."""
+    counts, before = [len(values) for _, _, values in lines], len(search)
+    rows = search.rows[np.repeat([position for position, _, _ in lines], counts)]
+    rows[np.arange(len(rows)), np.repeat([i for _, i, _ in lines], counts)] = np.concatenate(
+        [values for _, _, values in lines]
+    )
+    search.ask(search.domain.snap(rows))
+    return len(search) > before
+
+
+def _thinned(values: Array, n: int) -> Array:
+    return (
+        values
+        if len(values) <= n
+        else np.asarray(values[np.linspace(0, len(values) - 1, n).round().astype(int)])
+    )

@@ -1,0 +1,317 @@
+"""Random problems that are small enough for every row to be tried, by code that shares none with
+the library.
+"""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+import xgboost
+from sklearn import ensemble, linear_model, svm, tree
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
+
+from baycon_core import Constraints, Cost, Target
+from xrf_core import XRFClassifier, XRFRegressor
+
+GRADES = ["low", "mid", "high"]
+VALUES = {"a": range(7), "b": np.arange(-3, 4) / 10, "c": range(5), "grade": GRADES, "job": list("wxyz")}
+NUMBERS, LEVELS = ["a", "b", "c"], ["grade", "job"]
+RULES = {
+    "a + 2 * c <= 9": lambda t: t.a + 2 * t.c <= 9,
+    "a > c - 1": lambda t: t.a > t.c - 1,
+    "a + c == 6": lambda t: t.a + t.c == 6,
+    "job == 'x' or (a - c) * 2 >= 1": lambda t: (t.job == "x") | (t.a > t.c),
+    "not (job in ['w', 'y'] and b < 0)": lambda t: ~(t.job.isin(["w", "y"]) & (t.b < 0)),
+    "c != 2": lambda t: t.c != 2,
+    "net <= 2": lambda t: t.net <= 2,
+}
+
+
+def typed(table):
+    return table.astype({name: pd.CategoricalDtype(sorted(VALUES[name])) for name in LEVELS})
+
+
+def encoded(estimator, encoder=None, scaler=None, **options):
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), scaler or "passthrough")
+    levels = (encoder or OneHotEncoder(), LEVELS)
+    return make_pipeline(make_column_transformer(levels, remainder=numbers, **options), estimator)
+
+
+def _pair(classifier, regressor, wrap=lambda estimator: estimator, **settings):
+    return lambda classifies: wrap((classifier if classifies else regressor)(**settings))
+
+
+SMALL = {"n_estimators": 6, "max_depth": 4, "random_state": 0}
+MODELS = {
+    "tree": _pair(
+        tree.DecisionTreeClassifier, tree.DecisionTreeRegressor, encoded, max_depth=6, random_state=0
+    ),
+    "forest": _pair(
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
+        encoded,
+        n_estimators=4,
+        random_state=0,
+    ),
+    "extra_trees": _pair(
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+        lambda estimator: encoded(estimator, OrdinalEncoder(), StandardScaler()),
+        **SMALL,
+    ),
+    "boosting": _pair(
+        ensemble.GradientBoostingClassifier,
+        ensemble.GradientBoostingRegressor,
+        encoded,
+        learning_rate=0.5,
+        **SMALL,
+    ),
+    "histogram": _pair(
+        ensemble.HistGradientBoostingClassifier,
+        ensemble.HistGradientBoostingRegressor,
+        max_iter=6,
+        learning_rate=0.5,
+        min_samples_leaf=5,
+    ),
+    "xrf": _pair(XRFClassifier, XRFRegressor, preferences={"a": 1}, alpha=0.05, **SMALL),
+    "xgboost": _pair(xgboost.XGBClassifier, xgboost.XGBRegressor, enable_categorical=True, **SMALL),
+    "sparse_xgboost": _pair(
+        xgboost.XGBClassifier,
+        xgboost.XGBRegressor,
+        lambda estimator: encoded(estimator, None, MinMaxScaler(), sparse_threshold=1),
+        **SMALL,
+    ),
+    "lightgbm": _pair(
+        lightgbm.LGBMClassifier,
+        lightgbm.LGBMRegressor,
+        learning_rate=0.5,
+        min_data_per_group=5,
+        min_child_samples=5,
+        verbose=-1,
+        **SMALL,
+    ),
+    "catboost": _pair(
+        catboost.CatBoostClassifier,
+        catboost.CatBoostRegressor,
+        cat_features=LEVELS,
+        one_hot_max_size=3,
+        max_ctr_complexity=1,
+        learning_rate=0.7,
+        verbose=0,
+        allow_writing_files=False,
+        thread_count=1,
+        **SMALL,
+    ),
+    "linear": lambda classifies: (
+        encoded(linear_model.LogisticRegression(), None, StandardScaler())
+        if classifies
+        else TransformedTargetRegressor(encoded(linear_model.Ridge()), transformer=StandardScaler())
+    ),
+    "linear_svm": _pair(
+        svm.LinearSVC,
+        svm.LinearSVR,
+        lambda estimator: encoded(estimator, None, MinMaxScaler()),
+        random_state=0,
+    ),
+}
+
+
+@cache
+def training_data(seed):
+    rng, n = np.random.default_rng(seed), 240
+    X = typed(pd.DataFrame({name: rng.choice(list(values), n) for name, values in VALUES.items()}))
+    X["job"] = X.job.mask((X.grade == "low") & (X.job == "z"), "w").mask(
+        (X.grade == "high") & (X.job == "w"), "x"
+    )
+    X["net"] = X.a - X.c
+    weights = rng.normal(size=6)
+    signal = (
+        np.column_stack([X.a / 3, X.b * 5, X.c / 2, X.grade == "high", X.job == "x", X.a * X.b]) @ weights
+    )
+    X["b"] = X.b.mask(rng.random(n) < 0.08)
+    return X, signal + rng.normal(0, 0.3, n)
+
+
+@cache
+def fitted(kind, n_classes, seed, derived):
+    """`n_classes` is 0 for regression."""
+    X, y = training_data(seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+        return MODELS[kind](bool(n_classes)).fit(X if derived else X.drop(columns="net"), y)
+
+
+@dataclass
+class SmallProblem:
+    seed: int
+    kind: str
+
+    def __post_init__(self):
+        self.rng = rng = np.random.default_rng([self.seed, list(MODELS).index(self.kind)])
+        self.n_classes, self.derived, data_seed = (
+            int(rng.choice([0, 2, 3])),
+            self.chance(0.25),
+            int(rng.integers(2)),
+        )
+        self.X = training_data(data_seed)[0].drop(columns=[] if self.derived else "net")
+        self.model = fitted(self.kind, self.n_classes, data_seed, self.derived)
+        others = rng.choice(list(MODELS), rng.choice([0, 0, 0, 1, 2]))
+        others = [kind for kind in others if kind != "linear_svm" or not self.n_classes]
+        self.must_hold = [fitted(kind, self.n_classes, data_seed, self.derived) for kind in others]
+        self.constraints, self.cost = self._constraints(), self._cost()
+        self.settings = {"constraints": self.constraints, "cost": self.cost, "must_hold": self.must_hold}
+        self.settings |= {"ordered": {"grade": GRADES}, "plausibility": None, "random_state": self.seed}
+
+    def chance(self, share):
+        return bool(self.rng.random() < share)
+
+    def _constraints(self):
+        chance, ways = self.chance, {name: self.rng.integers(9) for name in VALUES}
+        rules = [text for text in RULES if chance(0.08) and (self.derived or "net" not in text)]
+        return Constraints(
+            immutable=[name for name, way in ways.items() if way < 2],
+            increase_only=[name for name, way in ways.items() if way == 2 and name != "job"],
+            decrease_only=[name for name, way in ways.items() if way == 3 and name != "job"],
+            ranges={"a": (1, 5)} if chance(0.2) else {},
+            allowed={"job": ["x", "z"]} if chance(0.2) else {},
+            steps={"a": 2} if chance(0.2) else {"b": 0.2} if chance(0.2) else {},
+            max_change={"c": (1, 2), "grade": 1} if chance(0.2) else {"a": "50%"} if chance(0.2) else {},
+            special={"c": [int(self.rng.choice([0, 2]))]} if chance(0.2) else {},
+            together=[["grade", "job"]] if chance(0.2) else [["c", "job"]] if chance(0.1) else [],
+            derived={"net": "a - c"} if self.derived else {},
+            rules=rules,
+            max_changed=[None, 1, 2, 3][self.rng.integers(4)],
+        )
+
+    def _cost(self):
+        if self.chance(0.3):
+            return None
+        weights = {"a": (0.5, 3), "b": 2, "grade": (4, 1), "job": 0.3}
+        scale = str(self.rng.choice(["range", "range", "mad", "percentile"]))
+        return Cost(
+            {name: weight for name, weight in weights.items() if self.chance(0.5)},
+            float(self.rng.choice([0, 0.05, 0.4])),
+            scale,
+        )
+
+    def question(self):
+        row = self.X.iloc[[self.rng.integers(len(self.X))]].reset_index(drop=True)
+        prediction = np.ravel(self.model.predict(row))[0]
+        if not self.n_classes:
+            edge = prediction + self.rng.normal(0, 1.2)
+            width = 0.4 if self.chance(0.3) else np.inf
+            return row, Target.between(edge, edge + width) if edge > prediction else Target.between(
+                edge - width, edge
+            )
+        wanted = int((prediction + self.rng.integers(1, self.n_classes)) % self.n_classes)
+        if self.chance(0.3) and hasattr(self.model, "predict_proba"):
+            return row, Target.probability(wanted, float(self.rng.choice([0.5, 0.75])))
+        return row, Target.other_class() if self.chance(0.4) else Target.label(wanted)
+
+    @cached_property
+    def _grid(self):
+        table = typed(
+            pd.DataFrame(
+                itertools.product(*(VALUES | {"b": [*VALUES["b"], np.nan]}).values()), columns=list(VALUES)
+            )
+        )
+        return table.assign(net=table.a - table.c) if self.derived else table
+
+    def least_cost(self, row, target):
+        rows = self._grid[self.allowed(row, self._grid)]
+        return (
+            self.costs(row, rows)[self.meets(row, target, rows)].min(initial=np.inf) if len(rows) else np.inf
+        )
+
+    def meets(self, row, target, rows):
+        met, before = np.ones(len(rows), bool), np.ravel(self.model.predict(row))[0]
+        for model in (self.model, *self.must_hold):
+            output = (
+                model.predict_proba(rows)[:, target.wanted]
+                if target.kind == "probability"
+                else np.ravel(model.predict(rows))
+            )
+            if target.kind in ("label", "other_class"):
+                met &= output != before if target.wanted is None else output == target.wanted
+            else:
+                met &= (output.astype(float) >= target.low) & (output.astype(float) <= target.high)
+        return met
+
+    def _numbers(self, table):
+        ranks = {
+            name: table[name].cat.set_categories(VALUES[name]).cat.codes.astype(float) for name in LEVELS
+        }
+        return table[list(VALUES)].assign(**ranks)
+
+    def _differences(self, row, rows):
+        new, old = self._numbers(rows), self._numbers(row).iloc[0]
+        return new, old, (new != old) & ~(new.isna() & old.isna())
+
+    def _by_feature(self, table):
+        for group in self.constraints.together:
+            table = table.drop(columns=list(group)).assign(group=table[list(group)].max(axis=1))
+        return table
+
+    def _quantities(self, name):
+        return self.X[name][~self.X[name].isin(self.constraints.special.get(name, []))].dropna()
+
+    def allowed(self, row, rows):
+        given, (new, old, differs) = self.constraints, self._differences(row, rows)
+        fine, step = new.notna(), new - old
+        for name in NUMBERS:
+            fine[name] &= new[name].between(
+                *given.ranges.get(name, self._quantities(name).agg(["min", "max"]))
+            )
+            fine[name] &= ~new[name].isin(given.special.get(name, []))
+        for name, size in given.steps.items():
+            fine[name] &= np.isclose(new[name] / size, (new[name] / size).round())
+        for name, limit in given.max_change.items():
+            down, up = (old[name] / 2,) * 2 if limit == "50%" else np.broadcast_to(limit, 2)
+            fine[name] &= step[name].between(-down, up)
+        fine["job"] &= rows.job.isin(given.allowed.get("job", VALUES["job"]))
+        fine[list(given.immutable)] = False
+        fine[list(given.increase_only)] &= ~(step[list(given.increase_only)] < 0)
+        fine[list(given.decrease_only)] &= ~(step[list(given.decrease_only)] > 0)
+        allowed = (fine | ~differs).all(axis=1) & (
+            self._by_feature(differs).sum(axis=1) <= (given.max_changed or 9)
+        )
+        for group in map(list, given.together):
+            allowed &= pd.MultiIndex.from_frame(rows[group]).isin(pd.MultiIndex.from_frame(self.X[group]))
+        for text in given.rules:
+            allowed &= RULES[text](rows)
+        return (allowed & (rows.net == rows.a - rows.c) if self.derived else allowed).to_numpy()
+
+    def costs(self, row, rows):
+        cost, (new, old, differs) = self.cost, self._differences(row, rows)
+        distances = differs.astype(float)
+        for name in (name for name in NUMBERS if old[name] in self._quantities(name).tolist()):
+            seen, scale = self._quantities(name), cost.scale if cost else "range"
+            unit = (seen - seen.median()).abs().median() if scale == "mad" else seen.max() - seen.min()
+            distances[name] = (new[name] - old[name]).abs() / unit
+            if scale == "percentile":
+                distances[name] = np.abs(
+                    (seen.to_numpy() <= new[[name]].to_numpy()).mean(axis=1) - (seen <= old[name]).mean()
+                )
+        if cost is None:
+            grouped = [name for group in self.constraints.together for name in group]
+            distances[grouped] = differs[grouped].astype(float)
+            return (
+                1
+                - (1 - self._by_feature(distances).mean(axis=1))
+                * (1 - self._by_feature(differs).mean(axis=1))
+            ).to_numpy()
+        distances["grade"] = (new.grade - old.grade).abs() / 2
+        for name, weight in cost.weights.items():
+            distances[name] *= np.where(new[name] < old[name], *np.broadcast_to(weight, 2))
+        return (
+            self._by_feature(distances).sum(axis=1) + cost.per_change * self._by_feature(differs).sum(axis=1)
+        ).to_numpy()

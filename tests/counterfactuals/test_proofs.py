@@ -1,0 +1,204 @@
+"""`Exact` against brute force, and the plain form against the models themselves."""
+
+import os
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from sklearn import ensemble, linear_model, svm
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, RobustScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from baycon_core import BayCon, Constraints, Cost, Exact, InputError, StatedModel, Target
+from baycon_core._models.plain.lookup import Lookup
+from baycon_core._proofs import solver
+from counterfactuals.small_problems import MODELS, SmallProblem, fitted, training_data
+from samples import bundled
+
+SEEDS = int(os.environ.get("PROOF_SEEDS", 12))
+"""Times 12 kinds of model and 7 questions: 1,008 problems. CONTRIBUTING.md says when to raise it."""
+
+
+def check_against_brute_force(problem, n_questions):
+    # With two model rows BayCon finds nothing, so the proof does all the work.
+    explainer, budget = (
+        Exact(problem.model, problem.X, openings=False, **problem.settings),
+        2 if problem.seed % 4 else 300,
+    )
+    for _ in range(n_questions):
+        row, target = problem.question()
+        result = explainer.explain(row, target, max_model_rows=budget)
+        if result.status == "already_met":
+            continue
+        least, found, case = (
+            problem.least_cost(row, target),
+            result.counterfactuals,
+            (problem.seed, row.iloc[0].tolist(), target),
+        )
+        assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), case
+        assert result.proof.lower_bound == pytest.approx(least, abs=1e-6), case
+        if len(found):
+            assert (problem.allowed(row, found) & problem.meets(row, target, found)).all(), case
+            np.testing.assert_allclose(result.scores.cost, problem.costs(row, found), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_proofs_agree_with_brute_force(kind):
+    for seed in range(SEEDS):
+        check_against_brute_force(SmallProblem(seed, kind), 7)
+
+
+@pytest.mark.parametrize("way", ["integer program", "small boxes"])
+def test_each_way_to_a_proof_does_by_itself(way, monkeypatch):
+    if way == "integer program":
+        monkeypatch.setattr(solver, "_enumerate", lambda *_: (0, 1))
+    else:
+        monkeypatch.setattr("baycon_core._proofs.boxes._DENSE_CELLS", 3)
+    for seed, kind in enumerate(list(MODELS)[:10] * (SEEDS // 6)):
+        check_against_brute_force(SmallProblem(1000 + seed, kind), 3)
+
+
+def assert_plain_form_equals(model, X):
+    problem = BayCon(model, X, plausibility=None)._problem
+    space, rng = problem.space, np.random.default_rng(0)
+    form, rows = problem.black_box.reader.form(space), [problem.sample[:200]]
+    for i, cuts in form.cuts.items():
+        cuts = cuts[np.abs(cuts) < 1e9]
+        values = np.concatenate(
+            [np.floor(cuts), np.ceil(cuts)] if space.whole[i] else [cuts, np.nextafter(cuts, np.inf)]
+        )
+        rows.append(problem.sample[rng.integers(len(X), size=len(values))])
+        rows[-1][:, i] = space.features[i].stored(values)
+    rows, method = (
+        np.vstack(rows),
+        next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(model, name)),
+    )
+    for raw in (form.raw(rows), Lookup(form).raw(rows)):
+        expected = getattr(model, method)(space.decode(rows))
+        np.testing.assert_allclose(form.output(raw, method != "predict"), expected, rtol=2e-5, atol=2e-5)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_plain_form_equals_the_model_on_and_beside_every_threshold(kind, n_classes):
+    assert_plain_form_equals(fitted(kind, n_classes, 0, True), training_data(0)[0])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(RobustScaler(), ensemble.RandomForestRegressor(3, max_depth=7)),
+        ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=5),
+        ensemble.GradientBoostingClassifier(loss="exponential", n_estimators=5),
+        lightgbm.LGBMRegressor(n_estimators=5, zero_as_missing=True, objective="tweedie", verbose=-1),
+        lightgbm.LGBMClassifier(
+            boosting_type="rf", n_estimators=5, subsample=0.5, subsample_freq=1, verbose=-1
+        ),
+        xgboost.XGBClassifier(n_estimators=5, booster="dart", rate_drop=0.5),
+        xgboost.XGBRegressor(n_estimators=5, objective="count:poisson", tree_method="exact", gamma=2),
+        xgboost.XGBRegressor(n_estimators=5, booster="gblinear"),
+        make_pipeline(RobustScaler(), linear_model.PoissonRegressor()),
+    ],
+)
+def test_the_plain_form_of_rarer_settings(model, dtype):
+    X, y = bundled("diabetes")
+    assert_plain_form_equals(
+        model.fit(X.astype(dtype), (y == "tested_positive").astype(int)), X.astype(dtype)
+    )
+
+
+LINE = pd.DataFrame({"a": np.arange(100) % 10, "b": np.arange(100) // 10})
+CORNER = DecisionTreeClassifier(random_state=0).fit(LINE, (LINE.a >= 6) & (LINE.b >= 3))
+YES = Target.label(True)
+
+
+def prove(model=CORNER, row=(1, 1), target=YES, **constraints):
+    return Exact(model, LINE, cost=Cost(), constraints=Constraints(**constraints), random_state=0).explain(
+        row, target
+    )
+
+
+def test_a_proof_in_words():
+    result = prove()
+    assert (result.describe(), result.proof.lower_bound) == (
+        "raise `a` from 1 to 6 and raise `b` from 1 to 3",
+        pytest.approx(7 / 9),
+    )
+    assert result.reason.endswith("Proved: no cheaper change exists.")
+    assert "`a` from 0 to 9 in steps of 1" in result.proof.scope
+    assert BayCon(CORNER, LINE).explain([1, 1], YES).proof is None
+
+
+def test_no_way_out_names_the_release_that_opens_one():
+    capped, frozen, hopeless = prove(max_changed=1), prove(immutable=["b"]), prove(ranges={"a": (0, 5)})
+    assert "Proved: no change of at most 1 of these features reaches the target." in capped.reason
+    assert "Allowing more changes would open one" in capped.reason
+    assert (frozen.status, frozen.proof.lower_bound, frozen.proof.opening.feature) == (
+        "not_found",
+        np.inf,
+        "b",
+    )
+    assert (hopeless.proof.kind, hopeless.proof.opening) == ("infeasible", None)
+
+
+@pytest.mark.parametrize(
+    ("rule", "kind", "cost"), [(lambda rows: rows.a > 0, "optimal", 7), (lambda rows: rows.a > 6, "bound", 8)]
+)
+def test_with_a_function_as_a_rule_only_what_passes_it_is_optimal(rule, kind, cost):
+    result = prove(rules=[rule])
+    assert (result.proof.kind, result.proof.lower_bound, result.scores.cost[0]) == (
+        kind,
+        pytest.approx(7 / 9),
+        pytest.approx(cost / 9),
+    )
+
+
+def test_a_derived_column_that_cannot_be_read_gives_a_true_bound():
+    X = LINE.assign(area=LINE.a * LINE.b)
+    model = DecisionTreeClassifier(random_state=0).fit(X, X.area >= 20)
+    result = Exact(model, X, cost=Cost(), constraints=Constraints(derived={"area": "a * b"})).explain(
+        [1, 1, 1], YES
+    )
+    assert result.proof.kind == "bound"
+    assert result.proof.lower_bound <= 7 / 9 <= result.scores.cost[0] + 1e-12
+
+
+def test_a_tie_of_a_linear_model_and_a_stated_threshold():
+    model = linear_model.LogisticRegression().fit(LINE, LINE.a > 4)
+    model.coef_, model.intercept_ = np.array([[2.0, 1.0]]), np.array([-11.0])
+    assert prove(model, immutable=["b"]).describe() == "raise `a` from 1 to 6"  # at 5 the classes tie
+    stated = prove(StatedModel(model, threshold=0.95), immutable=["b"])
+    assert (stated.describe(), stated.proof.kind) == ("raise `a` from 1 to 7", "optimal")
+
+
+@pytest.mark.parametrize("limit", [{"usual_seconds": 1e-6}, {"max_megabytes": 1e-6}])
+def test_a_spent_budget_gives_the_best_answer_and_a_true_bound(limit):
+    X, y = bundled("diabetes")
+    model = ensemble.RandomForestClassifier(20, random_state=0).fit(X, y)
+    settings, target = (
+        {"cost": Cost(per_change=0.01), "random_state": 0},
+        Target.probability("tested_negative", 0.8),
+    )
+    short, whole = (Exact(model, X, **settings, **given).explain(X[:1], target) for given in (limit, {}))
+    assert (short.proof.kind, whole.proof.kind) == ("bound", "optimal")
+    assert short.proof.lower_bound <= whole.scores.cost[0] <= short.scores.cost[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (svm.SVC(), "SVC is no tree ensemble"),
+        (make_pipeline(PolynomialFeatures(), DecisionTreeClassifier()), "PolynomialFeatures"),
+        (
+            make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier()),
+            "name that column as categorical",
+        ),
+    ],
+)
+def test_an_unreadable_model_is_an_error_that_names_baycon(model, reason):
+    with pytest.raises(InputError, match=f"{reason}.*BayCon"):
+        Exact(model.fit(LINE, LINE.a > 4), LINE)
