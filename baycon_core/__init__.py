@@ -14,10 +14,12 @@ from baycon_core._objective.distance import Gower, median_deviations
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.prices import Prices
 from baycon_core._objective.target import Target
+from baycon_core._results.audit import audit_answers, audit_groups
 from baycon_core._results.change import Change
 from baycon_core._results.explanation import Explanation, Stats
 from baycon_core._results.judge import Judge
 from baycon_core._results.proof import Opening, Proof
+from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues
 from baycon_core._search.meter import Meter
 from baycon_core._search.search import Search
@@ -61,6 +63,7 @@ __all__ = [
     "Prices",
     "Proof",
     "RandomSearch",
+    "RowResult",
     "Search",
     "StatedModel",
     "Stats",
@@ -68,6 +71,8 @@ __all__ = [
     "Wachter",
     "WorkingValues",
     "adapt_model",
+    "audit_answers",
+    "audit_groups",
     "median_deviations",
     "retrained",
 ]

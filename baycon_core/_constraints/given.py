@@ -103,15 +103,19 @@ class Constraints:
             check_count("max_changed", self.max_changed)
         self.parsed_rules()
 
-    def check(self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None) -> None:
+    def check(
+        self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
+    ) -> None:
         """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
 
         Parameters
         ----------
-        X_train, categorical, ordered
+        X_train, categorical, ordered, cost
             As for `Explainer`.
         """
-        CheckedConstraints(self, X_train, as_tuple(categorical), ordered)
+        parts = CheckedConstraints(self, X_train, as_tuple(categorical), ordered).space.parts
+        for column in getattr(cost, "weights", ()):
+            parts.index(column, "column in weights:")
 
     def parsed_rules(self) -> tuple[Rule, ...]:
         """The rules, with text turned into functions.

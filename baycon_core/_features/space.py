@@ -258,7 +258,7 @@ class FeatureSpace:
         if isinstance(row := to_pandas(row), pd.DataFrame):
             if len(row) != 1:
                 raise InputError(f"Expected one row; got {len(row)}. Use explain_many for several.")
-            row = {name: column.iloc[0] for name, column in row.items()}
+            row = dict(zip(row.columns, row.to_numpy(object)[0], strict=True))
         if isinstance(row, pd.Series | Mapping):
             cells = dict(row.items())
             if self.array_dtype is None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from baycon_core._batching import shared_call
 from baycon_core._common import Array, InputError
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters.base import ModelAdapter
@@ -113,23 +115,35 @@ class BlackBox:
 
     def ask(self, space: FeatureSpace, rows: Array, fast: bool = True) -> Reply:
         """One call. With class scores, the prediction is the class that scores highest."""
-        output = self._fast_output(space, rows) if fast else None
-        return self._reply(self._output(space, rows) if output is None else output)
+        if not (fast and self.has_fast_path):
+            return self._reply(self._output(space, rows))
+        if (
+            self._quick is not None
+            and space is self._quick.space
+            and (output := self._quick(rows)) is not None
+        ):
+            return self._reply(output)  # it has no overhead to share, and is quickest on rows that are alike
+        return self._reply(shared_call((self, space, "fast"), partial(self._fast_or_own_output, space), rows))
+
+    def _fast_or_own_output(self, space: FeatureSpace, rows: Array) -> Array:
+        output = self._fast_output(space, rows)
+        return self._output(space, rows) if output is None else output
 
     def predict(self, space: FeatureSpace, rows: Array) -> Array:
         """The model's own prediction, never the fast path's."""
-        return _checked_call(self._adapter.predict, "predict", space, rows)
+        call = partial(_checked_call, self._adapter.predict, "predict", space)
+        return shared_call((self, space, "predict"), call, rows)
 
     def _output(self, space: FeatureSpace, rows: Array) -> Array:
         """The model's scores or, if it has none, its predictions."""
         if not self._has_scores:
             return self.predict(space, rows)
         name = "predict_proba" if self.has_probabilities else "decision_function"
-        return _checked_call(self._adapter.scores, name, space, rows)
+        return shared_call(
+            (self, space, name), partial(_checked_call, self._adapter.scores, name, space), rows
+        )
 
     def _fast_output(self, space: FeatureSpace, rows: Array) -> Array | None:
-        if self._quick is not None and space is self._quick.space:
-            return self._quick(rows)
         if self._fast is None:
             return None
         direct = self._takes_codes and space.all_numbers and not self._fast.prepare

@@ -19,11 +19,13 @@ class WorkingValues(list[Any]):
 
     Attributes
     ----------
+    is_range : bool
+        Whether it is the two ends of a stretch.
     sampled : bool
         False if every allowed value in the stretch is certain to work. True if only some were tried.
     """
 
-    sampled = False
+    is_range = sampled = False
 
 
 def trace_working_values(problem: Problem, question: Question, i: int, answer: float) -> WorkingValues:
@@ -51,7 +53,7 @@ def trace_working_values(problem: Problem, question: Question, i: int, answer: f
         values, kept = np.unique(np.append(values, more), return_index=True)
         works = np.append(works, more_works)[kept]
     result = WorkingValues([show(values[first]), show(values[last])])
-    result.sampled = not certain
+    result.is_range, result.sampled = True, not certain
     return result
 
 

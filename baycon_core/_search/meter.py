@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
 
+from baycon_core._batching import clock
 from baycon_core._common import InputError, check_count
 
 _LARGEST_BATCH = 4096
@@ -37,12 +36,12 @@ class Meter:
         self.max_rows = np.inf if max_rows is None else check_count("max_model_rows", max_rows, least=2)
         self.rows = self.calls = 0
         self.timed_out = self.out_of_rows = False
-        self._seconds_per_row, self._started = seconds_per_row, time.perf_counter()
+        self._seconds_per_row, self._started = seconds_per_row, clock()
 
     @property
     def seconds(self) -> float:
         """The time since the search began."""
-        return time.perf_counter() - self._started
+        return clock() - self._started
 
     @property
     def rows_left(self) -> float:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
+from baycon_core._batching import shared_call
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
 from baycon_core._objective.plausibility import OutlierFilter
@@ -17,10 +18,15 @@ class OutlierCheck:
     def __init__(self, outlier_filter: OutlierFilter | None, domain: Domain) -> None:
         self._filter, self._domain = outlier_filter, domain
         self._known = np.empty(0)
+        self._limit: float | None = None
 
     def ratios(self, rows: Array) -> Array:
         if self._filter is None or not len(rows):
             return np.zeros(len(rows))
+        if self._limit is None:
+            factors = self._factors(np.vstack([self._domain.x, rows]))
+            self._limit = self._filter.limit(float(factors[0]))
+            return np.asarray(factors[1:] / self._limit)
         return self._factors(rows) / self._limit
 
     def cached_ratios(self, candidates: Array, positions: Array) -> Array:
@@ -31,12 +37,8 @@ class OutlierCheck:
         self._known[pending] = self.ratios(candidates[pending])
         return np.asarray(self._known[positions])
 
-    @cached_property
-    def _limit(self) -> float:
-        assert self._filter is not None
-        return self._filter.limit(float(self._factors(self._domain.x[None])[0]))
-
     def _factors(self, rows: Array) -> Array:
         assert self._filter is not None
         space = self._domain.space
-        return self._filter.factors(space.parts, space.part_codes(self._domain.completed(rows)))
+        rows = space.part_codes(self._domain.completed(rows))
+        return shared_call((self._filter, space), partial(self._filter.factors, space.parts), rows)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from baycon_core._batching import clock
 from baycon_core._common import Array, plain
 from baycon_core._constraints.domain import Domain
 from baycon_core._models.black_box import BlackBox, Reply
@@ -141,7 +141,7 @@ class Question:
 
     def _ask(self, black_box: BlackBox, rows: Array, goal: Goal | None, fast: bool = True) -> Reply:
         """Where the model's scores might mislead about the goal, its `predict` is asked too."""
-        started, counted = time.perf_counter(), black_box is self._black_box
+        started, counted = clock(), black_box is self._black_box
         reply = black_box.ask(self.space, rows, fast)
         if not black_box.scores_decide:
             doubtful = np.ones(len(rows), bool)
@@ -152,5 +152,5 @@ class Question:
                 if counted:
                     self.meter.record(int(doubtful.sum()))
         if counted:
-            self.meter.record(len(rows), time.perf_counter() - started)
+            self.meter.record(len(rows), clock() - started)
         return reply

@@ -5,15 +5,17 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
 import pandas as pd
 
+from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
 from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
@@ -23,12 +25,15 @@ from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
 from baycon_core._results.panel import training_distributions
+from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues, trace_working_values
 from baycon_core._search.meter import BudgetSpent
 from baycon_core._search.problem import Problem
 from baycon_core._search.question import Question
 from baycon_core._search.search import Search
 from baycon_core.explainers._options import Count, CountOrZero, check_options
+
+_SEARCHES_TOGETHER = 128
 
 
 class Explainer(ABC):
@@ -66,6 +71,8 @@ class Explainer(ABC):
 
     version: ClassVar[int] = 1
     """Raised whenever results change, so that stored results of the method are not reused."""
+    shares_calls: ClassVar[bool] = True
+    """Whether the searches of several rows may take turns. Set it to False if `search` keeps global state."""
     default_plausibility: ClassVar[str | None] = None
     default_model_rows: ClassVar[int | None] = None
 
@@ -133,8 +140,9 @@ class Explainer(ABC):
             A copy that shares the set-up. This one stays as it is.
         """
         for kind in type(self).__mro__:  # worked out now, so that all copies share them
-            for name in (name for name, member in vars(kind).items() if isinstance(member, cached_property)):
-                getattr(self, name)
+            for name in [name for name, member in vars(kind).items() if isinstance(member, cached_property)]:
+                with contextlib.suppress(AttributeError):  # a subclass's may need what its search sets
+                    getattr(self, name)
         reseeded = copy.copy(self)
         reseeded.random_state = _seed(random_state)
         return reseeded
@@ -216,7 +224,8 @@ class Explainer(ABC):
         max_seconds: float | None = None,
         max_model_rows: int | None = None,
     ) -> list[Explanation]:
-        """Explain several rows.
+        """Explain several rows. They share their calls of the model, and no row's result depends on the
+        others.
 
         Parameters
         ----------
@@ -235,7 +244,9 @@ class Explainer(ABC):
             In the order of the rows.
         """
         rows = to_pandas(rows)
-        each = [rows.iloc[[i]] for i in range(len(rows))] if isinstance(rows, pd.DataFrame) else list(rows)
+        each = (
+            [rows.iloc[i : i + 1] for i in range(len(rows))] if isinstance(rows, pd.DataFrame) else list(rows)
+        )
         targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
         if len(targets) != len(each):
             raise InputError(f"Got {len(targets)} targets for {len(each)} rows.")
@@ -249,7 +260,58 @@ class Explainer(ABC):
         return [shares[i % n_shares][i // n_shares] for i in range(len(cases))]
 
     def _explain_all(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Explanation]:
-        return [self.explain(row, target, **budget) for row, target in cases]
+        explanations = []
+        for start in range(0, len(cases), _SEARCHES_TOGETHER):
+            for result in self._explain_together(cases[start : start + _SEARCHES_TOGETHER], budget):
+                if isinstance(result, Exception):
+                    raise result
+                explanations.append(result)
+        return explanations
+
+    def _explain_together(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Any]:
+        """Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's."""
+        if not self.shares_calls:
+            return [run_together([partial(self.explain, row, target, **budget)])[0] for row, target in cases]
+        return run_together(
+            [partial(self.with_seed(self.random_state).explain, *case, **budget) for case in cases]
+        )
+
+    def explain_stream(
+        self,
+        rows: Any,
+        target: Target,
+        *,
+        max_seconds: float | None = None,
+        max_model_rows: int | None = None,
+    ) -> Iterator[RowResult]:
+        """Explain any number of rows in flat memory. An error ends one row's search, and not the others.
+
+        Parameters
+        ----------
+        rows
+            A table, or any iterable of rows, which is read a batch at a time.
+        target
+            The wanted prediction.
+        max_seconds, max_model_rows
+            Budgets for each row.
+
+        Yields
+        ------
+        RowResult
+            In the order of the rows.
+        """
+        labelled: Iterator[tuple[Any, Any]] = enumerate(rows := to_pandas(rows))
+        if isinstance(rows, pd.DataFrame):
+            labelled = ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
+        budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
+        while batch := list(itertools.islice(labelled, _SEARCHES_TOGETHER)):
+            results = self._explain_together([(row, target) for _, row in batch], budget)
+            for (label, _), result in zip(batch, results, strict=True):
+                yield (
+                    RowResult(label, None, result)
+                    if isinstance(result, Exception)
+                    else RowResult(label, result)
+                )
 
     def working_values(self, explanation: Explanation, position: int = 0) -> WorkingValues:
         """For a counterfactual that changes one feature, the other values of it that meet the target.

@@ -46,9 +46,9 @@ def answers(*arguments):
 def test_answers_in_plain_words_with_the_values_that_work():
     assert bench(*KNOWN, "--to", "good").stdout.splitlines()[2:] == [
         "Row 0 is predicted 'bad'. To get class 'good':",
-        "  1. raise `income` from 50 to 62 (works from 62 to 99)",
-        f"  2. lower `debt` from 20.5 to 8.9 (works from {X.debt.min():g} to 8.9)",
-        "  3. change `housing` from 'rent' to 'own'",
+        "  1. raise `income` from 50 to 62 (cost 0.275; works from 62 to 99)",
+        f"  2. lower `debt` from 20.5 to 8.9 (cost 0.294; works from {X.debt.min():g} to 8.9)",
+        "  3. change `housing` from 'rent' to 'own' (cost 0.438)",
     ]
 
 
@@ -232,6 +232,7 @@ def test_names_and_levels_stay_text():
         (("explain", "margins.csv", "--target", "margin", "--row", 0, "--to", "9..1"), "is empty"),
         ((*EXPLAIN, "--row", 301), "out of range"),
         ((*EXPLAIN, "--row", "0-99999999999"), "100,000"),
+        ((*EXPLAIN[:-2],), "--row"),
         ((*KNOWN, "--to", "god"), "Did you mean 'good'"),
         ((*KNOWN, "--immutable", "agee"), "Did you mean 'age'"),
         ((*KNOWN, "--immutable", "age", "--increase-only", "age"), "contradict"),

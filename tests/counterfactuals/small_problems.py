@@ -5,7 +5,7 @@ the library.
 import itertools
 import warnings
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import catboost
 import lightgbm
@@ -150,6 +150,40 @@ def fitted(kind, n_classes, seed, derived):
         return MODELS[kind](bool(n_classes)).fit(X if derived else X.drop(columns="net"), y)
 
 
+@cache
+def all_rows(derived):
+    table = typed(
+        pd.DataFrame(
+            itertools.product(*(VALUES | {"b": [*VALUES["b"], np.nan]}).values()), columns=list(VALUES)
+        )
+    )
+    return table.assign(net=table.a - table.c) if derived else table
+
+
+OUTPUTS = {}
+
+
+def outputs(model, method, rows):
+    """A model's output for all rows is worked out once, and `rows` are looked up by their values."""
+    if (key := (id(model), method)) not in OUTPUTS:
+        OUTPUTS[key] = np.asarray(getattr(model, method)(all_rows("net" in rows))).reshape(
+            len(all_rows(False)), -1
+        )
+    return OUTPUTS[key][places(rows)]
+
+
+def codes(rows):
+    """Rows × VALUES: numbers as they are, and levels by their place in VALUES."""
+    levels = [np.argsort(VALUES[name])[rows[name].array.codes] for name in LEVELS]
+    return np.column_stack([*(rows[name].to_numpy(float) for name in NUMBERS), *levels])
+
+
+def places(rows):
+    positions = codes(rows) * [1, 10, 1, 1, 1] + [0, 3, 0, 0, 0]
+    np.testing.assert_array_less(np.nan_to_num(np.abs(positions - positions.round())), 1e-9)
+    return np.ravel_multi_index(np.nan_to_num(positions.round(), nan=7).astype(int).T, (7, 8, 5, 3, 4))
+
+
 @dataclass
 class SmallProblem:
     seed: int
@@ -205,7 +239,7 @@ class SmallProblem:
 
     def question(self):
         row = self.X.iloc[[self.rng.integers(len(self.X))]].reset_index(drop=True)
-        prediction = np.ravel(self.model.predict(row))[0]
+        prediction = outputs(self.model, "predict", row)[0, 0]
         if not self.n_classes:
             edge = prediction + self.rng.normal(0, 1.2)
             width = 0.4 if self.chance(0.3) else np.inf
@@ -217,101 +251,96 @@ class SmallProblem:
             return row, Target.probability(wanted, float(self.rng.choice([0.5, 0.75])))
         return row, Target.other_class() if self.chance(0.4) else Target.label(wanted)
 
-    @cached_property
-    def _grid(self):
-        table = typed(
-            pd.DataFrame(
-                itertools.product(*(VALUES | {"b": [*VALUES["b"], np.nan]}).values()), columns=list(VALUES)
-            )
-        )
-        return table.assign(net=table.a - table.c) if self.derived else table
+    @property
+    def grid(self):
+        return all_rows(self.derived)
 
     def least_cost(self, row, target):
-        rows = self._grid[self.allowed(row, self._grid)]
+        rows = self.grid[self.allowed(row, self.grid)]
         return (
             self.costs(row, rows)[self.meets(row, target, rows)].min(initial=np.inf) if len(rows) else np.inf
         )
 
     def meets(self, row, target, rows):
-        met, before = np.ones(len(rows), bool), np.ravel(self.model.predict(row))[0]
+        met, before = np.ones(len(rows), bool), outputs(self.model, "predict", row)[0, 0]
+        method, column = ("predict_proba", target.wanted) if target.kind == "probability" else ("predict", 0)
         for model in (self.model, *self.must_hold):
-            output = (
-                model.predict_proba(rows)[:, target.wanted]
-                if target.kind == "probability"
-                else np.ravel(model.predict(rows))
-            )
+            output = outputs(model, method, rows)[:, column].astype(float)
             if target.kind in ("label", "other_class"):
                 met &= output != before if target.wanted is None else output == target.wanted
             else:
-                met &= (output.astype(float) >= target.low) & (output.astype(float) <= target.high)
+                met &= (output >= target.low) & (output <= target.high)
         return met
 
-    def _numbers(self, table):
-        ranks = {
-            name: table[name].cat.set_categories(VALUES[name]).cat.codes.astype(float) for name in LEVELS
-        }
-        return table[list(VALUES)].assign(**ranks)
+    def _by_name(self, row, rows):
+        new, old = (
+            dict(zip(VALUES, codes(rows).T, strict=True)),
+            dict(zip(VALUES, codes(row)[0], strict=True)),
+        )
+        return (
+            new,
+            old,
+            {
+                name: (new[name] != old[name]) & ~(np.isnan(new[name]) & np.isnan(old[name]))
+                for name in VALUES
+            },
+        )
 
-    def _differences(self, row, rows):
-        new, old = self._numbers(rows), self._numbers(row).iloc[0]
-        return new, old, (new != old) & ~(new.isna() & old.isna())
-
-    def _by_feature(self, table):
-        for group in self.constraints.together:
-            table = table.drop(columns=list(group)).assign(group=table[list(group)].max(axis=1))
-        return table
+    def _by_feature(self, columns):
+        """Features × rows. A group counts as its largest member."""
+        groups = [*self.constraints.together]
+        groups += [[name] for name in VALUES if not any(name in group for group in groups)]
+        return np.array([np.max([columns[name] for name in group], axis=0) for group in groups], float)
 
     def _quantities(self, name):
-        return self.X[name][~self.X[name].isin(self.constraints.special.get(name, []))].dropna()
+        values = self.X[name].to_numpy(float)
+        return values[~np.isnan(values) & ~np.isin(values, self.constraints.special.get(name, []))]
 
     def allowed(self, row, rows):
-        given, (new, old, differs) = self.constraints, self._differences(row, rows)
-        fine, step = new.notna(), new - old
-        for name in NUMBERS:
-            fine[name] &= new[name].between(
-                *given.ranges.get(name, self._quantities(name).agg(["min", "max"]))
+        given, (new, old, differs) = self.constraints, self._by_name(row, rows)
+        allowed = self._by_feature(differs).sum(axis=0) <= (given.max_changed or 9)
+        for name, values in new.items():
+            fine, step = np.full(len(rows), name not in given.immutable), values - old[name]
+            fine &= ~((step < 0) & (name in given.increase_only)) & ~(
+                (step > 0) & (name in given.decrease_only)
             )
-            fine[name] &= ~new[name].isin(given.special.get(name, []))
-        for name, size in given.steps.items():
-            fine[name] &= np.isclose(new[name] / size, (new[name] / size).round())
-        for name, limit in given.max_change.items():
-            down, up = (old[name] / 2,) * 2 if limit == "50%" else np.broadcast_to(limit, 2)
-            fine[name] &= step[name].between(-down, up)
-        fine["job"] &= rows.job.isin(given.allowed.get("job", VALUES["job"]))
-        fine[list(given.immutable)] = False
-        fine[list(given.increase_only)] &= ~(step[list(given.increase_only)] < 0)
-        fine[list(given.decrease_only)] &= ~(step[list(given.decrease_only)] > 0)
-        allowed = (fine | ~differs).all(axis=1) & (
-            self._by_feature(differs).sum(axis=1) <= (given.max_changed or 9)
-        )
-        for group in map(list, given.together):
-            allowed &= pd.MultiIndex.from_frame(rows[group]).isin(pd.MultiIndex.from_frame(self.X[group]))
+            if name in NUMBERS:
+                low, high = given.ranges.get(
+                    name, (self._quantities(name).min(), self._quantities(name).max())
+                )
+                fine &= (values >= low) & (values <= high) & ~np.isin(values, given.special.get(name, []))
+            if name in given.steps:
+                fine &= np.isclose(values / given.steps[name], (values / given.steps[name]).round())
+            if limit := given.max_change.get(name):
+                down, up = (old[name] / 2,) * 2 if limit == "50%" else np.broadcast_to(limit, 2)
+                fine &= (step >= -down) & (step <= up)
+            if name in given.allowed:
+                fine &= np.isin(values, [VALUES[name].index(level) for level in given.allowed[name]])
+            allowed &= fine | ~differs[name]
+        for group in given.together:
+            keys = [10 if name == group[0] else name == group[1] for name in VALUES]
+            allowed &= np.isin(np.nan_to_num(codes(rows)) @ keys, np.nan_to_num(codes(self.X)) @ keys)
         for text in given.rules:
-            allowed &= RULES[text](rows)
-        return (allowed & (rows.net == rows.a - rows.c) if self.derived else allowed).to_numpy()
+            allowed &= RULES[text](rows).to_numpy()
+        return allowed & (rows.net.to_numpy() == new["a"] - new["c"]) if self.derived else allowed
 
     def costs(self, row, rows):
-        cost, (new, old, differs) = self.cost, self._differences(row, rows)
-        distances = differs.astype(float)
-        for name in (name for name in NUMBERS if old[name] in self._quantities(name).tolist()):
+        cost, (new, old, differs) = self.cost, self._by_name(row, rows)
+        distances, n_changed = dict(differs), self._by_feature(differs).sum(axis=0)
+        for name in (name for name in NUMBERS if old[name] in self._quantities(name)):
             seen, scale = self._quantities(name), cost.scale if cost else "range"
-            unit = (seen - seen.median()).abs().median() if scale == "mad" else seen.max() - seen.min()
-            distances[name] = (new[name] - old[name]).abs() / unit
+            unit = np.median(np.abs(seen - np.median(seen))) if scale == "mad" else np.ptp(seen)
+            distances[name] = np.abs(new[name] - old[name]) / unit
             if scale == "percentile":
                 distances[name] = np.abs(
-                    (seen.to_numpy() <= new[[name]].to_numpy()).mean(axis=1) - (seen <= old[name]).mean()
+                    (seen <= new[name][:, None]).mean(axis=1) - (seen <= old[name]).mean()
                 )
         if cost is None:
-            grouped = [name for group in self.constraints.together for name in group]
-            distances[grouped] = differs[grouped].astype(float)
-            return (
-                1
-                - (1 - self._by_feature(distances).mean(axis=1))
-                * (1 - self._by_feature(differs).mean(axis=1))
-            ).to_numpy()
-        distances["grade"] = (new.grade - old.grade).abs() / 2
+            terms = self._by_feature(
+                distances | {name: differs[name] for group in self.constraints.together for name in group}
+            )
+            return 1 - (1 - terms.mean(axis=0)) * (1 - n_changed / len(terms))
+        distances["grade"] = np.abs(new["grade"] - old["grade"]) / 2
         for name, weight in cost.weights.items():
-            distances[name] *= np.where(new[name] < old[name], *np.broadcast_to(weight, 2))
-        return (
-            self._by_feature(distances).sum(axis=1) + cost.per_change * self._by_feature(differs).sum(axis=1)
-        ).to_numpy()
+            distances[name] = distances[name] * np.where(new[name] < old[name], *np.broadcast_to(weight, 2))
+        return self._by_feature(distances).sum(axis=0) + cost.per_change * n_changed

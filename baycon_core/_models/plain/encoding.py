@@ -17,7 +17,7 @@ CONSTANT = -1
 _MAX_PROBED_CELLS = 30_000_000
 _STRAIGHT = 1e-5
 """float32 steps bend a straight line by less than this share."""
-_BISECTIONS = 100
+_BISECTIONS, _ROWS_A_ROUND = 104, 3000
 
 
 class Probes:
@@ -126,10 +126,17 @@ class Encoding:
             [_limits(part) if isinstance(part, Numeric) else (0, 0) for part in parts.features]
         )[features].T
 
+        height = lines.max() + 1
+        n_tries = int(np.clip(_ROWS_A_ROUND // height, 1, 255))
+
         def goes_left(values: Array) -> Array:
-            rows = np.tile(self._probes.base, (lines.max() + 1, 1))
-            rows[lines, features] = np.clip(values, *limits)
-            return np.asarray(self._inputs(parts.model_input(rows))[lines, columns] <= thresholds)
+            """Of tries × cuts."""
+            rows, at = (
+                np.tile(self._probes.base, (len(values) * height, 1)),
+                lines + height * np.arange(len(values))[:, None],
+            )
+            rows[at, features] = np.clip(values, *limits)
+            return np.asarray(self._inputs(parts.model_input(rows))[at, columns] <= thresholds)
 
         guess = (thresholds - self.offset[columns]) / self.slope[columns]
         margin = (
@@ -138,17 +145,18 @@ class Encoding:
             + 1e-9
         )
         low, high = guess - margin, guess + margin
-        for _ in range(_BISECTIONS):
-            if (((middle := (low + high) / 2) == low) | (middle == high)).all():
+        for _ in range(int(_BISECTIONS / np.log2(n_tries + 1))):
+            if (np.nextafter(low, np.inf) >= high).all():
                 break
-            left = goes_left(middle)
-            low, high = np.where(left, middle, low), np.where(left, high, middle)
+            tries = np.linspace(low, high, n_tries + 2)
+            n_left = goes_left(tries[1:-1]).sum(axis=0)
+            low, high = np.take_along_axis(tries, np.array([n_left, n_left + 1]), axis=0)
         # Near 0, floats are denser than any number of halvings reaches.
         near_zero = np.abs(low) < 1e-15 * margin
         return np.asarray(
             np.where(
                 near_zero,
-                np.where(goes_left(np.zeros(len(low))), np.maximum(low, 0), np.minimum(low, -1e-300)),
+                np.where(goes_left(np.zeros((1, len(low))))[0], np.maximum(low, 0), np.minimum(low, -1e-300)),
                 low,
             )
         )

@@ -140,5 +140,7 @@ def _linear(model: Any, example: Any) -> Structure:
     link: Link = _class_link(len(base)) if hasattr(model, "predict_proba") else "identity"
     if not hasattr(model, "classes_"):  # a generalised linear model has no public word for its link
         straight = np.ravel(numbers(example[:1]) @ weights + base)
-        link = "identity" if np.allclose(np.ravel(model.predict(example[:1])), straight, 1e-3, 1e-3) else "exp"
+        link = (
+            "identity" if np.allclose(np.ravel(model.predict(example[:1])), straight, 1e-3, 1e-3) else "exp"
+        )
     return Structure(numbers, base, link, weights=weights, in_float32=model.coef_.dtype == np.float32)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import sys
 import traceback
+import warnings
 from typing import Any
 
 import click
 
 from xaibench import __version__
+from xaibench.commands.audit import audit
 from xaibench.commands.datasets import datasets
 from xaibench.commands.explain import explain
 from xaibench.commands.fit import fit
@@ -31,7 +33,9 @@ class _Bench(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             say("\nInterrupted.", err=True)
             ctx.exit(130)
@@ -43,6 +47,10 @@ class _Bench(click.Group):
             message, status = _explained(error)
             say(message, err=True)
             ctx.exit(status)
+
+
+def _show_warning(message: Any, *where: Any, **more: Any) -> None:
+    say(f"Warning: {message}", err=True)
 
 
 def _explained(error: Exception) -> tuple[str, int]:
@@ -61,7 +69,7 @@ def _explained(error: Exception) -> tuple[str, int]:
 
 @click.group(
     cls=_Bench,
-    commands=[run, report, explain, fit, datasets, init, schema, completion],
+    commands=[run, report, explain, audit, fit, datasets, init, schema, completion],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="bench")

@@ -36,6 +36,18 @@ debug_option = click.option(
 )
 
 
+def worker_options(command: F) -> F:
+    for option in (
+        click.option("--fresh", is_flag=True, help="Delete the records of earlier runs first."),
+        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead."),
+        click.option(
+            "--jobs", "-j", type=click.IntRange(1, 1024), help="Worker processes.  [default: one a core]"
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def table_options(command: F) -> F:
     for option in (
         click.option("--sheet", help="The workbook's sheet.  [default: the first with data]"),

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xaibench.commands.options import DEBUG
+from xaibench.commands.options import DEBUG, worker_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
 
 if TYPE_CHECKING:
+    from xaibench.running.executors import Executor
     from xaibench.running.run import Plan
+    from xaibench.running.store import Store
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
@@ -34,10 +36,8 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
     show_default=True,
     help="A run writes to a folder of its name in here.",
 )
-@click.option("--jobs", "-j", type=click.IntRange(1, 1024), help="Worker processes.  [default: one a core]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+@worker_options
 @click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a key: xrf.repeats=2.")
-@click.option("--fresh", is_flag=True, help="Delete the run's records first.")
 @click.option("--dry-run", is_flag=True, help="List the jobs and how many are done; write nothing.")
 def run(
     configs: tuple[str, ...],
@@ -52,14 +52,10 @@ def run(
 
     CONFIG is a YAML file, or the name of a bundled one, such as smoke or diabetes.
     """
-    if jobs is not None and scheduler is not None:
-        raise BadInput("--jobs sets local workers, so it cannot go with --scheduler.")
+    _check_workers(jobs, scheduler)
     plans = _plans(configs, overrides)
 
-    from joblib import cpu_count
-
-    from xaibench.running.executors import DaskExecutor, LocalExecutor
-    from xaibench.running.run import run_plan, settled_records
+    from xaibench.running.run import settled_records
     from xaibench.running.store import Store
 
     stores = [Store(out / plan.name) for plan in plans]
@@ -71,22 +67,38 @@ def run(
             say(f"{plan.name}: {len(plan.jobs)} jobs, {len(done)} done, {len(plan.jobs) - len(done)} to do")
         return
     total = Counter[str]()
-    with contextlib.closing(
-        DaskExecutor(scheduler) if scheduler else LocalExecutor(jobs or cpu_count())
-    ) as executor:
+    with started_executor(jobs, scheduler) as executor:
         for plan, store in zip(plans, stores, strict=True):
-            try:
-                counts = run_plan(
-                    plan, store, executor, fresh, debug=DEBUG in click.get_current_context().meta
-                )
-            except (KeyboardInterrupt, OSError):
-                say("Finished jobs are kept: the same command (without --fresh) does the rest.", err=True)
-                raise
+            counts = run_to_the_end(plan, store, executor, fresh)
             ends = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
             say(f"{plan.name}: {len(plan.jobs)} jobs: {ends}. Tables are in {store.folder}")
             total += counts
     if total["failed"]:
         raise click.exceptions.Exit(1)
+
+
+def _check_workers(jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and scheduler is not None:
+        raise BadInput("--jobs sets local workers, so it cannot go with --scheduler.")
+
+
+def started_executor(jobs: int | None, scheduler: str | None) -> contextlib.closing[Executor]:
+    from joblib import cpu_count
+
+    from xaibench.running.executors import DaskExecutor, LocalExecutor
+
+    _check_workers(jobs, scheduler)
+    return contextlib.closing(DaskExecutor(scheduler) if scheduler else LocalExecutor(jobs or cpu_count()))
+
+
+def run_to_the_end(plan: Plan, store: Store, executor: Executor, fresh: bool) -> Counter[str]:
+    from xaibench.running.run import run_plan
+
+    try:
+        return run_plan(plan, store, executor, fresh, debug=DEBUG in click.get_current_context().meta)
+    except (KeyboardInterrupt, OSError):
+        say("Finished jobs are kept: the same command (without --fresh) does the rest.", err=True)
+        raise
 
 
 def _plans(configs: tuple[str, ...], overrides: tuple[str, ...]) -> list[Plan]:

@@ -21,7 +21,9 @@ from xaibench.io.terminal import say
 @table_options
 def init(data: str | None, out: Path | None, **options: Any) -> None:
     """Write a commented config for your table; without DATA, one with placeholders."""
+    from xaibench.config.constraints import ConstraintsSpec
     from xaibench.config.dataset import DatasetSpec
+    from xaibench.workflows.hints import hints
     from xaibench.workflows.init import config_text
 
     name = Path(data or "experiment").name.partition(".")[0] or "experiment"
@@ -32,7 +34,10 @@ def init(data: str | None, out: Path | None, **options: Any) -> None:
     dataset = open_dataset(spec) if data else None
     if data and spec.path is not None:
         spec = spec.model_copy(update={"path": Path(os.path.relpath(spec.path, out.parent)).as_posix()})
-    out.write_text(config_text(name, spec, dataset), "utf-8")
+    found = hints(dataset.X, dataset.categorical, ConstraintsSpec()) if dataset else []
+    for hint in found:
+        say(f"Note: {hint.as_flag()} The config has it as a comment.", err=True)
+    out.write_text(config_text(name, spec, dataset, found), "utf-8")
     say(f"Wrote {out}. {'Next' if data else 'Name your table and target in it, then'}: bench run {out}")
 
 

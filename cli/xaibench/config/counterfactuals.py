@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from xaibench.config.components import MethodSpec, ModelSpec, check_name
-from xaibench.config.constraints import ConstraintsSpec
+from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.fields import (
     ConfigSection,
     Count,
@@ -82,6 +82,12 @@ class Counterfactuals(ConfigSection):
     targets: Several[_Target] | None = None
     """By default other_class, or increase and decrease."""
     constraints: ConstraintsSpec = ConstraintsSpec()
+    cost: CostSpec | None = None
+    """By default the paper's 1 - F."""
+    retrain: Index = 0
+    """An answer must hold under this many retrained copies of the model too."""
+    must_hold: list[_Model] = []
+    """And under these models, which are trained on the same rows."""
     metrics: Several[_Metric] | None = None
     """Further measures of the answers: built-in names, or import paths of functions."""
     repeats: Count = 1

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from xaibench.config import yaml_text
-from xaibench.config.constraints import ConstraintsSpec
+from xaibench.config.constraints import RecourseSpec
 from xaibench.config.schema import Config
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import bundled
@@ -65,9 +65,9 @@ def load_config(path: Path, overrides: Sequence[str] = (), built_in: BuiltIn | N
     return validate(Config, given, str(path), text, built_in)
 
 
-def load_constraints(path: Path) -> ConstraintsSpec:
+def load_constraints(path: Path) -> RecourseSpec:
     text = yaml_text.read_text(path)
-    return validate(ConstraintsSpec, _mapping(text, path), str(path), text)
+    return validate(RecourseSpec, _mapping(text, path), str(path), text)
 
 
 def validate(model: type[M], given: Any, source: str, text: str = "", built_in: BuiltIn | None = None) -> M:

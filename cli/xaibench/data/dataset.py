@@ -6,7 +6,7 @@ import hashlib
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -59,6 +59,16 @@ class Dataset:
             if y.dtype.kind == "f":
                 y = y.astype(str if (y % 1).any() else "int64")
         return self.X[keep], y
+
+    def without(self, column: str | None) -> Dataset:
+        """Less a feature, if it has one of that name."""
+        if column not in self.X:
+            return self
+        return replace(
+            self,
+            X=self.X.drop(columns=column),
+            categorical=[name for name in self.categorical if name != column],
+        )
 
     def account(self) -> list[str]:
         """How a user's file was read: the inferred column types, and what was left out or skipped."""

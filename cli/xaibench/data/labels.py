@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Constraints, Target
-from xaibench.config.constraints import ConstraintsSpec
+from baycon_core import Constraints, Cost, Target
+from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.errors import BadInput, unknown
 
 
@@ -34,15 +34,45 @@ def _spelling(value: Any) -> str:
         return str(value).strip().lower()
 
 
-def build_constraints(spec: ConstraintsSpec, X: pd.DataFrame) -> Constraints:
-    """In a file or flag, an allowed level that the table lacks is taken for a typing error."""
-    allowed = dict(spec.allowed)
-    for column, values in spec.allowed.items():
-        if column in X and X[column].dtype.kind not in "iuf":
-            levels = X[column].dropna().unique().tolist()
-            allowed[column] = [match_label(value, levels, f"level of {column!r}:") for value in values]
-        elif column in X:
-            allowed[column] = pd.to_numeric(pd.Series(values), errors="coerce").tolist()
-            if pd.isna(allowed[column]).any():
-                raise BadInput(f"Column {column!r} holds numbers, so it cannot be one of {values}.")
-    return Constraints(**{**spec.model_dump(), "allowed": allowed})
+def recourse_settings(spec: ConstraintsSpec, cost: CostSpec | None, X: pd.DataFrame) -> dict[str, Any]:
+    """`constraints` for an explainer, and `ordered` and `cost` where they are set."""
+    given = spec.model_dump(include=ConstraintsSpec.model_fields.keys() - {"ordered"})
+    for name in ("allowed", "special"):
+        given[name] = {column: _as_in_table(values, column, X) for column, values in given[name].items()}
+    ordered = {
+        column: _as_in_table(levels, column, X, may_lack=True) for column, levels in spec.ordered.items()
+    }
+    settings = {
+        "constraints": Constraints(**given),
+        "ordered": ordered,
+        "cost": cost and Cost(**cost.model_dump()),
+    }
+    return {name: value for name, value in settings.items() if value}
+
+
+def _as_in_table(values: list[Any], column: str, X: pd.DataFrame, may_lack: bool = False) -> list[Any]:
+    """In a file or flag, a level that the table lacks is taken for a typing error, unless it `may_lack`."""
+    if column not in X:
+        return values
+    if X[column].dtype.kind in "iuf":
+        if pd.isna(numbers := pd.to_numeric(pd.Series(values), errors="coerce").tolist()).any():
+            raise BadInput(f"Column {column!r} holds numbers, so it cannot be one of {values}.")
+        return list(numbers)
+    levels = X[column].dropna().unique().tolist()
+    written = set(map(_spelling, levels))
+    return [
+        value
+        if may_lack and _spelling(value) not in written
+        else match_label(value, levels, f"level of {column!r}:")
+        for value in values
+    ]
+
+
+def in_the_tables_levels(column: pd.Series, levels: pd.Series) -> pd.Series:
+    """A column of another file, with each level written as in `levels`, where that has it."""
+    known = {spell(level): level for spell in (_spelling, str) for level in levels.dropna().unique().tolist()}
+    written = {
+        level: known.get(str(level), known.get(_spelling(level), level))
+        for level in column.dropna().unique().tolist()
+    }
+    return column.astype(object).map(written)

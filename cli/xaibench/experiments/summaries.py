@@ -22,9 +22,15 @@ def mean_and_sd(groups: Any, columns: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
+def best_costs(runs: pd.DataFrame) -> pd.Series:
+    """Each search's least cost. Result format 1 has only the paper's."""
+    return runs.reindex(columns=["best_cost"]).best_cost.fillna(1 - runs.best_score)
+
+
 def score_or_zero(runs: pd.DataFrame) -> pd.Series:
-    """Each search's best F. A search without an answer counts 0, the worst that a row can score."""
-    return runs.best_score.fillna(0).where(~runs.status.isin(["already_met", "missing"]))
+    """Each search's merit: its best F, or 1 / (1 + cost) under a user's cost. Without an answer it is 0."""
+    merit = runs.reindex(columns=["merit"]).merit.fillna(runs.best_score)
+    return merit.fillna(0).where(~runs.status.isin(["already_met", "missing"]))
 
 
 def solved_by_all(runs: pd.DataFrame, data: str = "dataset") -> pd.Series:

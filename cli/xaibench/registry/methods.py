@@ -56,11 +56,18 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
         raise BadInput(
             f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it."
         )
-    if reserved := spec.params.keys() & {"categorical", "constraints", "random_state"}:
+    is_plain = method.__init__ is Explainer.__init__
+    set_by_the_runner = {
+        "categorical",
+        "constraints",
+        "random_state",
+        *["ordered", "cost", "must_hold"] * is_plain,
+    }
+    if reserved := spec.params.keys() & set_by_the_runner:
         raise BadInput(f"{spec.shown}: the runner sets {reserved.pop()}; remove it from params.")
     try:
         inspect.signature(method).bind_partial(None, None, **spec.params)
-        if method.__init__ is Explainer.__init__:
+        if is_plain:
             method.read_options(
                 {name: value for name, value in spec.params.items() if name != "plausibility"}
             )

@@ -19,6 +19,8 @@ import pandas as pd
 from baycon_core import FeatureSpace, Gower, Target, median_deviations
 from xaibench.errors import BadInput, unknown
 from xaibench.io.imports import call_with, code_version, import_object, is_import_path
+from xaibench.registry.survival import future_models, survival_shares
+from xaibench.registry.training import explainable
 
 VERSION = 1
 """Raised whenever a built-in metric changes, so that stored results are not reused."""
@@ -60,6 +62,10 @@ class Reference:
     @cached_property
     def median_deviations(self) -> Any:
         return median_deviations(self.codes)
+
+    @cached_property
+    def future(self) -> list[Any]:
+        return future_models(explainable(self.model), self.X_train, self.y_train)
 
     def changes(self, row: pd.DataFrame, answers: pd.DataFrame, unit: Any) -> Any:
         """Answers × features: a number's change over its unit; 1 for another level or a filled gap."""
@@ -108,6 +114,10 @@ def diversity(row: pd.DataFrame, answers: pd.DataFrame, reference: Reference) ->
     return Gower(space).between(codes[first], codes[second]).mean() if len(first) else 0
 
 
+def survival(row: pd.DataFrame, answers: pd.DataFrame, reference: Reference, target: Target) -> Any:
+    return survival_shares(reference.future, answers[:1], target, np.ravel(reference.model.predict(row))[0])
+
+
 METRICS: dict[str, Metric] = {
     "l0": l0,
     "l1": l1,
@@ -115,6 +125,7 @@ METRICS: dict[str, Metric] = {
     "l1_mad": l1_mad,
     "agreement": agreement,
     "diversity": diversity,
+    "survival": survival,
 }
 
 

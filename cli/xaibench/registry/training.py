@@ -15,6 +15,7 @@ from sklearn.model_selection import KFold, RandomizedSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from baycon_core import StatedModel
 from xaibench.config.components import ModelSpec
 from xaibench.config.dataset import Task
 from xaibench.errors import BadInput, unknown
@@ -93,6 +94,15 @@ class NumberedClasses:
 
     def predict_proba(self, X: pd.DataFrame) -> Any:
         return self.model.predict_proba(X)
+
+
+def explainable(model: Any) -> Any:
+    """A trained model as `baycon_core` reads it best."""
+    return (
+        StatedModel(model.model, classes=model.classes_.tolist())
+        if isinstance(model, NumberedClasses)
+        else model
+    )
 
 
 def _preparation(X: pd.DataFrame, scaler: Any) -> list[tuple[str, Any]]:

@@ -77,6 +77,11 @@ def _cautions(results: Results) -> Iterator[str]:
                 "table counts such runs. A search that failed counts as unsolved, and one that has not run "
                 "is left out."
             )
+    if priced := [shown for shown, run in results.runs.items() if run.section("counterfactuals").get("cost")]:
+        yield (
+            f"{', '.join(priced)}: costs are the config's own, and 'best F' stands for 1 / (1 + the least "
+            "cost)."
+        )
     for copy, original in results.copies.items():
         yield f"{copy} holds the same jobs as {original}, so it is left out."
 

@@ -42,7 +42,7 @@ def show(sections: list[Section]) -> None:
         say(paragraph)
 
 
-def write(sections: list[Section], html: Path, export: Path | None) -> None:
+def write(sections: list[Section], html: Path, export: Path | None, title: str = "xaibench report") -> None:
     sections = [
         replace(
             section, parts=[replace(part, key=_FILE_NAMES.get(part.key, part.key)) for part in section.parts]
@@ -62,7 +62,9 @@ def write(sections: list[Section], html: Path, export: Path | None) -> None:
     html.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(
         html,
-        environment.get_template("report.html.j2").render(sections=sections, images=encoded, long=_LONG_CELL),
+        environment.get_template("report.html.j2").render(
+            title=title, sections=sections, images=encoded, long=_LONG_CELL
+        ),
     )
     if export is None:
         return

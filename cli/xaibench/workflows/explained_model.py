@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,8 @@ from xaibench.config.components import ModelSpec
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import match_label
 from xaibench.errors import BadInput, unknown
-from xaibench.io.imports import import_object
+from xaibench.io.imports import code_version, import_object
+from xaibench.registry import training
 from xaibench.registry.models import MODELS
 from xaibench.registry.training import train_model
 from xaibench.workflows.model_files import load_model
@@ -45,6 +47,8 @@ class ExplainedModel:
     """None for regression."""
     quality: str
     """Sentences on how good the model is."""
+    fingerprint: Any
+    """Changes when a loaded model does."""
     training_rows: pd.Index
     """The rows on which it was trained or, for a loaded one, would be trained again."""
 
@@ -78,7 +82,15 @@ def _trained(
     classes = None if model.classes is None else model.classes.tolist()
     shown = figures(predictions(model, X.loc[held]), y.loc[held], classes is not None)
     quality = f"Trained a {name} model on {len(train[0]):,} rows. On {len(held):,} held-out rows: {shown}."
-    return ExplainedModel(model, dataset.X, dataset.categorical, classes, quality, train[0].index)
+    return ExplainedModel(
+        model, dataset.X, dataset.categorical, classes, quality, [name, training.VERSION], train[0].index
+    )
+
+
+def model_fingerprint(name: str) -> Any:
+    if Path(name).is_file():
+        return hashlib.sha256(Path(name).read_bytes()).hexdigest()
+    return [name, code_version(import_object(name, Path.cwd(), models_too=True))]
 
 
 def open_model(request: ModelRequest, dataset: Dataset) -> ModelAdapter:
@@ -111,7 +123,9 @@ def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
             classes = model.classes.tolist()
     sentences = [f"Loaded {request.model}.", *assess(model, X, y, classes), *remarks]
     categorical = [name for name in X if name in dataset.categorical or name in model.alignment.levels]
-    return ExplainedModel(model, X, categorical, classes, " ".join(sentences), y.index)
+    return ExplainedModel(
+        model, X, categorical, classes, " ".join(sentences), model_fingerprint(request.model), y.index
+    )
 
 
 def _likely_output(predicted: Any, dataset: Dataset) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from xaibench.config.dataset import DatasetSpec
@@ -11,11 +12,12 @@ from xaibench.data.dataset import Dataset
 from xaibench.registry.methods import METHODS
 from xaibench.registry.metrics import METRICS
 from xaibench.registry.models import MODELS
+from xaibench.workflows.hints import Hint
 
 _TYPES = {"integer": "number", "number": "number", "category": "category"}
 
 
-def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None) -> str:
+def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None, hints: Sequence[Hint] = ()) -> str:
     """Without a data set, the columns are placeholders."""
     source = spec.model_dump(exclude_defaults=True, exclude={"types"})
     lines = [f"  {key}: {_quoted(value)}" for key, value in source.items()]
@@ -32,6 +34,11 @@ def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None) -> str:
     if dataset is not None and dataset.task == "regression":
         targets = "[increase, decrease]  # or above, below, {between: [low, high]}"
     folder = re.sub(r"\W+", "_", name)[:80] or "experiment"
+    likely = {
+        "special": {hint.columns[0]: hint.codes for hint in hints if hint.codes},
+        "together": [hint.columns for hint in hints if not hint.codes],
+    }
+    hinted = "".join(f"\n  #   {key}: {_quoted(value)}" for key, value in likely.items() if value)
     source_lines = "\n".join(lines)
     return f"""\
 # Run with `bench run THIS_FILE`, then `bench report`. `bench schema` prints a JSON Schema for editors.
@@ -53,7 +60,8 @@ counterfactuals:
   time_limit: 900  # seconds a search
   # constraints:
   #   immutable: [{first}]
-  #   max_changed: 3
+  #   max_changed: 3{hinted}
+  # cost: {{weights: {{{last}: 2}}, per_change: 0.05}}
 
 # A forest that leans on the columns that you prefer. Delete the section to skip it.
 xrf:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import sklearn
@@ -17,7 +16,7 @@ from xaibench.config.components import MethodSpec, ModelSpec, Variant
 from xaibench.config.counterfactuals import Counterfactuals, Instances, TargetSpec
 from xaibench.config.schema import Config
 from xaibench.data.dataset import Dataset
-from xaibench.data.labels import build_constraints, match_label
+from xaibench.data.labels import match_label, recourse_settings
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.search import COUNTING_VERSION, VERSION, is_explainer, run_search
@@ -62,7 +61,8 @@ def resolve_study(config: Config, folder: Path) -> ResolvedStudy | None:
         method, version = resolve_method(spec, folder)
         if not is_explainer(method):
             version = [version, COUNTING_VERSION]
-        key = digest(spec.identity(), version, section.constraints.model_dump())
+        priced = [] if section.cost is None else [section.cost.model_dump()]
+        key = digest(spec.identity(), version, section.constraints.identity(), *priced)
         methods.append((spec, Shared(key, spec.shown, method)))
     functions, versions = {}, {}
     for name in section.metrics or ():
@@ -91,7 +91,8 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
     rows = _rows(section.instances, dataset, config.seed)
     targets = _targets(section, dataset, rows)
     X_train = dataset.labelled(rows)[0]
-    build_constraints(section.constraints, X_train).check(X_train, dataset.categorical)
+    settings = recourse_settings(section.constraints, section.cost, X_train)
+    settings.pop("constraints").check(X_train, dataset.categorical, **settings)
     # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
     traced = rows[0], next((target for target in targets if target.rule == "above"), targets[0])
     measured = [study.metrics.key] if study.metrics.value else []
@@ -104,7 +105,7 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
             # The same seed for every method and model, whatever else the config holds.
             seed = int(digest(config.seed, row, target.shown, repeat)[:7], 16)
             trace = (row, target) == traced and repeat == 0
-            case = Case(spec, section.constraints, row, target, seed, section.time_limit, trace)
+            case = Case(spec, section.constraints, row, target, seed, section.time_limit, trace, section.cost)
             labels = {"dataset": dataset.name, "model": model.shown, "method": spec.shown, "row": row}
             labels |= {"target": target.shown, "repeat": repeat}
             identity = digest(VERSION, trained.key, method.key, labels, seed, *measured)
@@ -114,19 +115,26 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
 
 
 def _trained_model(spec: ModelSpec, data: Shared, rows: list[int], config: Config, folder: Path) -> Shared:
-    assert config.counterfactuals is not None
-    imported = import_object(spec.name, folder) if is_import_path(spec.name) else None
-    try:
-        training.make_estimator(spec, imported, data.value.task, config.seed)
-    except BadInput as error:
-        raise BadInput(f"Model {spec.shown}: {error}") from None
-    version: Any = [training.VERSION, sklearn.__version__, imported and code_version(imported)]
+    section = config.counterfactuals
+    assert section is not None
+    specs, versions = [], []
+    for one in (spec, *(variant.spec for variant in _variants(section.must_hold))):
+        imported = import_object(one.name, folder) if is_import_path(one.name) else None
+        try:
+            training.make_estimator(one, imported, data.value.task, config.seed)
+        except BadInput as error:
+            raise BadInput(f"Model {one.shown}: {error}") from None
+        specs.append((one, imported))
+        versions.append(
+            [one.identity(), [training.VERSION, sklearn.__version__, imported and code_version(imported)]]
+        )
+    held = [section.retrain, *versions[1:]] if section.retrain or section.must_hold else []
     return Shared(
-        digest(data.key, spec.identity(), version, sorted(rows), config.seed),
+        digest(data.key, *versions[0], sorted(rows), config.seed, *held),
         f"the training of {spec.shown}",
-        build=partial(train_black_box, spec, imported, rows, config.seed),
+        build=partial(train_black_box, specs, section.retrain, rows, config.seed),
         needs=(data,),
-        time_limit=config.counterfactuals.training_time_limit,
+        time_limit=section.training_time_limit,
     )
 
 

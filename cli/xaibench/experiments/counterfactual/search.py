@@ -16,6 +16,7 @@ from xaibench.experiments.counterfactual.trained_model import Case, TrainedModel
 from xaibench.io.imports import call_with
 from xaibench.methods.counting import OverBudget, RowCounter
 from xaibench.registry.metrics import Metric, measure_answers
+from xaibench.registry.training import explainable
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
@@ -59,6 +60,8 @@ def run_search(
     result |= answer.effort | _scored(scores, len(answer.claimed), lenient)
     valid = scores.index[scores.valid]
     if len(valid):
+        cost = result["best_cost"]
+        result["merit"] = result["best_score"] if case.cost is None else 1 / (1 + cost)
         best = proposals.iloc[valid[:OUTLIER_SAMPLE]]
         result["outlier_share"] = float(judge.outliers(row, best).mean())
         result["outlier_share_raw"] = float(judge.outliers(row, best, "lof_raw").mean())
@@ -76,7 +79,9 @@ def _call_method(
     spec, counter = case.method, None
     if is_explainer(method):
         shared, setup_seconds = trained.once(
-            spec.model_dump_json(), case, lambda: trained.set_up(method, trained.model, case, **spec.params)
+            spec.model_dump_json(),
+            case,
+            lambda: trained.set_up(method, explainable(trained.model), case, **spec.params),
         )
         explainer = shared.with_seed(case.seed)
     else:
@@ -107,6 +112,10 @@ def _call_method(
         returned, further = None, counter.asked()
     elif isinstance(returned, Explanation):
         effort |= _effort(returned, case)
+        # Under an outlier filter a proof is about fewer rows than the runner accepts.
+        if returned.proof is not None and getattr(explainer, "plausibility", None) is None:
+            bound = returned.proof.lower_bound
+            effort |= {"proof": returned.proof.kind, "lower_bound": bound if bound < math.inf else None}
         returned, further = (
             returned.counterfactuals,
             returned.near_misses if target.kind == "range" else further,
@@ -125,7 +134,7 @@ def _as_table(rows: Any, row: pd.DataFrame) -> pd.DataFrame:
 
 
 def _effort(explanation: Explanation, case: Case) -> dict[str, Any]:
-    stats, candidates = explanation.stats, explanation.candidates
+    stats, candidates = explanation.stats, explanation.candidates.drop(columns="cost")
     effort: dict[str, Any] = {
         name: getattr(stats, name)
         for name in ("seconds_to_first", "model_rows", "model_calls", "complete_changes")
@@ -155,19 +164,21 @@ def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> d
         result |= {"n_counted_by_paper": len(lenient), "paper": _top(lenient)}
     if len(valid):
         result |= {
-            f"best_{name}": valid[name].iloc[0].item() for name in ("s_x", "s_f", "score", "n_changed")
+            f"best_{name}": valid[name].iloc[0].item()
+            for name in ("s_x", "s_f", "score", "n_changed", "cost")
         }
     return result
 
 
 def _top(scores: pd.DataFrame) -> dict[str, list[float]]:
     """Rounded, so that float noise does not break ties in the rank tests."""
+    scores = scores.sort_values("score", ascending=False, kind="stable")
     return {name: scores[name].iloc[:SCORED_PER_RUN].round(8).tolist() for name in ("s_x", "s_y", "s_f")}
 
 
 def _shown(row: pd.DataFrame, best: pd.DataFrame, scores: pd.DataFrame) -> list[dict[str, Any]]:
     before = row.to_dict("records")[0]
-    columns = ["s_x", "s_y", "s_f", "score", "n_changed", "prediction"]
+    columns = ["s_x", "s_y", "s_f", "score", "n_changed", "prediction", "cost"]
     marks = scores.iloc[: len(best)][columns].infer_objects().to_dict("records")
     return [
         {

@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from xaibench.experiments.counterfactual.columns import ExtraColumns
-from xaibench.experiments.summaries import count_statuses, mean_and_sd, score_or_zero, solved_by_all
+from xaibench.experiments.summaries import (
+    best_costs,
+    count_statuses,
+    mean_and_sd,
+    score_or_zero,
+    solved_by_all,
+)
 from xaibench.running.jobs import Record
 from xaibench.statistics import holm, mann_whitney, paired_test
 
@@ -25,8 +31,9 @@ _COUNTS = [
 _MEASURES = [
     *("seconds", "cpu_seconds", "setup_seconds", "seconds_to_first"),
     *("best_s_x", "best_s_f", "best_score", "outlier_share", "outlier_share_raw"),
+    *("best_cost", "merit", "lower_bound"),
 ]
-_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal"]
+_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal", "proof"]
 _STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
 _PAIR = ["dataset", "model", "method_a", "method_b"]
 _TEST_COLUMNS = [
@@ -117,13 +124,17 @@ def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
         for record in records
     )
     runs = runs.astype(dict.fromkeys([*_MEASURES, *metrics], float) | dict.fromkeys(_COUNTS, "Int64"))
-    cost = 1 - runs.best_score
-    optimum = (
-        cost.where(runs.optimal.eq(True))
-        .groupby([runs.dataset, runs.model, runs.row, runs.target])
-        .transform("min")
+    cost = best_costs(runs)
+    runs = runs.assign(best_cost=cost, merit=runs.merit.fillna(runs.best_score))
+    case = [runs.dataset, runs.model, runs.row, runs.target]
+    proven, of_the_grid = (
+        cost.where(known).groupby(case).transform("min")
+        for known in (runs.proof.eq("optimal"), runs.optimal.eq(True))
     )
-    runs.insert(runs.columns.get_loc("tuned"), "optimum_gap", (cost / optimum - 1).round(9))
+    optimum = proven.fillna(of_the_grid)
+    runs.insert(
+        runs.columns.get_loc("tuned"), "optimum_gap", (cost / optimum - 1).mask(cost == optimum, 0).round(9)
+    )
     return runs
 
 
@@ -139,7 +150,7 @@ def _counterfactuals(records: Sequence[Record]) -> pd.DataFrame:
             for record in records
             for rank, found in enumerate(record.result.get("counterfactuals", ()), 1)
         ),
-        columns=[*RUN_KEYS, "rank", *SCORES, "score", "n_changed", "prediction", "changes"],
+        columns=[*RUN_KEYS, "rank", *SCORES, "score", "n_changed", "prediction", "changes", "cost"],
     )
 
 

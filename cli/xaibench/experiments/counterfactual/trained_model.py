@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import Judge, Target
+from baycon_core import Judge, Target, retrained
 from xaibench.config.components import MethodSpec, ModelSpec
-from xaibench.config.constraints import ConstraintsSpec
+from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
 from xaibench.data.dataset import Dataset
-from xaibench.data.labels import build_constraints, class_target
+from xaibench.data.labels import class_target, recourse_settings
 from xaibench.io.imports import call_with
 from xaibench.registry.metrics import Reference
-from xaibench.registry.training import train_model
+from xaibench.registry.training import explainable, train_model
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Case:
     seed: int
     time_limit: float
     trace: bool
+    cost: CostSpec | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class TrainedModel:
     held_out: list[int]
     model: Any
     tuned: dict[str, Any]
+    must_hold: list[Any]
     _kept: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -55,8 +57,8 @@ class TrainedModel:
         return self.dataset.labelled(self.held_out)
 
     def once(self, key: Any, case: Case, make: Callable[[], Any]) -> Any:
-        """What `make` gives, made once a worker for these constraints."""
-        if (key := (key, case.constraints.model_dump_json())) not in self._kept:
+        """What `make` gives, made once a worker for these constraints and costs."""
+        if (key := (key, case.constraints.model_dump_json(), repr(case.cost))) not in self._kept:
             self._kept[key] = make()
         return self._kept[key]
 
@@ -65,8 +67,9 @@ class TrainedModel:
         X, y = (part.copy(deep=False) for part in self.training)
         offered = {
             "categorical": self.dataset.categorical,
-            "constraints": build_constraints(case.constraints, X),
+            **recourse_settings(case.constraints, case.cost, X),
         }
+        offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
         started = time.perf_counter()
@@ -74,7 +77,7 @@ class TrainedModel:
         return made, time.perf_counter() - started
 
     def judge(self, case: Case) -> Judge:
-        judge: Judge = self.once("judge", case, lambda: self.set_up(Judge, self.model, case)[0])
+        judge: Judge = self.once("judge", case, lambda: self.set_up(Judge, explainable(self.model), case)[0])
         return judge
 
     def reference(self, case: Case) -> Reference:
@@ -94,10 +97,14 @@ class TrainedModel:
 
 
 def train_black_box(
-    spec: ModelSpec, imported: Any, held_out: list[int], seed: int, dataset: Dataset
+    specs: list[tuple[ModelSpec, Any]], n_retrained: int, held_out: list[int], seed: int, dataset: Dataset
 ) -> TrainedModel:
+    """From each spec with its imported class: the model to explain, and then those that must hold too."""
+    X, y = dataset.labelled(held_out)
+    (model, tuned), *others = (train_model(*spec, X, y, dataset.task, seed) for spec in specs)
+    copies = retrained(explainable(model), X, y, n_retrained, seed) if n_retrained else []
     return TrainedModel(
-        dataset, held_out, *train_model(spec, imported, *dataset.labelled(held_out), dataset.task, seed)
+        dataset, held_out, model, tuned, [*(explainable(other) for other, _ in others), *copies]
     )
 
 

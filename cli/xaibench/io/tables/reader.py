@@ -44,6 +44,7 @@ def read_table(
     target: str | None = None,
     verbatim: Collection[str] = (),
     usual_types: dict[str, str] | None = None,
+    others_ignored: bool = False,
 ) -> TypedTable:
     """`usual_types` are like `options.types`, but of columns that the file need not have."""
     cells = _without_repeated_columns(_read_cells(path, options), path)
@@ -53,7 +54,7 @@ def read_table(
     for name in [*options.types, *([] if target is None else [target]), *verbatim]:
         if name not in raw:
             raise BadInput("\n  ".join([str(unknown(f"column of {path.name}:", name, raw)), *cells.notes]))
-    types = {**(usual_types or {}), **options.types}
+    types = {**dict.fromkeys(raw if others_ignored else (), "ignore"), **(usual_types or {}), **options.types}
     table = _typed(cells, path, replace(options, types=types), target)
     if _ends_in_sums(table.frame):
         cells = cells.without(
@@ -115,7 +116,9 @@ def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -
     values = {name: column.values for name, column in typed.items() if column.values is not None}
     notes = cells.notes + [note for column in typed.values() for note in column.notes]
     return TypedTable(
-        pd.DataFrame(values, copy=False), {name: one.kind for name, one in typed.items()}, notes
+        pd.DataFrame(values, pd.RangeIndex(len(cells)), copy=False),
+        {name: one.kind for name, one in typed.items()},
+        notes,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from xaibench.experiments.summaries import score_or_zero, solved_by_all
+from xaibench.experiments.summaries import best_costs, score_or_zero, solved_by_all
 from xaibench.report.results import Results
 
 CASE = ["run", "model", "row", "target"]
@@ -27,7 +27,7 @@ def compared_runs(results: Results) -> pd.DataFrame:
     """
     runs = results.table("runs")
     runs = runs[~runs.status.isin(["already_met", "missing"])]
-    cost = 1 - runs.best_score
+    cost = best_costs(runs)
     least = cost.groupby([runs[key] for key in CASE]).transform("min")
     ratio = (cost.fillna(np.inf) / least).mask(cost == least, 1)
     return runs.assign(score=score_or_zero(runs), ratio=ratio, common=solved_by_all(runs, "run"))

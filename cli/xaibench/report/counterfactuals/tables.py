@@ -122,7 +122,7 @@ def scores(results: Results) -> Table:
         "Best F counts an unsolved run as 0. Changes, S_x, outliers and feature sets are over the runs "
         "that all methods solved: the first two of the best answer, and the others among the top 100. "
         "Outliers are by this project's unit-free rule / by the BayCon paper's rule. The gap is the "
-        "extra cost over a known optimum, in the "
+        "extra cost over a proven optimum, or else the grid's, in the "
         "solved runs."
     )
     return _keyed("scores", "Scores", note, rows)

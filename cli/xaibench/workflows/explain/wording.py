@@ -2,73 +2,122 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from baycon_core import Change, Proof, WorkingValues
 from xaibench.io.files import save_figure, to_csv, write_atomically
 from xaibench.workflows.explain.advice import Advice
 
-_MAX_PANELS = 4
+_MAX_PANELS, _MAX_LEVELS = 4, 8
 
 
 def as_text(advice: Advice) -> str:
-    explanation = advice.explanation
-    head = f"Row {advice.row} is predicted {_value(explanation.prediction)}."
+    explanation, proof = advice.explanation, advice.explanation.proof
+    head = f"{advice.name} is predicted {_value(explanation.prediction)}."
     if explanation.status != "found":
         lines = [f"{head} {explanation.reason}"]
-        if len(explanation.near_misses):
+        if len(explanation.near_misses) and not (proof and proof.opening):
             outcome = _value(explanation.near_miss_scores.prediction.tolist()[0])
             lines.append(f"  The nearest miss: {explanation.describe(near_miss=True)} (predicted {outcome})")
-        return "\n".join(lines)
-    lines = [f"{head} To get {explanation.target}:"]
-    for number, (position, working) in enumerate(advice.answers.items(), 1):
-        remarks = []
-        if explanation.target.kind in ("range", "other_class"):
-            remarks.append(f"predicted {_value(explanation.scores.prediction.tolist()[position])}")
-        change = explanation.changes(position)[0]
-        if working and change.numeric:
-            low, high = working
-            remarks.append(
-                "the values beside it do not work" if low == high else f"works from {low:.12g} to {high:.12g}"
-            )
-        elif others := [level for level in working or () if level != change.new]:
-            remarks.append(f"also works: {', '.join(map(repr, others[:8]))}")
-        lines.append(
-            f"  {number}. {explanation.describe(position)}" + (f" ({'; '.join(remarks)})" if remarks else "")
-        )
+    else:
+        lines = [f"{head} To get {explanation.target}:"]
+        for number, (position, working) in enumerate(advice.answers.items(), 1):
+            remarks = [
+                f"cost {explanation.scores.cost[position]:.3g}",
+                *_what_else_works(explanation.changes(position), working),
+            ]
+            if explanation.target.kind in ("range", "other_class"):
+                remarks.insert(0, f"predicted {_value(explanation.scores.prediction.tolist()[position])}")
+            lines.append(f"  {number}. {explanation.describe(position)} ({'; '.join(remarks)})")
+        lines += [f"  {proof}"] * (proof is not None)
+    if proof is not None and explanation.status != "already_met":
+        lines.append(f"  {proof.scope}")
     return "\n".join(lines)
+
+
+def _what_else_works(changes: list[Change], working: WorkingValues | None) -> list[str]:
+    if not working:
+        return []
+    if working.is_range:
+        low, high = working
+        if low == high:
+            return ["the values beside it do not work"]
+        return [
+            f"{'worked at all sampled values' if working.sampled else 'works'} from {low:.12g} to {high:.12g}"
+        ]
+    new = {change.new for change in changes}
+    others = [level for level in working if not new <= set(level if isinstance(level, tuple) else [level])]
+    more = f" and {len(others) - _MAX_LEVELS} more" * (len(others) > _MAX_LEVELS)
+    return [f"also works: {', '.join(map(repr, others[:_MAX_LEVELS]))}{more}"] * bool(others)
+
+
+def _proof_fields(proof: Proof) -> dict[str, Any]:
+    """JSON has no infinity, so an infeasible row's bound is null."""
+    bound = proof.lower_bound if proof.lower_bound < math.inf else None
+    opening = proof.opening and str(proof.opening)
+    return {
+        "kind": proof.kind,
+        "lower_bound": bound,
+        "statement": str(proof),
+        "scope": proof.scope,
+        "opening": opening,
+    }
 
 
 def as_json(advice: Advice) -> dict[str, Any]:
     explanation = advice.explanation
-    scores, before = explanation.scores.to_dict("records"), explanation.row.to_dict("records")[0]
+    scores, before = explanation.scores.to_dict("records"), _cells(explanation.row)
     counterfactuals = []
     for position, working in advice.answers.items():
-        values = explanation.counterfactuals.iloc[[position]].to_dict("records")[0]
+        values = _cells(explanation.counterfactuals.iloc[[position]])
         changes = {name: new for name, new in values.items() if pd.notna(new) and new != before[name]}
         text = explanation.describe(position)
         counterfactuals.append(
-            {"changes": changes, **scores[position], "text": text, "working_values": working}
+            {
+                "changes": changes,
+                **scores[position],
+                "text": text,
+                "working_values": working,
+                "working_values_sampled": working.sampled if working else None,
+            }
         )
     return {
         "row": advice.row,
+        **({} if advice.row_id is None else {"id": advice.row_id}),
         "status": explanation.status,
         "reason": explanation.reason,
         "prediction": explanation.prediction,
         "stats": asdict(explanation.stats),
         "counterfactuals": counterfactuals,
+        **({"proof": _proof_fields(explanation.proof)} if explanation.proof else {}),
     }
 
 
-def write_csv(results: list[Advice], path: Path) -> None:
+def _cells(row: pd.DataFrame) -> dict[str, Any]:
+    """A float32 becomes the float that is written like it: 0.1, and not 0.10000000149."""
+    narrow = [name for name, dtype in row.dtypes.items() if dtype in ("float16", "float32")]
+    return dict(
+        row.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float)).to_dict("records")[0]
+    )
+
+
+def write_csv(results: list[Advice], id_column: str | None, path: Path) -> None:
     """One line an answer, then the whole counterfactual row; a row without answers keeps a line."""
     lines, rows = [], []
     for advice in results:
         explanation = advice.explanation
-        common = {"row": advice.row, "status": explanation.status}
+        common: dict[str, Any] = {
+            "row": advice.row,
+            **({id_column: advice.row_id} if id_column else {}),
+            "status": explanation.status,
+        }
+        if (proof := explanation.proof) is not None:
+            common |= {"proof": proof.kind, "lower_bound": proof.lower_bound, "scope": proof.scope}
         for number, position in enumerate(advice.answers, 1):
             scores = explanation.scores.iloc[[position]].to_dict("records")[0]
             lines.append({**common, "answer": number, "text": explanation.describe(position), **scores})
@@ -91,7 +140,7 @@ def write_plot(results: list[Advice], n_answers: int, path: Path) -> None:
     if len(results) > _MAX_PANELS and any(advice.answers for advice in results):
         save_figure(plots.plot_change_frequency(explanations), path)
     else:
-        titles = [f"Row {advice.row}" for advice in results[:_MAX_PANELS]]
+        titles = [advice.name for advice in results[:_MAX_PANELS]]
         save_figure(plots.plot_changes(explanations[:_MAX_PANELS], n_answers, titles), path)
 
 

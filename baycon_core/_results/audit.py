@@ -1,0 +1,160 @@
+"""Many rows' results as two tables: a line a row, and a line a group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from baycon_core._common import Array, InputError
+from baycon_core._results.row_result import RowResult
+
+SMALL_GROUP = 30
+"""With fewer explained rows than this, a group's figures say little."""
+_TAILS = np.array([0.025, 0.975])
+_COLUMNS = ["status", "prediction", "new_prediction", "cost", "n_changed", "changes", "reason"]
+_EXPLAINED = ("found", "not_found", "infeasible")
+
+
+def audit_answers(results: Iterable[RowResult]) -> pd.DataFrame:
+    """Each row's best answer. Only this is kept of a result, so memory stays small.
+
+    Parameters
+    ----------
+    results
+        Those of `explain_stream`.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the rows' labels: `status`, `prediction`, `new_prediction`, `cost`, `n_changed`, the
+        `changes` in words, and a `reason` where there are none. For each feature that some answer changes,
+        `new:NAME` is its new value and, for a number, `change:NAME` the difference in its own units. Results
+        of `Exact` add `proof`, `lower_bound`, `scope` and `opening`.
+    """
+    labels, lines = [], []
+    for result in results:
+        labels.append(result.label)
+        lines.append(_line(result))
+    table = pd.DataFrame(lines, pd.Index(labels, tupleize_cols=False), dtype=object)
+    table = table.reindex(columns=[*_COLUMNS, *sorted(set(table) - set(_COLUMNS), key=_column_order)])
+    numbers = [name for name in table if name in ("cost", "lower_bound") or name.startswith("change:")]
+    return table.astype(dict.fromkeys(numbers, float) | {"n_changed": "Int64"})
+
+
+def _column_order(name: str) -> tuple[Any, ...]:
+    kind, colon, feature = name.partition(":")
+    return (
+        (1, feature, kind != "new")
+        if colon
+        else (0, ["proof", "lower_bound", "scope", "opening"].index(name))
+    )
+
+
+def _line(result: RowResult) -> dict[str, Any]:
+    if (explanation := result.explanation) is None:
+        return {"status": result.status, "reason": f"{type(result.error).__name__}: {result.error}"}
+    line = {"status": result.status, "prediction": explanation.prediction}
+    if (proof := explanation.proof) is not None and result.status != "already_met":
+        opening = proof.opening and (
+            "the cap on changes" if proof.opening.feature is None else proof.opening.feature
+        )
+        line |= {
+            "proof": proof.kind,
+            "lower_bound": proof.lower_bound,
+            "scope": proof.scope,
+            "opening": opening,
+        }
+    if result.status != "found":
+        return line | {"reason": explanation.reason}
+    changes = explanation.changes()
+    prediction, cost, n_changed = (
+        explanation.scores[name].tolist()[0] for name in ("prediction", "cost", "n_changed")
+    )
+    line |= {
+        "new_prediction": prediction,
+        "cost": cost,
+        "n_changed": n_changed,
+        "changes": " and ".join(map(str, changes)),
+    }
+    for change in changes:
+        line[f"new:{change.feature}"] = "(none)" if change.new is None else change.new
+        if change.numeric and change.old is not None:
+            line[f"change:{change.feature}"] = float(f"{change.new - change.old:.12g}")
+    return line
+
+
+def audit_groups(answers: pd.DataFrame, by: pd.DataFrame | pd.Series | None = None) -> pd.DataFrame:
+    """Summarise answers, for all rows and by group, with 95% percentile bootstrap intervals.
+
+    The intervals are those of infinitely many resamples, which for a share and a median have closed forms.
+
+    Parameters
+    ----------
+    answers
+        The table of `audit_answers`.
+    by
+        One or more columns that give each of those rows a group, in the same order.
+
+    Returns
+    -------
+    DataFrame
+        A line for each `by` and `group`, the first for all rows. `n_rows`, `n_declined`, `n_explained`,
+        `n_found`, `n_not_found`, `n_infeasible` and `n_failed` count; `small` marks under 30 explained rows.
+        `share_declined`, `share_with_recourse` (of the explained), `median_cost` (of those with recourse) and
+        `median_change:NAME` (of the `n_changing:NAME` answers that change it) each have a `_low` and `_high`.
+    """
+    by = pd.DataFrame(index=answers.index) if by is None else pd.DataFrame(by)
+    if len(by) != len(answers):
+        raise InputError(f"Got {len(by)} group labels for {len(answers)} answers.")
+    lines = [{"by": "all", "group": "all", **_summary(answers)}]
+    for name, column in by.items():
+        codes, groups = pd.factorize(column, sort=True, use_na_sentinel=False)
+        for code, group in enumerate(groups):
+            lines.append(
+                {
+                    "by": name,
+                    "group": "(missing)" if pd.isna(group) else group,
+                    **_summary(answers[codes == code]),
+                }
+            )
+    return pd.DataFrame(lines)
+
+
+def _summary(answers: pd.DataFrame) -> dict[str, Any]:
+    counts = {status: int((answers.status == status).sum()) for status in (*_EXPLAINED, "failed")}
+    n_explained = sum(counts[status] for status in _EXPLAINED)
+    # A row that failed may not even have a prediction, so it is on neither side.
+    n_declined = int((~answers.status.isin(["already_met", "failed"])).sum())
+    line: dict[str, Any] = {"n_rows": len(answers), "n_declined": n_declined, "n_explained": n_explained}
+    line |= {f"n_{status}": count for status, count in counts.items()} | {"small": n_explained < SMALL_GROUP}
+    line |= _share("share_declined", n_declined, len(answers) - counts["failed"])
+    line |= _share("share_with_recourse", counts["found"], n_explained)
+    line |= _median("median_cost", answers.cost.dropna().to_numpy(float))
+    for feature in (name.removeprefix("new:") for name in answers if name.startswith("new:")):
+        line[f"n_changing:{feature}"] = int(answers[f"new:{feature}"].notna().sum())
+        if f"change:{feature}" in answers:
+            line |= _median(f"median_change:{feature}", answers[f"change:{feature}"].dropna().to_numpy(float))
+    return line
+
+
+def _with_interval(name: str, value: float, ends: Any) -> dict[str, float]:
+    return {name: value, f"{name}_low": float(ends[0]), f"{name}_high": float(ends[1])}
+
+
+def _share(name: str, count: int, n: int) -> dict[str, float]:
+    if not n:
+        return _with_interval(name, np.nan, [np.nan] * 2)
+    return _with_interval(name, count / n, stats.binom.ppf(_TAILS, n, count / n) / n)
+
+
+def _median(name: str, values: Array) -> dict[str, float]:
+    """A resample's k-th smallest value is the sample's quantile at a Beta(k, n + 1 − k) draw."""
+    if not (n := len(values)):
+        return _with_interval(name, np.nan, [np.nan] * 2)
+    middle = np.array([(n + 1) // 2, n // 2 + 1])
+    places = (n * stats.beta.ppf(_TAILS, middle, n + 1 - middle)).astype(int)
+    return _with_interval(name, float(np.median(values)), np.sort(values)[places])

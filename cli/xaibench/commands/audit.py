@@ -1,0 +1,59 @@
+"""`bench audit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from xaibench.commands.options import table_options, worker_options
+from xaibench.commands.recourse_options import input_files, open_recourse, recourse_options
+from xaibench.commands.run import run_to_the_end, started_executor
+from xaibench.errors import BadInput
+from xaibench.io.terminal import say
+
+
+@click.command()
+@click.argument("data", type=click.Path())
+@click.option(
+    "--to", required=True, metavar="VALUE|LO..HI", help="The wanted class, or a range with open ends allowed."
+)
+@click.option("--by", multiple=True, metavar="COLUMN", help="Compare the groups of this column; repeatable.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Explain only N of the declined rows, at random."
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="audit",
+    show_default=True,
+    help="The folder to write to.",
+)
+@worker_options
+@recourse_options
+@table_options
+def audit(data: str, **options: Any) -> None:
+    """Find recourse for every row that does not meet the target, and compare groups.
+
+    It writes answers.csv, groups.csv and audit.html. The same command resumes an audit that was cut short.
+    DATA gives the ranges and levels, and trains the model unless one is loaded.
+    """
+    folder = options["out"]
+    written = {(folder / name).resolve() for name in ("answers.csv", "groups.csv", "audit.html")}
+    if written & {Path(name).resolve() for name in input_files(data, options) if name}:
+        raise BadInput(f"The audit would write over one of its inputs in {folder}. Choose another --out.")
+    with started_executor(options["jobs"], options["scheduler"]) as workers:
+        recourse = open_recourse(data, options, None, True, max_results=1)
+
+        from xaibench.running.store import Store
+        from xaibench.workflows.audit.page import write_page
+        from xaibench.workflows.audit.plan import Audit
+
+        work = Audit(recourse, options["sample"])
+        counts = run_to_the_end(work.plan(), Store(folder), workers, options["fresh"])
+    for sentence in write_page(work, folder / "audit.html"):
+        say(sentence)
+    say(f"Wrote answers.csv, groups.csv and audit.html to {folder}")
+    if counts["failed"] or counts["timeout"] or work.groups.n_failed[0]:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,207 @@
+"""The flags that `bench explain` and `bench audit` share: the model, the constraints, the cost and the
+search.
+"""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from xaibench.commands.options import F, assignments, dataset_spec, open_dataset
+from xaibench.errors import BadInput
+from xaibench.io.terminal import say
+from xaibench.registry.methods import EXPLAINERS
+from xaibench.registry.models import MODELS
+
+if TYPE_CHECKING:
+    from xaibench.config.constraints import RecourseSpec
+    from xaibench.workflows.recourse import Recourse
+
+
+def _repeatable(*names: str, metavar: str, help: str) -> Any:
+    return click.option(*names, multiple=True, metavar=metavar, help=help)
+
+
+_OPTIONS = [
+    click.option(
+        "--rows-from",
+        type=click.Path(path_type=Path),
+        help="The table of rows to explain; it needs no target column.  [default: DATA]",
+    ),
+    click.option(
+        "--id", "id_column", metavar="COLUMN", help="Names the rows in the output, and is no feature."
+    ),
+    click.option(
+        "--probability", type=click.FloatRange(0, 1), help="The least probability for the class of --to."
+    ),
+    click.option(
+        "--model",
+        default="rf",
+        show_default=True,
+        help=f"{', '.join(MODELS)} (rf for short is the first), a model file, or module:function.",
+    ),
+    click.option(
+        "--output",
+        type=click.Choice(["labels", "probabilities", "probability", "logits", "number"]),
+        help="What a function gives.",
+    ),
+    click.option("--classes", metavar="A,B", help="Names for the model's classes, in its order."),
+    click.option(
+        "--threshold",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        help="The probability from which the second class is predicted.",
+    ),
+    click.option("--trust", is_flag=True, help="Load a skops file that holds more than known estimators."),
+    _repeatable("--immutable", metavar="COLUMN", help="May not change."),
+    _repeatable("--only", metavar="COLUMN", help="May change; all others are then immutable."),
+    _repeatable("--increase-only", metavar="COLUMN", help="May not fall."),
+    _repeatable("--decrease-only", metavar="COLUMN", help="May not rise."),
+    _repeatable("--ordered", metavar="COLUMN=A,B,C", help="Its levels, from low to high."),
+    _repeatable("--range", "ranges", metavar="COLUMN=LO..HI", help="Where a number may go."),
+    _repeatable("--allowed", metavar="COLUMN=A,B", help="The values that it may change to."),
+    _repeatable(
+        "--step", "--steps", "steps", metavar="COLUMN=N", help="A changed value is a multiple of this."
+    ),
+    _repeatable(
+        "--max-change", metavar="COLUMN=N|N%|DOWN,UP", help="How far it may move from the row's value."
+    ),
+    _repeatable("--special", metavar="COLUMN=A,B", help="Codes, not quantities; never a destination."),
+    _repeatable(
+        "--together", metavar="COLUMN,COLUMN", help="Only combinations seen in training; one change."
+    ),
+    _repeatable("--derived", metavar="COLUMN=FORMULA", help="Recomputed, at no cost: 'left=income - debt'."),
+    _repeatable("--one-hot", metavar="NAME=COLUMN,COLUMN", help="0/1 columns that are one feature."),
+    _repeatable("--rule", "rules", metavar="RULE", help="Such as 'debt <= 0.4 * income'."),
+    click.option("--max-changed", type=click.IntRange(1), help="The most features that an answer changes."),
+    _repeatable(
+        "--weight", "weights", metavar="COLUMN=W|DOWN,UP", help="Its cost is this times its distance."
+    ),
+    click.option("--per-change", type=click.FloatRange(0), help="The price of changing a feature at all."),
+    click.option(
+        "--scale", type=click.Choice(["range", "mad", "percentile"]), help="The unit of a number's distance."
+    ),
+    click.option(
+        "--constraints",
+        type=click.Path(path_type=Path),
+        help="A YAML file of constraints and costs; flags add to it.",
+    ),
+    click.option(
+        "--retrain",
+        type=click.IntRange(0, 1000),
+        metavar="N",
+        help="Answers must hold under N retrained models too.",
+    ),
+    _repeatable("--must-hold", metavar="MODEL", help="Answers must hold under this model too."),
+    click.option("--method", type=click.Choice(list(EXPLAINERS)), help="[default: baycon]"),
+    click.option(
+        "--prove", is_flag=True, help="Prove the least cost, or that there is no way: --method exact."
+    ),
+    click.option(
+        "--plausibility",
+        type=click.Choice(["lof", "lof_raw", "none"]),
+        help="The outlier filter.  [default: the method's]",
+    ),
+    click.option("--max-seconds", type=click.FloatRange(0, min_open=True), help="Budget a row."),
+    click.option("--max-model-rows", type=click.IntRange(2), help="Budget a row."),
+    click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True),
+]
+
+
+def recourse_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def input_files(data: str, options: dict[str, Any]) -> list[Any]:
+    return [data, options["model"], options["constraints"], options["rows_from"], *options["must_hold"]]
+
+
+def open_recourse(
+    data: str, options: dict[str, Any], rows: list[int] | None, quiet: bool, **settings: Any
+) -> Recourse:
+    """Read the tables, get the model, and set up the explainer, saying what was found on the way.
+
+    `rows` is None for all. `settings` are options for `BayCon` and `Exact`.
+    """
+    if options["prove"] and options["method"] not in (None, "exact"):
+        raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
+    spec = _recourse_spec(options)
+    source = dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS))
+    dataset = open_dataset(source, None if options["rows_from"] else options["id_column"])
+
+    from xaibench.workflows.applicants import applicants_of
+    from xaibench.workflows.explained_model import ModelRequest, prepare_model
+    from xaibench.workflows.hints import hints
+    from xaibench.workflows.recourse import SearchRequest, set_up_recourse
+
+    dataset = dataset.without(options["id_column"])
+    if rows is not None and not options["rows_from"]:
+        dataset.check_rows(rows)
+    classes = options["classes"] and _listed(options["classes"])
+    model = ModelRequest(options["model"], options["trust"], options["output"], classes, options["threshold"])
+    explained = prepare_model(model, dataset, [] if options["rows_from"] else rows or [], options["seed"])
+    say(explained.quality, err=quiet)
+    applicants = applicants_of(
+        explained, dataset, source, options["rows_from"], options["id_column"], options.get("by", ())
+    )
+    for line in [
+        *applicants.notes,
+        *(f"Note: {hint.as_flag()}" for hint in hints(explained.X, explained.categorical, spec)),
+    ]:
+        say(line, err=True)
+    method = "exact" if options["prove"] else options["method"] or "baycon"
+    search = SearchRequest(
+        method, **{name: options[name] for name in SearchRequest.__dataclass_fields__ if name != "method"}
+    )
+    return set_up_recourse(explained, model, dataset, applicants.taken(rows), spec, search, settings)
+
+
+def _listed(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def _one_or_pair(text: str) -> Any:
+    return [part.strip() or None for part in text.split(",")] if "," in text else text
+
+
+def _recourse_spec(options: dict[str, Any]) -> RecourseSpec:
+    from xaibench.config.constraints import RecourseSpec
+    from xaibench.config.loading import load_constraints, validate
+    from xaibench.config.ranges import parse_range
+
+    file = options["constraints"]
+    merged = (load_constraints(file) if file else RecourseSpec()).model_dump()
+    merged["must_hold"] = [
+        str(file.parent / name) if (file.parent / name).is_file() else name for name in merged["must_hold"]
+    ]
+    for name in ("immutable", "increase_only", "decrease_only", "rules", "must_hold"):
+        merged[name] += options[name]
+    if options["only"]:
+        merged["only"] = [*(merged["only"] or ()), *options["only"]]
+    merged["together"] += map(_listed, options["together"])
+    mappings: list[tuple[str, str, str, Any]] = [
+        ("ranges", "--range", "COLUMN=LO..HI", parse_range),
+        ("steps", "--step", "COLUMN=N", str),
+        ("max_change", "--max-change", "COLUMN=N", _one_or_pair),
+        ("derived", "--derived", "COLUMN=FORMULA", str),
+        *(
+            (name, f"--{name.replace('_', '-')}", "NAME=A,B", _listed)
+            for name in ("allowed", "one_hot", "special", "ordered")
+        ),
+    ]
+    for name, flag, form, parse in mappings:
+        merged[name] |= {
+            column: parse(text) for column, text in assignments(flag, form, options[name]).items()
+        }
+    merged |= {name: options[name] for name in ("max_changed", "retrain") if options[name] is not None}
+    cost = {name: options[name] for name in ("per_change", "scale") if options[name] is not None}
+    if weights := assignments("--weight", "COLUMN=W", options["weights"]):
+        cost["weights"] = (merged["cost"] or {}).get("weights", {}) | {
+            name: _one_or_pair(text) for name, text in weights.items()
+        }
+    merged["cost"] = (merged["cost"] or {}) | cost or None
+    return validate(RecourseSpec, merged, "the constraints")

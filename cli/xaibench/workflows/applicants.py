@@ -1,0 +1,99 @@
+"""The rows to explain: those of the training table, or of a file of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from xaibench.config.dataset import DatasetSpec
+from xaibench.data.dataset import Dataset
+from xaibench.data.labels import in_the_tables_levels
+from xaibench.errors import BadInput, unknown
+from xaibench.io.tables.reader import read_table
+from xaibench.workflows.explained_model import ExplainedModel
+
+
+@dataclass(frozen=True)
+class Applicants:
+    """All parts are indexed by the row's number in its file."""
+
+    X: pd.DataFrame
+    ids: pd.Series | None
+    groups: pd.DataFrame
+    notes: list[str]
+
+    def taken(self, rows: list[int] | None) -> Applicants:
+        if rows is None:
+            return self
+        for row in (row for row in rows if not 0 <= row < len(self.X)):
+            raise BadInput(f"Row {row} is out of range: the table has rows 0 to {len(self.X) - 1}.")
+        return replace(
+            self,
+            X=self.X.iloc[rows],
+            ids=None if self.ids is None else self.ids.iloc[rows],
+            groups=self.groups.iloc[rows],
+        )
+
+
+def applicants_of(
+    explained: ExplainedModel,
+    dataset: Dataset,
+    source: DatasetSpec,
+    path: Path | None,
+    id_column: str | None,
+    by: Sequence[str],
+) -> Applicants:
+    by = list(dict.fromkeys(by))
+    if path is not None:
+        applicants = _from_file(path, explained, source, id_column, by)
+    else:
+        known = pd.concat([dataset.X, dataset.y], axis=1)
+        if left_out := [name for name in by if name not in known]:
+            if source.path is None:
+                raise unknown("column of --by:", left_out[0], known)
+            table = read_table(Path(source.path), source.read_options(), source.target, left_out)
+            known = known.assign(**table.verbatim)
+        applicants = Applicants(explained.X, dataset.ids, known[by], [])
+    if applicants.ids is None:
+        return applicants
+    n_repeated = int(applicants.ids.duplicated().sum())
+    notes = [
+        f"Note: {n_repeated:,} rows repeat an earlier {id_column!r}; their row numbers tell them apart."
+    ] * (n_repeated > 0)
+    return replace(applicants, ids=applicants.ids.rename(id_column), notes=applicants.notes + notes)
+
+
+def _from_file(
+    path: Path, explained: ExplainedModel, source: DatasetSpec, id_column: str | None, by: list[str]
+) -> Applicants:
+    """Its columns get the training table's types, which a few rows could not show."""
+    training = explained.X
+    types = {
+        name: "number" if column.dtype.kind in "iuf" else "category" for name, column in training.items()
+    }
+    options = replace(source.read_options(), types={}, sheet=None, header_line=None, delimiter=None)
+    others = [name for name in by if name not in training]
+    table = read_table(path, options, None, [*others, *filter(None, [id_column])], types, others_ignored=True)
+    for name in (name for name in training if name not in table.kinds):
+        raise BadInput(f"{path} lacks a column of the model. {unknown('column', name, table.kinds)}")
+    X = pd.DataFrame(index=table.frame.index)
+    for name, column in training.items():
+        given = table.frame.get(name, pd.Series(np.nan, X.index))
+        X[name] = given if types[name] == "number" else in_the_tables_levels(given, column)
+    notes = [f"Read {len(X):,} rows to explain from {path}.", *(f"  {note}" for note in table.notes)]
+    for name in explained.categorical:
+        if (new := X[name][~X[name].isin(training[name]) & X[name].notna()]).size:
+            notes.append(
+                f"Note: {len(new):,} rows have a level of {name!r} that DATA lacks, such as "
+                f"{new.tolist()[0]!r}."
+            )
+    return Applicants(
+        X,
+        table.verbatim.get(id_column or ""),
+        X.assign(**{name: table.verbatim[name] for name in others})[by],
+        notes,
+    )

@@ -1,0 +1,1 @@
+"""`bench audit`: recourse for every declined row, as jobs, tables and a page."""

@@ -1,0 +1,232 @@
+"""audit.html: one offline page for readers who will not open the tables."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from xaibench import __version__
+from xaibench.io.formatting import NOTHING
+from xaibench.registry.survival import N_FUTURE_MODELS
+from xaibench.report import output
+from xaibench.report.parts import Plot, Section, Table
+from xaibench.report.style import label, look
+from xaibench.workflows.audit.findings import amount, changed_features, findings, share
+from xaibench.workflows.audit.plan import Audit
+
+_CAUTION = (
+    "A gap between groups describes this model under these constraints and costs. It is no legal "
+    "finding, and "
+    "does not say why the groups differ. An answer changes the model's prediction; it may not change the "
+    "risk."
+)
+_MAX_FEATURES, _MAX_CURVES, _MAX_LISTED = 10, 8, 15
+_EXPLAINED = ["found", "not_found", "infeasible"]
+
+
+def write_page(audit: Audit, path: Path) -> list[str]:
+    """It gives the findings."""
+    sentences, everyone = findings(audit), audit.groups.iloc[0]
+    sections = [Section("findings", "Findings", [*sentences, _CAUTION])]
+    if everyone.n_found:
+        sections.append(Section("changes", "Commonest changes", [], [_changes(audit)]))
+    curves = [_curves(audit, column) for column in list(audit.by) or [None] if everyone.n_found]
+    sections.append(Section("groups", "Recourse by group", [], [*curves, _groups(audit)]))
+    sections.append(_without_recourse(audit))
+    if "survival" in audit.answers:
+        sections.append(_survival(audit))
+    sections.append(Section("how", "How it was run", [audit.recourse.explained.quality], [_settings(audit)]))
+    output.write([*sections], path, None, "Recourse audit")
+    return sentences
+
+
+def _interval(line: pd.Series, name: str, written: Callable[[Any], str]) -> str:
+    if pd.isna(line.get(name)):
+        return NOTHING
+    return f"{written(line[name])} ({written(line[f'{name}_low'])} to {written(line[f'{name}_high'])})"
+
+
+def _changes(audit: Audit) -> Table:
+    rows, n_found = [], audit.groups.n_found[0]
+    for feature, count in changed_features(audit.groups)[:_MAX_FEATURES].items():
+        sizes = audit.answers.reindex(columns=[f"change:{feature}"]).iloc[:, 0].dropna().astype(float)
+        if len(sizes):
+            low, middle, high = (amount(value, "+") for value in sizes.quantile([0.25, 0.5, 0.75]))
+            usual = f"{middle} (half lie between {low} and {high})"
+        else:
+            levels = audit.answers[f"new:{feature}"].value_counts(normalize=True)[:3]
+            usual = "to " + ", ".join(f"{level} ({share(part)})" for level, part in levels.items())
+        rows.append({"feature": feature, "share of answers": share(count / n_found), "usual change": usual})
+    note = (
+        "In each row's cheapest answer. An answer may change several features. Sizes are medians, in the "
+        "column's own units."
+    )
+    return Table("changes", "What the answers ask for", note, pd.DataFrame(rows))
+
+
+def _name(line: pd.Series, position: int) -> str:
+    return "all" if not position else f"{line.by}: {line.group}" + " (small)" * bool(line.small)
+
+
+def _groups(audit: Audit) -> Table:
+    sized = [
+        name for name in changed_features(audit.groups).index if f"median_change:{name}" in audit.groups
+    ][:2]
+    rows = [
+        {
+            "group": _name(line, position),
+            "rows": f"{line.n_rows:,}",
+            "declined": _interval(line, "share_declined", share),
+            "with recourse": _interval(line, "share_with_recourse", share),
+            "median cost": _interval(line, "median_cost", amount),
+            **{
+                f"median change in {name}": _interval(
+                    line, f"median_change:{name}", partial(amount, sign="+")
+                )
+                for name in sized
+            },
+        }
+        for position, line in audit.groups.iterrows()
+    ]
+    note = (
+        "With 95% bootstrap intervals. Recourse is a share of the declined rows that were explained; a "
+        "cost is among "
+        "those with recourse, and a change among the answers that make it. A small group has under 30 "
+        "explained rows."
+    )
+    return Table("groups", "Groups", note, pd.DataFrame(rows))
+
+
+def _curves(audit: Audit, column: str | None) -> Plot:
+    def draw() -> Figure:
+        explained = audit.answers[audit.answers.status.isin(_EXPLAINED)]
+        costs = explained.cost.astype(float).fillna(np.inf)
+        members = (
+            pd.Series("all", costs.index)
+            if column is None
+            else audit.by[column][costs.index].astype(object).fillna("(missing)")
+        )
+        allowed = np.linspace(0, 1.05 * costs[np.isfinite(costs)].quantile(0.99) or 1, 300)
+        figure = Figure(figsize=(6.4, 3.9), layout="constrained")
+        axes = figure.subplots()
+        for position, (group, size) in enumerate(members.value_counts()[:_MAX_CURVES].items()):
+            within = np.searchsorted(np.sort(costs[members == group]), allowed, "right") / size
+            axes.plot(
+                allowed,
+                100 * within,
+                label=label(f"{group} ({size:,})"),
+                markevery=(9 * position, 60),
+                **look(position),
+            )
+        axes.set(
+            xlabel="cost allowed",
+            ylabel="declined rows with recourse (%)",
+            ylim=(0, 102),
+            xlim=(0, allowed[-1]),
+        )
+        axes.legend(title=column)
+        return figure
+
+    note = (
+        f"A higher curve means cheaper recourse. It shows the {_MAX_CURVES} largest groups at most, with "
+        "their explained rows."
+    )
+    key = f"curves_{list(audit.by).index(column) if column else 0}"
+    return Plot(
+        key, "The share with recourse against the cost allowed" + f", by {column}" * bool(column), note, draw
+    )
+
+
+def _without_recourse(audit: Audit) -> Section:
+    groups, answers = audit.groups, audit.answers
+    if not groups.n_not_found[0] + groups.n_infeasible[0]:
+        return Section("none", "Who has none", ["Every declined row that was explained has recourse."])
+    rows = [
+        {
+            "group": _name(line, position),
+            "explained": f"{line.n_explained:,}",
+            "proved impossible": f"{line.n_infeasible:,}",
+            "no way found": f"{line.n_not_found:,}",
+        }
+        for position, line in groups.iterrows()
+    ]
+    paragraphs = [
+        "“No way found” means that the search ended without an answer; there may still be one."
+        + " --prove decides it for tree and linear models." * (not audit.proves)
+    ]
+    if "opening" in answers and len(openings := answers.opening.value_counts()[:5]):
+        listed = ", ".join(f"{name} ({count:,} rows)" for name, count in openings.items())
+        paragraphs.append(f"The one release that would give a row its cheapest way out: {listed}.")
+    stuck, ids = answers.index[answers.status.isin(_EXPLAINED[1:])], audit.recourse.applicants.ids
+    names = ", ".join(map(str, stuck[:_MAX_LISTED] if ids is None else ids[stuck[:_MAX_LISTED]]))
+    more = f", and {len(stuck) - _MAX_LISTED:,} more in answers.csv" * (len(stuck) > _MAX_LISTED)
+    paragraphs.append(f"They are {'rows' if ids is None else ids.name} {names}{more}.")
+    return Section(
+        "none", "Who has none", paragraphs, [Table("none", "Rows without recourse", "", pd.DataFrame(rows))]
+    )
+
+
+def _survival(audit: Audit) -> Section:
+    survival = audit.answers.survival.astype(float)
+    parts = {"all": survival}
+    for column in audit.by:
+        parts |= {
+            f"{column}: {group}": values
+            for group, values in survival.groupby(audit.by[column], observed=True)
+        }
+    rows = [
+        {"group": name, "answers": f"{values.count():,}", "still hold": share(values.mean())}
+        for name, values in parts.items()
+    ]
+    paragraph = (
+        f"Each answer had to hold under {audit.recourse.spec.retrain} models retrained on bootstrap "
+        "samples. It was "
+        f"then shown to {N_FUTURE_MODELS} others. This covers chance in training, and not a change in the "
+        "applicants."
+    )
+    return Section(
+        "survival",
+        "After retraining",
+        [paragraph],
+        [Table("survival", "Answers that still hold", "", pd.DataFrame(rows))],
+    )
+
+
+def _settings(audit: Audit) -> Table:
+    recourse = audit.recourse
+    given = recourse.spec.model_dump(exclude_defaults=True)
+    settings = {
+        "training data": f"{recourse.dataset.name}, {len(recourse.dataset.X):,} rows, checksum {recourse.dataset.checksum[:8]}",
+        "target": str(audit.target),
+        "method": (
+            f"{recourse.search.method}, seed {recourse.search.seed}, outlier filter "
+            f"{recourse.explainer.plausibility or 'off'}"
+        ),
+        "cost": (
+            "the BayCon paper's: about the share of features changed, plus their mean change over the range"
+        ),
+        **{
+            name: json.dumps(value, ensure_ascii=False)
+            for name, value in (given | recourse.search.budget).items()
+            if value is not None
+        },
+        **(
+            {}
+            if given.keys() - {"cost", "retrain"}
+            else {"constraints": "none: every feature may change, even a personal one"}
+        ),
+        "program": f"xaibench {__version__}",
+    }
+    return Table(
+        "settings",
+        "Settings",
+        "",
+        pd.DataFrame({"setting": list(settings), "value": list(settings.values())}),
+    )
