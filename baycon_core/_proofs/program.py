@@ -98,7 +98,8 @@ class Program:
             (weights, (rows.astype(np.int32), variables.astype(np.int32))),
             (len(self.row_low), self._n_variables),
         )
-        options = {"mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
+        # With its presolve, HiGHS has called a dearer row optimal in the tests against brute force.
+        options = {"presolve": False, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
         result = optimize.milp(
             np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
             integrality=np.concatenate(self._whole).astype(int),

@@ -39,8 +39,7 @@ from pathlib import Path
 def margin(rows):
     if (rows.age == 13).any():
         raise RuntimeError("too young")
-    while Path("gate").exists() and (rows.age == 14).any() and (rows.income > 10).any() and
-    rows.debt.nunique() < 100:
+    while Path("gate").exists() and (rows.age == 14).any() and len(rows) != 300:
         time.sleep(0.02)
     return rows.income - rows.debt
 """

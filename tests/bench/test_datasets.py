@@ -61,11 +61,11 @@ def server(monkeypatch):
         served.shutdown()
 
 
-def offer_kc2(server, table=KC2):
+def offer_kc2(server, table=KC2, classes="no,yes"):
     head = "".join(f"@attribute {name} numeric\n" for name in table.columns[:-1])
     arff = (
         f"@relation kc2\n{head}@attribute problems "
-        f"{{no,yes}}\n@data\n{table.to_csv(index=False, header=False)}"
+        f"{{{classes}}}\n@data\n{table.to_csv(index=False, header=False)}"
     )
     described = DESCRIPTION.format(url=server.url, md5=hashlib.md5(arff.encode()).hexdigest())
     server.files |= {"/api/v1/xml/data/1063": described.encode(), "/kc2.arff": arff.encode()}
@@ -94,6 +94,16 @@ def test_an_openml_download_is_kept(server):
 def test_any_openml_id_brings_its_default_target(server):
     offer_kc2(server)
     assert load_dataset(DatasetSpec(openml=1063), Path()).y.tolist() == KC2.problems.tolist()
+
+
+def test_a_download_keeps_its_declared_types_and_has_the_checksum_of_a_folders_copy(server, monkeypatch):
+    offer_kc2(server)
+    downloaded = load_named(catalogue()["kc2"]).checksum
+    offer_kc2(server, KC2.assign(problems=np.arange(522) % 26), classes=",".join(map(str, range(26))))
+    assert load_dataset(DatasetSpec(openml=1063), Path()).task == "classification"
+    monkeypatch.setenv("BENCH_DATA_DIR", ".")
+    KC2.to_csv("kc2.csv", index=False)
+    assert load_named(catalogue()["kc2"]).checksum == downloaded
 
 
 @pytest.mark.parametrize("fault", ["checksum", "shape", "silence"])

@@ -1,11 +1,15 @@
 """Tables as people save them give the clean file's table, or a message that names the cause."""
 
 import gzip
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -52,6 +56,10 @@ SAVED = {
     "id": CLEAN.assign(customer_id=range(500, 524), ref=[f"r{i}" for i in range(24)]).to_csv(index=False),
     "dates": CLEAN.assign(a="2024-01-31", b="31.01.2024", c="Jan 3, 2024").to_csv(index=False),
     "totals": TEXT + "Total,82.5,,\n",
+    "totals and averages": TEXT + "Total,82.5,,\nAverage,4.6,,\n",
+    "repeated column": pd.concat([CLEAN, CLEAN.amount], axis=1).to_csv(index=False),
+    "repeated header": TEXT.replace("\n30,", "\namount,rate,city,y\n30,", 1),
+    "second header": TEXT.replace(",y\n", ",y\neuros,per cent,name,class\n", 1),
     "trailing delimiter": TEXT.replace("\n", ",\n"),
 }
 
@@ -72,6 +80,51 @@ def test_parquet_excel_and_arff():
         ("t.arff", arff),
     ):
         pd.testing.assert_frame_equal(read(content, name).frame, CLEAN)
+
+
+def test_old_and_open_workbooks_a_stale_dimension_and_a_chart_sheet():
+    CLEAN.to_excel("t.ods", index=False)
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("data")
+    for (row, column), value in np.ndenumerate(np.vstack([CLEAN.columns, CLEAN.astype(object).fillna("")])):
+        sheet.write(row, column, value)
+    old.save("t.xls")
+    CLEAN.to_excel("whole.xlsx", index=False)
+    with zipfile.ZipFile("whole.xlsx") as whole, zipfile.ZipFile("stale.xlsx", "w") as stale:
+        for name in whole.namelist():
+            stale.writestr(
+                name, re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1:B3"', whole.read(name))
+            )
+    book = openpyxl.load_workbook("whole.xlsx")
+    book.create_chartsheet("chart", 0).add_chart(openpyxl.chart.BarChart())
+    book.save("chart.xlsx")
+    for name in ("t.ods", "t.xls", "stale.xlsx", "chart.xlsx"):
+        pd.testing.assert_frame_equal(read_table(Path(name), ReadOptions()).frame, CLEAN)
+
+
+def test_no_header_spaces_and_very_long_cells():
+    numbers = CLEAN[["amount", "y"]]
+    bare = read(numbers.to_csv(index=False, header=False, sep=" "), header=False).frame
+    pd.testing.assert_frame_equal(bare, numbers.set_axis(["column_1", "column_2"], axis=1))
+    assert len(read(TEXT.replace("None", "x" * 3_000_000, 1)).frame.city[1]) == 3_000_000
+
+
+def test_codes_stay_apart_and_typed_files_keep_their_types():
+    table = pd.DataFrame({"code": ["007", "7"] * 12, "tags": [[1, 2]] * 24, "rate": np.float32(0.1)})
+    typed = read(table.to_parquet(), "t.parquet")
+    assert typed.frame[:2].to_dict("list") == {"code": ["007", "7"], "rate": [0.1, 0.1]}
+    assert "'tags'" in " ".join(typed.notes)
+    tickets = pd.DataFrame(
+        {"ticket": [f"QX {i % 40}" if i % 4 == 0 else str(i % 40) for i in range(200)], "y": 1}
+    )
+    assert read(tickets.to_csv(index=False)).kinds["ticket"] == "category"
+    arff = '@relation r\n@attribute seen date "yyyy-MM-dd"\n@attribute x {1,2}\n@data\n2024-01-31,1\n'
+    assert read(arff, "t.arff").kinds == {"seen": "date", "x": "category"}
+
+
+def test_another_encoding_is_named():
+    assert "read the text as cp1252" in " ".join(read(SAVED["windows"]).notes)
+    assert not read(TEXT).notes[:-1]
 
 
 def test_what_is_left_out_is_reported_and_can_be_overridden():
@@ -95,6 +148,10 @@ def test_what_is_left_out_is_reported_and_can_be_overridden():
         (TEXT + "12o0,1,x,no\n", "line 26, column 'amount': '12o0' is not a number"),
         (TEXT + '1,1,"x,no\n', "quotation mark"),
         ("a;b\n1.234;x\n2.345;y\n", "could be 1.234 or 1234"),
+        ("kg,y\n" + "1.250,a\n3,b\n" * 3, "could be 1.25 or 1250"),
+        (TEXT.partition("\n")[2], "--no-header"),
+        ('x,note\n1,a 5" disk\n2,"see above\n3,ok\n4,ok\n', "quotation mark"),
+        ("a,b\n1-,x\n2,y\n3,y\n", "'1-' is not a number"),
         ("a;b\n1.5;x\n2,5;y\n", "decimal mark"),
         ("a,b\n1e999,x\n2,y\n", "too large"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-20], "damaged"),

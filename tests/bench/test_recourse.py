@@ -127,7 +127,7 @@ def test_rows_from_another_file_keep_their_ids():
 
 def test_retrained_models_and_a_file_must_hold():
     stricter = HistGradientBoostingClassifier(max_iter=20).fit(
-        X[["income", "debt"]], np.where(X.left > 50, "good", "bad")
+        X[["income", "debt"]], np.where(X.income > 96, "good", "bad")
     )
     joblib.dump(stricter, "stricter.joblib")
     plain, held = (

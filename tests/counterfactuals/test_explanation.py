@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import pytest
 
 from baycon_core import BayCon, Target, plots
@@ -27,7 +28,7 @@ def test_working_values_equal_the_hand_worked_ones():
 
 
 def test_repr_shows_the_answers():
-    assert repr(RESULT).splitlines()[1] == "  1. raise `income` from 50 to 62"
+    assert repr(RESULT).splitlines()[1] == "  1. raise `income` from 50 to 62 (cost 0.275)"
 
 
 def test_odd_names_stay_text_in_html_and_plots():
@@ -41,19 +42,26 @@ def test_odd_names_stay_text_in_html_and_plots():
         figure.savefig(io.BytesIO())  # matplotlib would fail on the name as a formula
 
 
-def test_the_changes_plot_shows_shares_of_the_range():
-    widths = [bar.get_width() for bar in RESULT.plot(3).axes[0].patches]
-    spans = X.income.max() - X.income.min(), X.debt.max() - X.debt.min()
-    assert widths == pytest.approx([12 / spans[0], -11.6 / spans[1], 1])
+def test_the_changes_plot_shows_each_change_in_its_own_units():
+    figure = RESULT.plot(2)
+    dots = [[line.get_xdata()[0] for line in axes.lines] for axes in figure.axes if axes.lines]
+    assert dots == [[50, 62], [20.5, 8.9]]
+    texts = " ".join(text.get_text() for cell in figure.subfigs for text in cell.texts)
+    assert "Predicted 'bad', 24% for the target" in texts
+    assert "Gives 'good', 51% for the target" in texts
 
 
 def test_the_frequency_plot_adds_up_to_the_changes():
     results = EXPLAINER.explain_many(X[:6], Target.other_class())
     total = sum(bar.get_width() for bar in plots.plot_change_frequency(results).axes[0].patches)
-    assert total == pytest.approx(sum(own.scores.n_changed[0] for own in results) / 6)
+    assert total == pytest.approx(sum(result.scores.n_changed[0] for result in results) / 6)
 
 
 def test_the_decision_surface_shows_the_models_probability():
     axes = plots.plot_decision_surface(EXPLAINER, RESULT, ["income", "housing"]).axes[0]
-    corner = X[:1].assign(**REFUSED | {"income": X.income.max(), "housing": "own"})
-    assert axes.collections[0].get_array().max() == pytest.approx(LoanModel().predict_proba(corner)[0, 1])
+    surface, (incomes, levels) = axes.collections[0], axes.lines[0].get_data()
+    columns = np.searchsorted(surface.get_coordinates()[0, :, 0], incomes) - 1
+    answers = RESULT.counterfactuals.query("debt == 20.5 and age == 40")
+    assert surface.get_array()[levels.astype(int), columns].tolist() == pytest.approx(
+        LoanModel().predict_proba(answers)[:, 1]
+    )

@@ -203,8 +203,9 @@ def test_a_search_that_keeps_its_state_on_self_works_in_company():
     class Stateful(Explainer):
         def search(self, search, rng):
             self.row = search.x.copy()
-            while not search.valid[search.ask(self.row[None])[0]] and self.row[0] < 99:
+            while not search.valid.any():
                 self.row[0] += 1
+                search.ask(self.row[None])
 
     results = Stateful(LoanModel(), X).explain_many([REFUSED, REFUSED | {"debt": 30.5}], GOOD)
     assert [result.counterfactuals.income[0] for result in results] == [62, 72]

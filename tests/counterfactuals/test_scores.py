@@ -61,7 +61,7 @@ def test_the_papers_filter_keeps_what_scikit_learn_keeps():
 
     def found(plausibility):
         explainer = PaperBayCon(
-            lambda r: r[:, 1], train, plausibility=plausibility, random_state=0, max_iterations=3
+            lambda r: r[:, 1], train, plausibility=plausibility, random_state=0, max_iterations=3, width=0.3
         )
         return explainer.explain([30, 2, 40], Target.at_least(15)).counterfactuals.to_numpy()
 

@@ -59,7 +59,9 @@ def scan(standings: Standings, landmarks: Landmarks, effort: float) -> None:
                 search.rows[position],
                 search.prices.affordable(standings.to_beat, search.n_changed[position]),
             )
-            spare = limit - search.effort[position] + search.prices.terms(row)
+            spare = (
+                0 if position == standings.best else limit - search.effort[position]
+            ) + search.prices.terms(row)
             lines += [
                 (position, i, spare[i])
                 for i in np.flatnonzero(changed(row, search.x)).tolist()

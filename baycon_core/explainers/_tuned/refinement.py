@@ -108,7 +108,10 @@ class Refiner:
             smaller = []
             for position, *tried in zip(positions, singly, together, strict=True):
                 options = np.concatenate(tried)
-                options = options[self._reaches(options)]
+                # An equality rule may have brought an undone change back.
+                options = options[
+                    self._reaches(options) & (search.n_changed[options] < search.n_changed[position])
+                ]
                 if self._standings.avoids_outliers and search.outlier_ratio(np.array([position]))[0] <= 1:
                     options = search.plausible(options)
                 if len(options):

@@ -200,10 +200,10 @@ def _survival(audit: Audit) -> Section:
 
 
 def _settings(audit: Audit) -> Table:
-    recourse = audit.recourse
+    recourse, dataset = audit.recourse, audit.recourse.dataset
     given = recourse.spec.model_dump(exclude_defaults=True)
     settings = {
-        "training data": f"{recourse.dataset.name}, {len(recourse.dataset.X):,} rows, checksum {recourse.dataset.checksum[:8]}",
+        "training data": f"{dataset.name}, {len(dataset.X):,} rows, checksum {dataset.checksum[:8]}",
         "target": str(audit.target),
         "method": (
             f"{recourse.search.method}, seed {recourse.search.seed}, outlier filter "
