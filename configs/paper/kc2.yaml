@@ -17,7 +17,7 @@ counterfactuals:
     - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
     - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
     # The sensitivity study: each changes one choice that the paper leaves open.
-    - {name: baycon_paper, label: baycon_paper_narrow, params: {width: 0.05}}
+    - {name: baycon_paper, label: baycon_paper_outward, params: {inward_share: 0.75}}
     - {name: baycon_paper, label: baycon_paper_wide, params: {width: 0.3}}
     - {name: moc, label: moc_2020, params: {operators: benchmark_2020}}
     - {name: moc, label: moc_top_20, params: {max_results: 20}}

@@ -6,6 +6,7 @@ import pytest
 from sklearn.neighbors import LocalOutlierFactor
 
 from baycon_core import BayCon, Constraints, Judge, PaperBayCon, Target
+from baycon_core._objective.neighbours import LevelsFirstSearch, ProductSearch
 from baycon_core._objective.scores import s_y_regression
 from samples import REFUSED, LoanModel, loan_margin, loans
 
@@ -87,3 +88,15 @@ def test_an_unusual_row_still_gets_answers():
         REFUSED | {"age": 150}, Target.label("good")
     )
     assert result.describe() == "raise `income` from 50 to 51"
+
+
+@pytest.mark.parametrize("n_numbers", [0, 3])
+def test_looking_at_levels_first_finds_the_same_neighbours(n_numbers):
+    rng = np.random.default_rng(0)
+    numbers, levels = 0.6 * rng.normal(size=(900, n_numbers)), rng.geometric(0.5, (900, 4)).astype(float)
+    axes = [np.arange(1.0, 5)] * 4  # higher levels are rare
+    quick, plain = (kind(numbers[:600], levels[:600], axes) for kind in (LevelsFirstSearch, ProductSearch))
+    found, expected = (
+        np.sort(search.nearest(numbers[600:], levels[600:], 20)[0]) for search in (quick, plain)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-5)

@@ -7,7 +7,12 @@ from dataclasses import dataclass
 
 from xaibench.report.results import Run
 
-_CHOICE_NAMES = {"width": "sampling width", "operators": "MOC's operators", "max_results": "cap on answers"}
+_CHOICE_NAMES = {
+    "width": "sampling width",
+    "inward_share": "inward share",
+    "operators": "MOC's operators",
+    "max_results": "cap on answers",
+}
 
 
 @dataclass(frozen=True)
