@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test
 from program import bench, write_config
 from samples import bundled
 from xaibench.config.counterfactuals import TargetSpec
-from xaibench.experiments.counterfactual.search import resolve_target
+from xaibench.experiments.counterfactual.trained_model import resolve_target
 from xrf_core import XRFClassifier
 
 

@@ -28,7 +28,8 @@ def python_names():
 
 
 def members(path, thing):
-    yield path, parameters(thing) if callable(thing) else None
+    is_error = inspect.isclass(thing) and issubclass(thing, Exception)  # these have no signature
+    yield path, parameters(thing) if callable(thing) and not is_error else None
     if inspect.isclass(thing):
         ours = [kind for kind in thing.__mro__ if kind.__module__.startswith(("baycon_core", "xrf_core"))]
         fields = (
