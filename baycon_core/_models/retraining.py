@@ -53,8 +53,7 @@ def retrained(
     if not (hasattr(inner.model, "fit") and hasattr(inner.model, "get_params")):
         raise InputError(
             f"A {type(inner.model).__name__} does not keep how it was trained, so it cannot be retrained. "
-            "Train "
-            "further models yourself, and give them as must_hold."
+            "Train further models yourself, and give them as must_hold."
         )
     table, y = as_table(X_train), _targets(y_train, adapter, inner)
     if len(y) != len(table):

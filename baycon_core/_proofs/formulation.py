@@ -22,6 +22,8 @@ from baycon_core._proofs.row_variables import FeatureVariables, RowVariables
 
 STRICT_GAP = 1e-6
 """A strict comparison must hold by this share of the size of its terms."""
+_VISIBLE = 2e-6
+"""Twice HiGHS's tolerance."""
 _ROW_SIZE = 100.0
 """Sums are scaled to this size, which makes HiGHS's tolerance of 1e-6 small beside `STRICT_GAP`."""
 
@@ -131,33 +133,57 @@ def require_at_least(
 ) -> int:
     """`value >= least`, unless `waived` is 1 or more. It gives the row, whose unit is `unit_of(value)`."""
     unit = unit_of(value)
+    # A limit far outside the value's range says no more than one just outside, and its size would ruin the
+    # row.
+    value, least = (
+        (value + -value.low) * (1 / unit),
+        min(max((least - value.low) / unit, -_ROW_SIZE), 2 * _ROW_SIZE),
+    )
     if waived is not None:
-        value += waived * (max(least - value.low, 0) + unit)
-    return program.require(value * (1 / unit), least / unit)
+        value += waived * (max(least, 0) + 1)
+    return program.require(value, least)
 
 
 def unit_of(value: Expression) -> float:
     return max(value.high - value.low, 1e-9) / _ROW_SIZE
 
 
-def add_rule(program: Program, row: RowVariables, rule: TextRule, waived: Expression) -> None:
+def add_rule(program: Program, row: RowVariables, domain: Domain, rule: TextRule, waived: Expression) -> None:
     if isinstance(rule, LinearRule):
-        total, n_missing = row.of_sum(rule.weights, rule.constant)
-        gap = (
-            STRICT_GAP * min(total.high - total.low, 1) + 2e-6 * unit_of(total)
-            if rule.comparison == "<"
-            else 0
-        )
-        require_at_least(program, total * -1, gap, waived + n_missing)
-        if rule.comparison == "==":
-            require_at_least(program, total, 0, waived + n_missing)
+        _add_comparison(program, row, domain, rule, waived)
         return
     skips = [Expression.fixed(0)] * len(rule.rules)
     if not rule.needs_all:
         skips = [Expression.flag(one) for one in program.variables(len(rule.rules), whole=True)]
         program.require(sum(skips, Expression.fixed(0)), high=len(skips) - 1)
     for inner, skip in zip(rule.rules, skips, strict=True):
-        add_rule(program, row, inner, waived + skip)
+        add_rule(program, row, domain, inner, waived + skip)
+
+
+def _add_comparison(
+    program: Program, row: RowVariables, domain: Domain, rule: LinearRule, waived: Expression
+) -> None:
+    total, n_missing = row.of_sum(rule.weights, rule.constant)
+    waived, given = waived + n_missing, domain.space.decode(domain.x[None])
+    holds = bool(rule(given)[0])
+    if total.low == total.high:  # no change moves it
+        program.require(waived, low=0 if holds else 1)
+        return
+    if rule.comparison == "<":
+        gap = _strict_gap(total, row.finest_step(rule.weights))
+        if holds and total.constant < 0:
+            gap = min(gap, -total.constant)
+        require_at_least(program, total * -1, gap, waived)
+        return
+    slack = float(np.nan_to_num(rule._total(given)[1][0]))
+    for sign in (-1, 1) if rule.comparison == "==" else (-1,):
+        require_at_least(program, total * sign, -slack, waived)
+
+
+def _strict_gap(total: Expression, step: float) -> float:
+    """Enough for HiGHS to see, unless that could cut off a row which meets the rule by one step."""
+    visible = _VISIBLE * unit_of(total)
+    return STRICT_GAP * min(total.high - total.low, step, 1) + (visible if visible < step / 100 else 0)
 
 
 def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Formula) -> None:

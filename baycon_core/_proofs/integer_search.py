@@ -35,7 +35,7 @@ class IntegerSearch:
         formulation.add_effects(row, domain, task.forms, task.requirement, self._margins)
         self._target_rows = self._require_target()
         for rule in task.rules:
-            formulation.add_rule(program, row, rule, Expression.fixed(0))
+            formulation.add_rule(program, row, domain, rule, Expression.fixed(0))
         for formula in task.formulas:
             formulation.add_formula(program, row, domain, formula)
         self._mender = Mender(domain, incumbent.question.prices.of)
@@ -91,14 +91,15 @@ class IntegerSearch:
             if solved.solution is None:
                 break
             row = self._mender.mended(self._row.row(solved.solution)[None])
-            if self._task.permits(row) and incumbent.question.confirm(row).met[0]:
+            permitted = self._task.permits(row)
+            if permitted and incumbent.question.confirm(row).met[0]:
                 incumbent.offer(row, np.ones(1, bool))
                 break
-            if not solved.finished or not self._cut_off(solved.solution):
+            if not solved.finished or not self._cut_off(solved.solution, permitted):
                 break
         return bound
 
-    def _cut_off(self, solution: Array) -> bool:
+    def _cut_off(self, solution: Array, permitted: bool) -> bool:
         """Exclude a solution and no row that meets the target, but for ties. False if that cannot be done."""
         program, requirement, cut = self._program, self._task.requirement, False
         for margins, span in zip(requirement.each, requirement.spans, strict=True):
@@ -124,7 +125,7 @@ class IntegerSearch:
             same = self._row.choices(solution)
             program.require(same, high=same.high - 1)
             return True
-        if self._task.hidden_parts or self._tightening >= _MAX_TIGHTENING:
+        if not permitted or self._task.hidden_parts or self._tightening >= _MAX_TIGHTENING:
             return False
         step = max(3 * self._tightening, _FIRST_TIGHTENING)
         noise = max(

@@ -11,6 +11,8 @@ from scipy import optimize, sparse
 from baycon_core._common import Array
 
 _OPTIMAL, _INFEASIBLE = 0, 2
+_DROPPED = 1e-9
+"""HiGHS takes a weight of this size or less for 0."""
 _OBJECTIVE_SCALE = 100.0
 """HiGHS stops within 1e-6 of the optimum, which is then 1e-8 of ours."""
 
@@ -98,17 +100,21 @@ class Program:
             (weights, (rows.astype(np.int32), variables.astype(np.int32))),
             (len(self.row_low), self._n_variables),
         )
+        upper, dropped = np.concatenate(self._upper), abs(matrix)
+        dropped.data[dropped.data > _DROPPED] = 0
+        slack = dropped @ upper  # the most that the dropped weights could add to each row
         # With its presolve, HiGHS has called a dearer row optimal in the tests against brute force.
         options = {"presolve": False, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
         result = optimize.milp(
             np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
             integrality=np.concatenate(self._whole).astype(int),
-            bounds=optimize.Bounds(0, np.concatenate(self._upper)),
-            constraints=optimize.LinearConstraint(matrix, self.row_low, self.row_high),
+            bounds=optimize.Bounds(0, upper),
+            constraints=optimize.LinearConstraint(matrix, self.row_low - slack, self.row_high + slack),
             options=options | ({"node_limit": int(max_nodes)} if np.isfinite(max_nodes) else {}),
         )
         if result.status == _INFEASIBLE:
-            return Solved(None, np.inf, True)
+            proved = "infeasible" in result.message  # scipy gives a refused program the same status
+            return Solved(None, np.inf if proved else 0, proved)
         bound = (
             result.mip_dual_bound
             if result.mip_dual_bound is not None

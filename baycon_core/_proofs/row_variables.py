@@ -35,10 +35,11 @@ class FeatureVariables:
         program.add(sums, self.up_to, -1)
         program.add(sums[1:], self.up_to[:-1])
         self._long = np.flatnonzero(options.n_steps * slides)
-        self._lengths, self._freely = np.abs(options.n_steps[self._long]), freely
-        self._slides = program.variables(
-            len(self._long), self._lengths, (self._lengths <= _MAX_WHOLE_STEPS) & (not freely)
-        )
+        n_steps, self._freely = np.abs(options.n_steps[self._long]), freely
+        whole = (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
+        self._lengths = np.where(whole, n_steps, 1)  # a slide counts steps, or else is a share of its run
+        self._steps_per_slide = n_steps / self._lengths
+        self._slides = program.variables(len(self._long), self._lengths, whole)
         limits = program.rows(len(self._long), -np.inf, 0)
         program.add(limits, self._slides, 1 / self._lengths)
         program.add(limits, self.picks[self._long], -1)
@@ -73,7 +74,7 @@ class FeatureVariables:
         if (variable := self.choice(solution)) == self.stays:
             return x
         options, pick = self.options, variable - self.picks[0]
-        steps = solution[self._slides][self._long == pick].sum()
+        steps = (solution[self._slides] * self._steps_per_slide)[self._long == pick].sum()
         return float(
             options.values[pick]
             + np.sign(options.n_steps[pick]) * options.step * (steps if self._freely else round(steps))
@@ -113,6 +114,14 @@ class RowVariables:
             value, missing = self.of_feature(i, lambda codes, term=term, i=i: self._term(term, i, codes))  # type: ignore[misc]
             total, n_missing = total + value * weight, n_missing + missing
         return total, n_missing
+
+    def finest_step(self, weights: Any) -> float:
+        """From (term, weight) pairs: the least that one step of a column adds to their sum."""
+        space, steps = self._domain.space, []
+        for term, weight in weights:
+            if weight and (i := space.index(column_of(term))) in self.features:
+                steps.append(abs(weight) * (1 if space.categorical[i] else 1 / space.steps_per_unit[i]))
+        return float(min(steps, default=1))
 
     def _term(self, term: Term, i: int, codes: Array) -> Array:
         domain = self._domain

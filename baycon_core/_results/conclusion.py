@@ -87,8 +87,7 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
     if search.complete_changes is not None:
         complete = (
             f" Every row with up to {search.complete_changes} changed features was tried on a grid whose "
-            "spacing "
-            f"is 1/{GRID_BINS} of each number's range; a row between its points may cost less."
+            f"spacing is 1/{GRID_BINS} of each number's range; a row between its points may cost less."
         )
     if n_found:
         return "found", f"Found {n_found} way{'s' * (n_found != 1)} to get {target}.{complete}"

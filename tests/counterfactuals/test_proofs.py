@@ -202,3 +202,50 @@ def test_a_spent_budget_gives_the_best_answer_and_a_true_bound(limit):
 def test_an_unreadable_model_is_an_error_that_names_baycon(model, reason):
     with pytest.raises(InputError, match=f"{reason}.*BayCon"):
         Exact(model.fit(LINE, LINE.a > 4), LINE)
+
+
+def weighted_sum(X, **weights):
+    model = linear_model.LinearRegression().fit(X, X.a)
+    model.coef_, model.intercept_ = np.array([weights.get(name, 0.0) for name in X], float), 0.0
+    return model
+
+
+def money_table():
+    rng, n = np.random.default_rng(0), 200
+    X = pd.DataFrame(rng.integers(0, 101, (n, 3)), columns=list("abc"))
+    X[:2] = [[0] * 3, [100] * 3]
+    X["salary"], X["bonus"] = rng.integers(10**5, 10**7, (2, n)) / 100
+    return X.assign(total=(X.salary + X.bonus).round(2), wealth=np.linspace(0, 1e8, n).round())
+
+
+@pytest.mark.parametrize(
+    ("rule", "free"),
+    [
+        ("salary >= 90000 or a <= 100", []),
+        ("total == salary + bonus", []),
+        ("total <= salary + bonus", []),
+        ("total >= salary + bonus", []),
+        ("total == salary + bonus", ["total", "bonus"]),
+        ("wealth > 0", ["wealth"]),
+        ("wealth != 0", ["wealth"]),
+    ],
+)
+def test_a_rule_about_large_sums_that_the_row_meets_changes_no_proof(rule, free):
+    X = money_table()
+    model = weighted_sum(X, a=1, b=2, c=3)
+    row = {"a": 10, "b": 10, "c": 10, "salary": 46048.69, "bonus": 2811.56, "total": 48860.25, "wealth": 1}
+    constraints = Constraints(only=[*"abc", *free], rules=[rule], max_changed=2)
+    explainer = Exact(model, X, constraints=constraints, cost=Cost(per_change=0.1))
+    proof = explainer.explain(row, Target.at_least(400.5), max_model_rows=2).proof
+    # c gives 270 of the missing 340.5 in 90 steps, and b the rest in 36.
+    assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(0.9 + 0.36 + 0.2))
+
+
+@pytest.mark.parametrize("top", [1e4, 1e5, 1e6, 1e8, 1e10, 1e12])
+def test_a_column_of_very_many_steps_is_proved_truly(top):
+    X = money_table()[["a", "b"]].assign(v=np.linspace(0, top, 200).round(2))
+    model = weighted_sum(X, a=1, b=1, v=1000 / top)
+    result = Exact(model, X, cost=Cost()).explain(
+        {"a": 10, "b": 10, "v": top / 10}, Target.at_least(600), max_model_rows=2
+    )
+    assert (result.proof.kind, result.proof.lower_bound) == ("optimal", pytest.approx(0.48, abs=2e-6))

@@ -87,8 +87,7 @@ class Alignment:
             if name not in self.levels and holds_text(table[name]):
                 raise InputError(
                     f"Column {name!r} holds text, and the model knows no levels for it. Give the numbers "
-                    "that "
-                    "the model was trained on, or the whole pipeline that makes them."
+                    "that the model was trained on, or the whole pipeline that makes them."
                 )
 
     def remarks(self, table: pd.DataFrame) -> list[str]:

@@ -67,6 +67,5 @@ def _levels(booster: Any, text: str, table: pd.DataFrame) -> dict[Hashable, Leve
             return dict(zip(table.columns[chosen], lists, strict=True))
     raise InputError(
         f"The model was trained on {len(lists)} category columns, and the table does not show which they "
-        "are. "
-        "Give exactly those columns the type category."
+        "are. Give exactly those columns the type category."
     )

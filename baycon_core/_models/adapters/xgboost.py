@@ -87,7 +87,6 @@ def _levels(booster: Any, table: pd.DataFrame) -> dict[Hashable, Levels]:
         if name not in typed and holds_text(table[name]):
             raise InputError(
                 f"The model does not record the levels of {name!r}. Train it with XGBoost 3.1 or later, "
-                "or give "
-                "the column the category dtype that it had in training."
+                "or give the column the category dtype that it had in training."
             )
     return {name: Levels(table[name].cat.categories) for name in typed}

@@ -61,8 +61,7 @@ def assess(model: ModelAdapter, X: pd.DataFrame, y: pd.Series, classes: list[Any
         listed = ", ".join(map(repr, classes[:12]))
         remark = (
             f"Its classes ({listed}) are not those of {y.name!r}, so it is not scored. --to and the "
-            "answers use "
-            "the model's classes, unless --classes names them."
+            "answers use the model's classes, unless --classes names them."
         )
         return [remark, *sentences]
     if classes is None and y.dtype.kind not in "iuf":

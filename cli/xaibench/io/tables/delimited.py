@@ -178,14 +178,13 @@ class _Parser:
         if len(suspects := cells.lines[(breaks > 0) & (inside >= breaks * (self._width - 1))]):
             return cells.noting(
                 f"read a quoted cell that spans several lines in {line_list(suspects)}. It looks like rows "
-                f"of "
-                "the table: if a quotation mark is out of place there, those rows are lost"
+                "of the table: if a quotation mark is out of place there, those rows are lost"
             )
         return cells
 
     def _refuse(self, line: int, n_cells: int) -> None:
         raise BadInput(
             f"{self._path}, line {line}: {n_cells} cells, but the header has {self._n_header_cells}. If it "
-            f"is "
-            f"not divided by {self._delimiter!r}, give --delimiter; for a header further down, --header-line."
+            f"is not divided by {self._delimiter!r}, give --delimiter; for a header further down, "
+            "--header-line."
         )

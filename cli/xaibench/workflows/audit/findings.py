@@ -12,6 +12,8 @@ from xaibench.registry.survival import N_FUTURE_MODELS
 from xaibench.workflows.audit.plan import Audit
 
 _MAX_GAPS = 4
+SMALL_GROUP = 30
+"""Groups with fewer rows are not compared."""
 
 
 def amount(value: Any, sign: str = "") -> str:
@@ -70,8 +72,11 @@ def findings(audit: Audit) -> list[str]:
             f"answers{size}."
         )
     if everyone.n_explained and len(audit.groups) > 1:
+        comparable = (~audit.groups[1:].small.astype(bool)).groupby(audit.groups.by).sum().max() > 1
         sentences += list(_gaps(audit.groups))[:_MAX_GAPS] or [
-            "No two groups of 30 or more differ beyond their intervals."
+            f"No two groups of {SMALL_GROUP} or more differ beyond their intervals."
+            if comparable
+            else f"The groups are too small to compare: that takes two with {SMALL_GROUP} explained rows."
         ]
     if "survival" in audit.answers:
         survival = share(audit.answers.survival.astype(float).mean())
@@ -83,7 +88,7 @@ def findings(audit: Audit) -> list[str]:
 
 
 def _gaps(groups: pd.DataFrame) -> Iterator[str]:
-    """Between the highest and the lowest group of a column, where their intervals do not overlap."""
+    """Between the two groups of a column whose intervals lie furthest apart, if they do not overlap."""
     measures: dict[str, tuple[str, Any, str]] = {
         "share_with_recourse": ("The share with recourse", share, "n_explained")
     }
@@ -96,8 +101,17 @@ def _gaps(groups: pd.DataFrame) -> Iterator[str]:
     measures["median_cost"] = "The median cost", amount, "n_found"
     for name, (words, written, count) in measures.items():
         for column, lines in groups[1:].groupby("by", sort=False):
-            if name in lines and len(large := lines[lines[count] >= 30].dropna(subset=name)) > 1:
-                low, high = (large.loc[position] for position in (large[name].idxmin(), large[name].idxmax()))
+            if (
+                name in lines
+                and len(
+                    large := lines[lines[count] >= SMALL_GROUP].dropna(subset=[f"{name}_low", f"{name}_high"])
+                )
+                > 1
+            ):
+                low, high = (
+                    large.loc[large[f"{name}_high"].idxmin()],
+                    large.loc[large[f"{name}_low"].idxmax()],
+                )
                 if high[f"{name}_low"] > low[f"{name}_high"]:
                     yield (
                         f"{words} is {written(high[name])} where {column} is {high.group}, and "

@@ -18,13 +18,13 @@ from xaibench.registry.survival import N_FUTURE_MODELS
 from xaibench.report import output
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import label, look
-from xaibench.workflows.audit.findings import amount, changed_features, findings, share
+from xaibench.workflows.audit.findings import SMALL_GROUP, amount, changed_features, findings, share
 from xaibench.workflows.audit.plan import Audit
 
 _CAUTION = (
     "A gap between groups describes this model under these constraints and costs. It is no legal "
-    "finding, and "
-    "does not say why the groups differ. An answer changes the model's prediction; it may not change the "
+    "finding, and does not say why the groups differ. An answer changes the model's prediction; it may "
+    "not change the "
     "risk."
 )
 _MAX_FEATURES, _MAX_CURVES, _MAX_LISTED = 10, 8, 15
@@ -97,9 +97,8 @@ def _groups(audit: Audit) -> Table:
     ]
     note = (
         "With 95% bootstrap intervals. Recourse is a share of the declined rows that were explained; a "
-        "cost is among "
-        "those with recourse, and a change among the answers that make it. A small group has under 30 "
-        "explained rows."
+        "cost is among those with recourse, and a change among the answers that make it. A small group has "
+        f"under {SMALL_GROUP} explained rows."
     )
     return Table("groups", "Groups", note, pd.DataFrame(rows))
 
@@ -167,7 +166,7 @@ def _without_recourse(audit: Audit) -> Section:
     stuck, ids = answers.index[answers.status.isin(_EXPLAINED[1:])], audit.recourse.applicants.ids
     names = ", ".join(map(str, stuck[:_MAX_LISTED] if ids is None else ids[stuck[:_MAX_LISTED]]))
     more = f", and {len(stuck) - _MAX_LISTED:,} more in answers.csv" * (len(stuck) > _MAX_LISTED)
-    paragraphs.append(f"They are {'rows' if ids is None else ids.name} {names}{more}.")
+    paragraphs.insert(0, f"Without recourse: {'rows' if ids is None else ids.name} {names}{more}.")
     return Section(
         "none", "Who has none", paragraphs, [Table("none", "Rows without recourse", "", pd.DataFrame(rows))]
     )
@@ -187,9 +186,8 @@ def _survival(audit: Audit) -> Section:
     ]
     paragraph = (
         f"Each answer had to hold under {audit.recourse.spec.retrain} models retrained on bootstrap "
-        "samples. It was "
-        f"then shown to {N_FUTURE_MODELS} others. This covers chance in training, and not a change in the "
-        "applicants."
+        f"samples. It was then shown to {N_FUTURE_MODELS} others. This covers chance in training, and not a "
+        "change in the applicants."
     )
     return Section(
         "survival",

@@ -159,7 +159,7 @@ def _as_groups(column: pd.Series) -> pd.Series:
     if column.nunique() > _MAX_GROUPS // 4 and numbers.notna().equals(column.notna()):
         bands = pd.qcut(numbers, 4, duplicates="drop", labels=False).fillna(numbers * 0)
         ends = numbers.groupby(bands).agg(["min", "max"])
-        names = [f"{low:g} to {high:g}" for low, high in ends.itertuples(index=False)]
+        names = [f"{low:.15g} to {high:.15g}" for low, high in ends.itertuples(index=False)]
         return pd.Series(
             pd.Categorical(bands.map(dict(zip(ends.index, names, strict=True))), names), column.index
         )

@@ -23,6 +23,8 @@ def as_text(advice: Advice) -> str:
         lines = [f"{head} {explanation.reason}"]
         if len(explanation.near_misses) and not (proof and proof.opening):
             outcome = _value(explanation.near_miss_scores.prediction.tolist()[0])
+            if explanation.target.kind == "label" and outcome == _value(explanation.target.wanted):
+                outcome += ", but not by every model that it must hold under"
             lines.append(f"  The nearest miss: {explanation.describe(near_miss=True)} (predicted {outcome})")
     else:
         lines = [f"{head} To get {explanation.target}:"]
