@@ -29,7 +29,7 @@ def load(text, *overrides):
         (IRIS + "xrf:\n  alpha: 1", "line 3: xrf.alpha: Unknown key 'alpha'. Did you mean 'alphas'?"),
         (
             IRIS + "xrf: {solvers: [genetik]}",
-            "xrf.solvers[0]: Unknown value 'genetik'. Did you mean 'genetic'",
+            "xrf.solvers[0].name: Unknown solver 'genetik'. Did you mean 'genetic'",
         ),
         (IRIS + "xrf: {alphas: [-1]}", "greater than or equal to 0; got -1"),
         (IRIS + "xrf: {repeats: true}", "Expected a number"),

@@ -126,7 +126,7 @@ def test_rows_from_another_file_keep_their_ids():
 
 
 def test_retrained_models_and_a_file_must_hold():
-    stricter = HistGradientBoostingClassifier(max_iter=20).fit(
+    stricter = HistGradientBoostingClassifier(max_iter=60, min_samples_leaf=2).fit(
         X[["income", "debt"]], np.where(X.income > 96, "good", "bad")
     )
     joblib.dump(stricter, "stricter.joblib")
