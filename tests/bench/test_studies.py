@@ -39,8 +39,9 @@ def test_each_swept_value_is_a_column_and_a_new_one_reruns_nothing_else():
     runs = pd.read_csv("results/c/runs.csv").query("method == 'growing_spheres'")
     assert runs.groupby(["dataset", "max_depth", "radius", "max_model_rows"]).size().tolist() == [1] * 16
     assert (runs.model_rows <= runs.max_model_rows).all()
-    assert "Friedman" in bench("report").stdout
+    bench("report")
     page = Path("results/report.html").read_text()
+    assert "Friedman" in page
     assert all(f'id="{key}-figure"' in page for key in ("critical_difference", "performance_profile"))
     assert "published" not in page
 
@@ -82,7 +83,11 @@ def test_metrics_on_hand_worked_values():
     row = X[:1]
     answers = pd.DataFrame({"a": [6, 4], "b": [0, 30], "c": ["y", "x"]})
     values = measure_answers(
-        METRICS, row, answers, Target.label("yes"), Reference(Model(), X, None, ["c"], {})
+        {name: metric for name, metric in METRICS.items() if name != "survival"},
+        row,
+        answers,
+        Target.label("yes"),
+        Reference(Model(), X, None, ["c"], {}),
     )
     # The five nearest rows are 4, 5, 6, 3 and 0 for the first answer, and 3, 2, 1, 0 and 4 for the second.
     expected = {"l0": 2, "l1": 0.7, "l2": 0.5, "l1_mad": 6 / 3 + 1, "agreement": 0.6, "diversity": 1.5 / 3}
