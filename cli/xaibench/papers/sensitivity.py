@@ -26,7 +26,7 @@ def sensitivity_figure(paper: str, claims: Sequence[Claim]) -> list[Plot]:
     if not any(evidence.outcomes for claim in tested for evidence in claim.alternatives.values()):
         return []
     note = (
-        "Each column changes one choice that the paper leaves open. A cell gives the cases that support the "
+        "Each column changes the choices that it names. A cell gives the cases that support the "
         "claim, those that contradict it, and all cases. A frame marks a verdict that differs from the first "
         "column's. An empty cell means that the choice has no bearing on the claim."
     )

@@ -136,7 +136,9 @@ def _check_whole(folder: Path, manifest: dict[str, Any]) -> None:
     """Format 1 has no row counts. There, every job that the manifest counts must show in a table."""
     if "table_rows" in manifest:
         for name in manifest["tables"]:
-            _read(folder, manifest, name)
+            # The answers are large and no report reads them, so a folder may be shared without them.
+            if name != "counterfactuals.csv" or (folder / name).exists():
+                _read(folder, manifest, name)
     elif manifest["format_version"] == 1:
         keys = {
             "runs.csv": ["model", "method", "row", "target", "repeat"],

@@ -10,7 +10,6 @@ from typing import Any
 from xaibench.config.dataset import DatasetSpec
 from xaibench.data.dataset import Dataset
 from xaibench.registry.methods import METHODS
-from xaibench.registry.metrics import METRICS
 from xaibench.registry.models import MODELS
 from xaibench.workflows.hints import Hint
 
@@ -53,7 +52,7 @@ counterfactuals:
   # Of {", ".join(METHODS)};
   # or my_module:MyMethod. For a sweep: {{name: moc, sweep: {{max_model_rows: [500, 2000]}}}}
   methods: [baycon, moc]
-  metrics: [l0, l1]  # of {", ".join(METRICS)}; or my_module:my_metric
+  metrics: [l0, l1]  # docs/metrics.md lists the others; or my_module:my_metric
   instances: {{random: {min(10, len(dataset.X) // 2) if dataset else 10}}}  # or {{rows: [0, 5]}}
   targets: {targets}
   repeats: 1

@@ -24,6 +24,8 @@ class Comparison:
     counting: str = "strict"
     by_case: bool = False
     """A paired test over cases, in place of the paper's test of pooled rows."""
+    by_means: bool = False
+    """The printed means say which method leads, in place of the ranks that the test uses."""
     diversity: str = "n_feature_sets_all"
 
 

@@ -32,6 +32,9 @@ def baycon_claims(results: Results) -> list[Claim]:
         return []
     main, settings = comparisons(runs)
     counting = {"counting: with near misses": replace(main, counting="paper")}
+    if old_moc := settings.get("MOC's operators: benchmark_2020"):  # the paper's own pair of choices
+        counting["MOC and counting together: as in the paper"] = replace(old_moc, counting="paper")
+    means = {"reading Table 3: by means, with near misses": replace(main, counting="paper", by_means=True)}
     test = {"the test: paired, by case": replace(main, by_case=True)}
     measure = {"the measure: top 100 only": replace(main, diversity="n_feature_sets")}
 
@@ -47,13 +50,13 @@ def baycon_claims(results: Results) -> list[Claim]:
             "BayCon's counterfactuals lie closer to the row (S_x).",
             "closer (S_x)",
             partial(_scores_higher, "s_x"),
-            counting | test,
+            counting | means | test,
         ),
         claim(
             "BayCon's counterfactuals change fewer features (S_f).",
             "fewer changes (S_f)",
             partial(_scores_higher, "s_f"),
-            counting | test,
+            counting | means | test,
         ),
         claim(
             "MOC is better in S_y only with the SVM on bike and tecator.",
@@ -137,7 +140,10 @@ def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dic
         tests = tests[(tests.score == score) & tests.counting.isin(["strict", comparison.counting])]
         for test in tests.drop_duplicates("model", keep="last").to_dict("records"):
             if pd.notna(test["p"]) and pd.notna(test.get(f"p{ending}")):
-                outcomes[run, test["model"]] = outcome(test[f"effect_size{ending}"], test[f"p{ending}"])
+                lead = (
+                    test["mean_a"] - test["mean_b"] if comparison.by_means else test[f"effect_size{ending}"]
+                )
+                outcomes[run, test["model"]] = outcome(lead, test[f"p{ending}"])
     return outcomes
 
 

@@ -118,8 +118,9 @@ def scores(results: Results, runs: Mapping[str, Run]) -> Table:
                 )
     note = (
         "The paper's Table 3, as baycon_paper / moc. From each run, both methods' top n answers by F, n "
-        "being the smaller count; runs pooled; two-sided U test. The published rows include near misses, "
-        "and the authors' program divides Gower's terms by a narrower range, so its S_x is lower for the "
+        "being the smaller count; runs pooled; two-sided U test, whose ranks may point the other way than "
+        "the means. The published rows include near misses, and the "
+        "authors' program divides Gower's terms by a narrower range, so its S_x is lower for the "
         "same rows."
     )
     return Table(

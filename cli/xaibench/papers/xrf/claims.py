@@ -42,6 +42,8 @@ def xrf_claims(results: Results) -> list[Claim]:
     rerun = {name: replace(main, alternative=name) for name in labels}
     visible = {f"visible change: {size}": replace(main, visible=size) for size in _OTHER_VISIBLE_CHANGES}
     measure = {"the measure: accuracy and F1 alone": replace(main, steering_counts=False)}
+    baseline = {"baseline: the other of plain and α = 0.5": replace(main, other_baseline=True)}
+    largest = {"α: the largest only": replace(main, largest_alpha_only=True)}
 
     def claim(
         text: str, short: str, judge: Callable[[Reading], Evidence], *further: dict[str, Reading]
@@ -54,9 +56,10 @@ def xrf_claims(results: Results) -> list[Claim]:
             "On most data sets, accuracy and F1 fall gradually as α grows.",
             "performance falls",
             _performance_falls,
+            baseline,
         ),
         claim("Performance falls less on the wider data sets.", "less so if wide", _wide_tables_lose_less),
-        claim("On most data sets, XS rises with α.", "XS rises", _xs_rises),
+        claim("On most data sets, XS rises with α.", "XS rises", _xs_rises, baseline),
         claim("At α = 0.5 it beats the plain forest on nursery.", "beats plain on nursery", _beats_plain),
         claim(
             "Importance moves from penalised features to rewarded ones on iris and nursery.",
@@ -79,7 +82,11 @@ def xrf_claims(results: Results) -> list[Claim]:
             measure,
         ),
         claim(
-            "XS hardly depends on the number of trees.", "size hardly matters", _size_hardly_matters, visible
+            "XS hardly depends on the number of trees.",
+            "size hardly matters",
+            _size_hardly_matters,
+            visible,
+            largest,
         ),
         Claim(
             "The values in the paper's Tables 2 and 3.",
@@ -91,7 +98,10 @@ def xrf_claims(results: Results) -> list[Claim]:
 def _performance_falls(reading: Reading) -> Evidence:
     outcomes, f1 = {}, reading.curves("f1")
     for run, accuracy in reading.curves("accuracy").items():
-        ends = {rises(curve[PLAIN] - curve.iloc[:, -1]) for curve in (accuracy, f1[run])}
+        ends = {
+            rises(curve.iloc[:, int(reading.other_baseline)] - curve.iloc[:, -1])
+            for curve in (accuracy, f1[run])
+        }
         gradual = FOR not in steps(accuracy) + steps(f1[run])
         falls, gains = FOR in ends, AGAINST in ends
         outcomes[run] = (
@@ -127,7 +137,7 @@ def _wide_tables_lose_less(reading: Reading) -> Evidence:
 def _xs_rises(reading: Reading) -> Evidence:
     outcomes = {}
     for run, curve in reading.curves("xs").items():
-        end = rises(curve.iloc[:, -1] - curve.iloc[:, 1])
+        end = rises(curve.iloc[:, -1] - curve.iloc[:, 0 if reading.other_baseline else 1])
         outcomes[run] = UNDECIDED if end == FOR and AGAINST in steps(curve) else end
     test = (
         "XS is higher at the largest α than at the smallest, and never falls on the way; t tests paired by "
@@ -234,12 +244,14 @@ def _as_good(reading: Reading) -> Evidence:
 
 def _size_hardly_matters(reading: Reading) -> Evidence:
     for run, table in reading.tables("xrf_runs", "xrf_trees").items():
+        table = table[table.alpha == table.alpha.max()] if reading.largest_alpha_only else table
         by_size = table[table.solver == "genetic"].groupby("n_estimators")["xs"].mean()
         if len(by_size) > 2:
             line, span = stats.linregress(by_size.index, by_size), np.ptp(by_size.index)
             change, reach = line.slope * span, stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
             test = (
-                f"A straight line through the mean XS changes by {change:+.3f} ± {reach:.3f} over the "
+                f"A straight line through XS, averaged over α, changes by {change:+.3f} ± {reach:.3f} "
+                "over the "
                 f"sizes. A change above {reading.visible} counts as visible."
             )
             return Evidence({run: interval_outcome(reading.visible - abs(change), reach)}, test)

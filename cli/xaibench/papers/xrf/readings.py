@@ -25,6 +25,10 @@ class Reading:
     alternative: str | None = None
     visible: float = 0.02
     """The least change of importance, or of XS, that would show in the paper's figures."""
+    other_baseline: bool = False
+    """Performance is set against the smallest α, and XS against the plain forest: the other way round."""
+    largest_alpha_only: bool = False
+    """In the study of forest sizes, in place of the mean over all α."""
     steering_counts: bool = True
     """Whether a variant that is more accurate only because it steers less is thereby not better."""
 
