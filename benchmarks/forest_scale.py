@@ -11,16 +11,31 @@ from sklearn.ensemble import RandomForestClassifier
 from common import HERE, measure, show
 from xrf_core import XRFClassifier
 
-SIZE = {"n_estimators": 60, "max_depth": 7, "max_samples": 0.4, "n_jobs": 2, "random_state": 0}
+SHALLOW = {"n_estimators": 60, "max_depth": 7, "max_samples": 0.4}
+# rows, classes, and the forest's size
+CASES = [
+    (50_000, 2, SHALLOW),
+    (150_000, 2, SHALLOW),
+    (500_000, 2, SHALLOW),
+    (50_000, 2, {"n_estimators": 60}),
+    (20_000, 100, SHALLOW),
+    (20_000, 100, {"n_estimators": 60}),
+]
 
 
-def fit(kind: str, n_rows: int) -> None:
+def fit(kind: str, case: int) -> None:
+    n_rows, n_classes, size = CASES[case]
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, 50))
-    y = X[:, :10].sum(axis=1) + X[:, 0] + rng.normal(size=n_rows) > 0
+    if n_classes == 2:
+        y = X[:, :10].sum(axis=1) + X[:, 0] + rng.normal(size=n_rows) > 0
+    else:
+        y = rng.integers(n_classes, size=n_rows)
+        X[:, :10] += 1.5 * rng.normal(size=(n_classes, 10))[y]
+    size = size | {"n_jobs": 2, "random_state": 0}
     forests = {
-        "plain": RandomForestClassifier(**SIZE),
-        "XRF": XRFClassifier(**SIZE, preferences={0: -1, 9: 1}),
+        "plain": RandomForestClassifier(**size),
+        "XRF": XRFClassifier(**size, preferences={0: -1, 9: 1}, alpha=0.1),
     }
     if kind in forests:
         forests[kind].fit(X, y)
@@ -28,17 +43,18 @@ def fit(kind: str, n_rows: int) -> None:
 
 def main() -> None:
     rows = []
-    for n_rows in (50_000, 150_000, 500_000):
+    for case, (n_rows, n_classes, size) in enumerate(CASES):
         idle, plain, ours = (
-            measure([sys.executable, __file__, k, n_rows], HERE) for k in ("none", "plain", "XRF")
+            measure([sys.executable, __file__, k, case], HERE) for k in ("none", "plain", "XRF")
         )
         seconds = {"plain seconds": plain.seconds - idle.seconds, "XRF seconds": ours.seconds - idle.seconds}
-        ratio = seconds["XRF seconds"] / seconds["plain seconds"]
         rows.append(
             {
                 "rows": f"{n_rows:,}",
+                "classes": n_classes,
+                "depth": size.get("max_depth", "any"),
                 **seconds,
-                "ratio": ratio,
+                "ratio": seconds["XRF seconds"] / seconds["plain seconds"],
                 "plain MB": plain.largest_megabytes,
                 "XRF MB": ours.largest_megabytes,
             }

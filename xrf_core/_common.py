@@ -1,4 +1,4 @@
-"""The array type, and the error for bad input."""
+"""The array type, the error for bad input, and the warning."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,7 @@ Array: TypeAlias = npt.NDArray[Any]
 
 class ForestInputError(ValueError):
     """The data, preferences or parameters cannot be used as given. The message names the cause."""
+
+
+class CollapseWarning(UserWarning):
+    """Steering has left a forest that predicts little better than guessing."""

@@ -29,7 +29,8 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         One number a feature, or a mapping from column names or positions. Positive: prefer; negative:
         avoid. None, or all zero, gives an ordinary forest.
     alpha, max_loss
-        The weight of XS. `"auto"` takes the largest whose out-of-bag loss is at most `max_loss`.
+        The weight of XS. `"auto"` steers as far as an out-of-bag loss of `max_loss` allows. A number
+        can cost most of the performance; the gradient solver then gives a `CollapseWarning`.
     similarity
         XS: `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
     solver
@@ -37,10 +38,13 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
     normalization, n_generations, mating_probability, mutation_probability, population_size
         Settings of the genetic solver.
     performance
-        `"accuracy"` or `"f1"` (macro).
+        `"accuracy"`, `"f1"` (macro) or `"roc_auc"` (each class against the rest, averaged).
     class_weight
         `"balanced"` or a mapping from classes to weights. Like `sample_weight`, it weighs both the trees'
         bags and the performance.
+    monotonic_cst
+        1 for a feature with which the output may only rise, -1 for only fall, and 0 for either; given as
+        `preferences` are. A classifier needs two classes, and its output is the second one's probability.
 
     The other parameters are those of scikit-learn's `RandomForestClassifier`.
 
@@ -68,7 +72,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
 
     _ordinary = RandomForestClassifier
     _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS | {
-        "performance": [StrOptions({"accuracy", "f1"})],
+        "performance": [StrOptions({"accuracy", "f1", "roc_auc"})],
         "class_weight": [StrOptions({"balanced"}), dict, None],
     }
 
@@ -96,6 +100,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         random_state: Any = None,
         performance: str = "accuracy",
         class_weight: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.preferences = preferences
@@ -118,6 +123,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         self.random_state = random_state
         self.performance = performance
         self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         check_classification_targets(y)
@@ -193,6 +199,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         max_leaf_nodes: int | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.preferences = preferences
@@ -213,6 +220,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         self.max_leaf_nodes = max_leaf_nodes
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.monotonic_cst = monotonic_cst
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         return np.asarray(y, float), weights, 0, "r2"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import numbers
+import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -12,11 +13,18 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from xrf_core._common import Array, ForestInputError
+from xrf_core._common import Array, CollapseWarning, ForestInputError
 from xrf_core._encoding import encode, learn_levels
+from xrf_core._export import to_ordinary
 from xrf_core._importances import forest_importances
 from xrf_core._path import AlphaPath
-from xrf_core._preferences import SIMILARITIES, check_similarity, explainability_score, read_preferences
+from xrf_core._preferences import (
+    SIMILARITIES,
+    check_similarity,
+    explainability_score,
+    read_directions,
+    read_preferences,
+)
 from xrf_core._sklearn_private import Interval, StrOptions, check_sample_weight, validate_parameters
 from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver, solve_within
 from xrf_core._training import Solution, Solver, Training
@@ -34,6 +42,7 @@ FOREST_PARAMETERS = (
 )
 STEERING_CONSTRAINTS = {
     "preferences": "no_validation",
+    "monotonic_cst": "no_validation",
     "alpha": [Interval(numbers.Real, 0, None, closed="left"), StrOptions({"auto"})],
     "max_loss": [Interval(numbers.Real, 0, None, closed="left")],
     "similarity": [StrOptions(set(SIMILARITIES))],
@@ -50,6 +59,11 @@ DEFAULT_ALPHAS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 1.0, 2.0)
 class BaseXRF(BaseEstimator):  # type: ignore[misc]
     _ordinary: ClassVar[Any]
     """The scikit-learn forest of the same task."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A forest that was saved before `monotonic_cst` existed has none."""
+        fitted = {"monotonic_cst_": None} if "estimators_" in state else {}
+        super().__setstate__({"monotonic_cst": None} | fitted | state)
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         """The target and row weights as the trees see them, the number of classes, and the metric."""
@@ -73,11 +87,18 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         training = self._read(X, y, sample_weight)
         solver = self._solver(training)
         if self.alpha != "auto":
-            return self._adopt(solver.solve(self.alpha), self.alpha)
-        if not isinstance(solver, GradientSolver):
-            self.oob_loss_ = 0.0
-            return self._adopt(solver.solve(0), 0)
-        solution, alpha, self.oob_loss_ = solve_within(solver, self.max_loss)
+            solution, alpha = solver.solve(self.alpha), self.alpha
+        elif isinstance(solver, GradientSolver):
+            solution, alpha, self.oob_loss_ = solve_within(solver, self.max_loss)
+        else:
+            solution, alpha, self.oob_loss_ = solver.solve(0), 0, 0.0
+        if solution.collapse:
+            warnings.warn(
+                f"The forest has collapsed at alpha={alpha:g}: {solution.collapse}. "
+                'Use alpha="auto", which keeps the loss within max_loss, or a smaller alpha.',
+                CollapseWarning,
+                stacklevel=2,
+            )
         return self._adopt(solution, alpha)
 
     def alpha_path(
@@ -134,6 +155,36 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         solution = Solution([self.estimators_[i] for i in kept], weights[kept] / weights.sum())
         return copy.copy(self)._adopt(solution, self.alpha_)
 
+    def to_sklearn(self) -> Any:
+        """This fitted forest as scikit-learn's own, for tools such as SHAP's `TreeExplainer` and skl2onnx.
+
+        The predictions are the same, up to rounding. The tree weights move into the leaves, so one tree of
+        a classifier no longer gives probabilities, and the export's `feature_importances_` ignore the weights.
+
+        Returns
+        -------
+        RandomForestClassifier or RandomForestRegressor
+            A fitted copy. It takes numbers only: pass a table with text through `encode`.
+        """
+        check_is_fitted(self)
+        return to_ordinary(self, self._ordinary(**self._forest_parameters()))
+
+    def encode(self, X: Any) -> Any:
+        """A table as the trees read it.
+
+        Parameters
+        ----------
+        X
+            Rows with the training columns.
+
+        Returns
+        -------
+        table
+            `X` with each level as its position in `levels_`. A missing or unseen level is NaN.
+        """
+        check_is_fitted(self)
+        return encode(X, self.levels_)
+
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
         validate_parameters(self)
         if self.alpha == "auto" and self.solver == "genetic":
@@ -154,21 +205,28 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             None if sample_weight is None else check_sample_weight(sample_weight, X, ensure_non_negative=True)
         )
         y, weights, n_classes, metric = self._targets(y, weights)
+        self.monotonic_cst_ = read_directions(self.monotonic_cst, names, X.shape[1], n_classes)
         return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)
+
+    def _forest_parameters(self) -> dict[str, Any]:
+        """The arguments of the ordinary forest that this one replaces."""
+        return {name: getattr(self, name) for name in FOREST_PARAMETERS} | {
+            "monotonic_cst": self.monotonic_cst_
+        }
 
     def _solver(self, training: Training) -> Solver:
         if not training.preferences.any():
             return _Unsteered(self._grow_ordinary(training))
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.solver == "gradient":
-            return GradientSolver(training, {name: getattr(self, name) for name in FOREST_PARAMETERS}, seed)
+            return GradientSolver(training, self._forest_parameters(), seed)
         settings = GeneticSettings(
             **{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__}
         )
         return GeneticSolver(training, self._grow_ordinary(training), settings, seed)
 
     def _grow_ordinary(self, training: Training) -> list[Any]:
-        forest = self._ordinary(**{name: getattr(self, name) for name in FOREST_PARAMETERS})
+        forest = self._ordinary(**self._forest_parameters())
         return list(forest.fit(training.X, training.y, training.weights).estimators_)
 
     def _adopt(self, solution: Solution, alpha: float) -> Self:

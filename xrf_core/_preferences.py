@@ -15,30 +15,42 @@ SIMILARITIES = ("cosine", "unit_cosine", "cross_entropy")
 _TINY = 1e-12
 
 
-def read_preferences(preferences: Any, names: Sequence[Any] | None, n_features: int) -> Array:
+def read_preferences(
+    preferences: Any, names: Sequence[Any] | None, n_features: int, parameter: str = "preferences"
+) -> Array:
     """One number a feature, from a list or from a mapping of column names or positions."""
     if preferences is None:
         return np.zeros(n_features)
     if isinstance(preferences, Mapping | pd.Series):
         values: Any = [0] * n_features
         for key, weight in preferences.items():
-            values[_position(key, list(names or ()), n_features)] = weight
+            values[_position(key, list(names or ()), n_features, parameter)] = weight
     else:
         values = preferences
     try:
         vector = np.array(values, float)
     except (TypeError, ValueError):
-        raise ForestInputError(f"preferences must be numbers; got {preferences!r}.") from None
+        raise ForestInputError(f"{parameter} must be numbers; got {preferences!r}.") from None
     if vector.shape != (n_features,):
         raise ForestInputError(
-            f"preferences needs one number for each of {n_features} features; got {vector.size}."
+            f"{parameter} needs one number for each of {n_features} features; got {vector.size}."
         )
     if not np.isfinite(vector).all():
-        raise ForestInputError(f"preferences must be finite; got {preferences!r}.")
+        raise ForestInputError(f"{parameter} must be finite; got {preferences!r}.")
     return vector
 
 
-def _position(key: Any, names: list[Any], n_features: int) -> int:
+def read_directions(given: Any, names: Sequence[Any] | None, n_features: int, n_classes: int) -> Array | None:
+    """`monotonic_cst` as -1, 0 or 1 for each feature; None if it constrains nothing."""
+    directions = read_preferences(given, names, n_features, "monotonic_cst")
+    if not np.isin(directions, (-1, 0, 1)).all():
+        raise ForestInputError(f"monotonic_cst takes -1, 0 or 1 for each feature; got {given!r}.")
+    if directions.any() and n_classes > 2:
+        raise ForestInputError(f"monotonic_cst needs a numeric target or two classes; there are {n_classes}.")
+    return directions.astype(np.int8) if directions.any() else None
+
+
+def _position(key: Any, names: list[Any], n_features: int, parameter: str) -> int:
     if key in names:
         return names.index(key)
     if isinstance(key, int | np.integer) and 0 <= key < n_features:
@@ -47,7 +59,7 @@ def _position(key: Any, names: list[Any], n_features: int) -> int:
     if names:
         nearest = difflib.get_close_matches(str(key), map(str, names), n=1, cutoff=0)
         hint = f"Did you mean {nearest[0]!r}?"
-    raise ForestInputError(f"preferences names the unknown column {key!r}. {hint}")
+    raise ForestInputError(f"{parameter} names the unknown column {key!r}. {hint}")
 
 
 def inverted_preferences(importances: Any) -> Array:

@@ -3,13 +3,29 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree._tree import NODE_DTYPE as NODE
+from sklearn.tree._tree import TREE_LEAF as LEAF
+from sklearn.tree._tree import TREE_UNDEFINED as UNDEFINED
+from sklearn.tree._tree import Tree
 from sklearn.utils._param_validation import Interval, InvalidParameterError, StrOptions
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
-from xrf_core._common import ForestInputError
+from xrf_core._common import Array, ForestInputError
 
-__all__ = ["Interval", "StrOptions", "check_sample_weight", "forest_constraints", "validate_parameters"]
+__all__ = [
+    "LEAF",
+    "NODE",
+    "UNDEFINED",
+    "Interval",
+    "StrOptions",
+    "check_sample_weight",
+    "forest_constraints",
+    "make_tree",
+    "nodes_of",
+    "validate_parameters",
+]
 
 
 class _InvalidForestParameter(ForestInputError, InvalidParameterError):  # type: ignore[misc]
@@ -27,3 +43,16 @@ def validate_parameters(estimator: Any) -> None:
         estimator._validate_params()
     except InvalidParameterError as error:
         raise _InvalidForestParameter(str(error)) from None
+
+
+def make_tree(nodes: Array, values: Array, depth: int, n_features: int) -> Any:
+    """An estimator's `tree_`, from an array of `NODE` and its nodes × outputs."""
+    tree = Tree(n_features, np.array([values.shape[1]], np.intp), 1)
+    state = {"nodes": nodes, "values": np.ascontiguousarray(values[:, None])}
+    tree.__setstate__(state | {"max_depth": depth, "node_count": len(nodes)})
+    return tree
+
+
+def nodes_of(tree: Any) -> Array:
+    """The array of `NODE` in a `tree_`."""
+    return np.asarray(tree.__getstate__()["nodes"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,6 +28,17 @@ class Training:
         weights = np.ones(len(self.y))[rows] if self.weights is None else self.weights[rows]
         return np.asarray(weights / max(weights.sum(), 1e-300))
 
+    @cached_property
+    def centre(self) -> float:
+        """With `spread`, it standardises a regression's outputs, so that float32 keeps the digits that matter."""
+        return 0.0 if self.n_classes else float(self.row_weights() @ self.y)
+
+    @cached_property
+    def spread(self) -> float:
+        return (
+            1.0 if self.n_classes else float(self.row_weights() @ (self.y - self.centre) ** 2) ** 0.5 or 1.0
+        )
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -34,6 +46,8 @@ class Solution:
     weights: Array
     history: Array | None = None
     """The best weights after each generation, from the genetic solver."""
+    collapse: str | None = None
+    """How the forest has lost its use, if the solver saw that it has."""
 
 
 class Solver(Protocol):
@@ -51,11 +65,24 @@ def tree_outputs(trees: Sequence[Any], X: Array) -> Array:
 
 
 def performance(outputs: Array, y: Array, weights: Array, metric: str) -> Array:
-    """Accuracy, macro F1 or R² of each of several forests, from their forests × outputs × rows."""
+    """Accuracy, macro F1, ROC AUC or R² of each of several forests, from their forests × outputs × rows."""
     if metric == "r2":
         variance = weights @ (y - weights @ y) ** 2
         return np.asarray(1 - (outputs[:, 0] - y) ** 2 @ weights / max(variance, 1e-300))
+    if metric == "roc_auc":
+        return np.array([roc_auc(forest, y, weights) for forest in outputs])
     return class_performance(winners(outputs), y, weights, metric)
+
+
+def roc_auc(probabilities: Array, y: Array, weights: Array) -> float:
+    """The mean over classes of each against the rest, from classes × rows. Ties count half."""
+    areas = []
+    for label in range(len(probabilities) == 2, len(probabilities)):  # two classes have the same area
+        ranks = np.unique(probabilities[label], return_inverse=True)[1]
+        inside, outside = (np.bincount(ranks, weights * side) for side in (y == label, y != label))
+        if (pairs := inside.sum() * outside.sum()) > 0:
+            areas.append(inside @ (outside.cumsum() - outside / 2) / pairs)
+    return float(np.mean(areas or 0.5))
 
 
 def winners(outputs: Array) -> Array:

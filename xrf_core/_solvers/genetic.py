@@ -62,7 +62,7 @@ class GeneticSolver:
         if not training.n_classes:  # centred, so that float32 keeps the digits that matter
             self._outputs -= training.y.mean()
             self._y = training.y - training.y.mean()
-        self._election = Election(self._outputs) if training.n_classes else None
+        self._election = Election(self._outputs) if training.performance in ("accuracy", "f1") else None
         self._importances = tree_importances(trees, scaled=True)
         self._row_weights = training.row_weights()
 

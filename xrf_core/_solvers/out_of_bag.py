@@ -1,56 +1,92 @@
-"""Performance on out-of-bag votes, and a smooth stand-in for it that has a gradient."""
+"""Performance on out-of-bag votes, and a smooth stand-in for it that has a gradient.
+
+Several forests over the same pool are handled at once. Each has its own tree weights and its own row weights.
+"""
 
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit
 
 from xrf_core._common import Array
 from xrf_core._training import performance
 
-_TEMPERATURE = 0.06  # a lead of this much probability counts as about three quarters right
+_TEMPERATURE = 0.17
+"""A lead of this share of the probabilities' usual distance from even counts as three quarters right. As it is
+a share, a forest that is merely less sure of itself scores the same, as it does in accuracy."""
+_AUC_STEPS, _AUC_TEMPERATURE = 48, 0.03
+"""For the smooth ROC AUC, each class's scores are put on a grid. The temperature is a share of their range."""
+_LEAST_MASS = 0.02
+"""Keeps a row with next to no out-of-bag weight from dominating a step."""
 _TINY = 1e-9
+LEAST_VOTE = 2 * _TINY
+"""A row with less out-of-bag weight than this has no prediction."""
 
 
 class OutOfBag:
     """Each row is predicted by the weighted trees that were grown without it."""
 
-    def __init__(self, outputs: Array, out_of_bag: Array, y: Array, row_weights: Array, metric: str) -> None:
-        self._shape, self._out_of_bag, self._metric = outputs.shape[1:], out_of_bag, metric
-        self._weights = row_weights / max(row_weights.sum(), 1e-300)
-        if metric == "r2":  # standardised, so that float32 keeps the digits that matter
-            mean = self._weights @ y
-            scale = np.sqrt(self._weights @ (y - mean) ** 2) or 1.0
-            outputs, y = ((outputs - mean) / scale).astype(np.float32), (y - mean) / scale
-        else:
-            self._truth = (np.arange(outputs.shape[1])[:, None] == y).astype(np.float32)
-        self._y, self._votes = y, (outputs * out_of_bag[:, None]).reshape(len(outputs), -1)
+    def __init__(self, votes: Array, out_of_bag: Array, y: Array, metric: str) -> None:
+        """`votes` is trees × outputs × rows, and 0 where `out_of_bag` is."""
+        self._shape, self._votes = votes.shape[1:], votes.reshape(len(votes), -1)
+        self._out_of_bag, self.y, self.metric = out_of_bag, y, metric
+        self._truth = (np.arange(votes.shape[1])[:, None] == y).astype(np.float32)
 
-    def _predict(self, weights: Array) -> tuple[Array, Array]:
+    def predict(self, weights: Array) -> tuple[Array, Array]:
+        """From forests × trees: forests × outputs × rows, and the weight that voted on each row."""
         weights = weights.astype(np.float32)
         mass = weights @ self._out_of_bag + np.float32(_TINY)
-        return (weights @ self._votes).reshape(self._shape) / mass, mass
+        return (weights @ self._votes).reshape(-1, *self._shape) / mass[:, None], mass
 
-    def score(self, weights: Array) -> float:
-        """The real metric, on the rows that some weighted tree has not seen."""
-        outputs, mass = self._predict(weights)
-        voted = self._weights * (mass > 2 * _TINY)
-        return float(performance(outputs[None], self._y, voted / max(voted.sum(), _TINY), self._metric)[0])
+    def scores(self, predicted: tuple[Array, Array], row_weights: Array) -> Array:
+        """Each forest's real metric, on those of its rows that some weighted tree has not seen."""
+        outputs, mass = predicted
+        voted = row_weights * (mass > LEAST_VOTE)
+        voted /= np.maximum(voted.sum(axis=1, keepdims=True), _TINY)
+        pairs = zip(outputs[:, None], voted, strict=True)
+        return np.concatenate([performance(forest, self.y, rows, self.metric) for forest, rows in pairs])
 
-    def gradient(self, weights: Array) -> Array:
-        """The derivative of the smooth performance by each tree's weight."""
-        outputs, mass = self._predict(weights)
-        # The floor keeps a row with next to no out-of-bag weight from dominating the step.
-        by_vote = (self._by_output(outputs) / np.maximum(mass, 0.02)).astype(np.float32)
-        return np.asarray(self._votes @ by_vote.ravel() - self._out_of_bag @ (by_vote * outputs).sum(axis=0))
+    def gradient(self, predicted: tuple[Array, Array], row_weights: Array) -> Array:
+        """Forests × trees: the derivative of the smooth performance by each weight. Row weights sum to 1."""
+        outputs, mass = predicted
+        by_output = self._by_output(outputs, row_weights[:, None].astype(np.float32))
+        by_vote = (by_output / np.maximum(mass, _LEAST_MASS)[:, None]).astype(np.float32, copy=False)
+        by_mass = (by_vote * outputs).sum(axis=1)
+        return np.asarray((self._votes @ by_vote.reshape(len(mass), -1).T - self._out_of_bag @ by_mass.T).T)
 
-    def _by_output(self, outputs: Array) -> Array:
-        if self._metric == "r2":
-            return np.asarray(-2 * self._weights * (outputs - self._y))
-        called = softmax(outputs / np.float32(_TEMPERATURE), axis=0)
-        by_call = self._truth * self._weights
-        if self._metric == "f1":
-            hits = (called * by_call).sum(axis=1, keepdims=True)
-            sizes = ((called + self._truth) @ self._weights)[:, None] + _TINY
-            by_call = 2 * (by_call - hits / sizes * self._weights) / sizes / len(called)
-        return np.asarray(called * (by_call - (called * by_call).sum(axis=0)) / _TEMPERATURE)
+    def _by_output(self, outputs: Array, row_weights: Array) -> Array:
+        if self.metric == "r2":  # the target's variance is 1
+            return np.asarray(-2 * row_weights * (outputs - self.y))
+        if self.metric == "roc_auc":
+            return _auc_slopes(outputs, self._truth * row_weights, (1 - self._truth) * row_weights)
+        leads = outputs - np.float32(1 / len(self._truth))
+        variance = (leads**2 * row_weights).sum(axis=(1, 2), keepdims=True) + np.float32(_TINY)
+        temperature = np.float32(_TEMPERATURE) * np.sqrt(variance)
+        called = np.exp((leads - leads.max(axis=1, keepdims=True)) / temperature)
+        called /= called.sum(axis=1, keepdims=True)
+        by_call = self._truth * row_weights
+        if self.metric == "f1":
+            hits = (called * by_call).sum(axis=2, keepdims=True)
+            sizes = ((called + self._truth) * row_weights).sum(axis=2, keepdims=True) + _TINY
+            by_call = 2 * (by_call - hits / sizes * row_weights) / sizes / len(self._truth)
+        by_lead = called * (by_call - (called * by_call).sum(axis=1, keepdims=True)) / temperature
+        by_scale = (by_lead * leads).sum(axis=(1, 2), keepdims=True)
+        return np.asarray(by_lead - by_scale * leads * row_weights / variance)
+
+
+def _auc_slopes(scores: Array, inside: Array, outside: Array) -> Array:
+    """The derivative of the mean, over pairs of a row in the class and one outside, of sigmoid(lead)."""
+    lowest, span = scores.min(axis=2, keepdims=True), np.ptp(scores, axis=2, keepdims=True) + 1e-6
+    n_curves = scores[..., 0].size
+    places = np.rint((scores - lowest) / span * (_AUC_STEPS - 1)).astype(int)
+    places += _AUC_STEPS * np.arange(n_curves).reshape(*scores.shape[:2], 1)
+    grid = np.linspace(0, 1 / _AUC_TEMPERATURE, _AUC_STEPS)
+    closeness = expit(grid[:, None] - grid) * expit(grid - grid[:, None]) / _AUC_TEMPERATURE
+    inside, outside = (side / (side.sum(axis=2, keepdims=True) + _TINY) for side in (inside, outside))
+    near_inside, near_outside = (
+        (
+            np.bincount(places.ravel(), side.ravel(), n_curves * _AUC_STEPS).reshape(n_curves, -1) @ closeness
+        ).take(places)
+        for side in (inside, outside)
+    )
+    return np.asarray((inside * near_outside - outside * near_inside) / span / scores.shape[1])

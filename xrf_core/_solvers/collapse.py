@@ -1,0 +1,31 @@
+"""Notices a forest that has given up nearly all that its trees could predict."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from xrf_core._common import Array
+from xrf_core._training import performance
+
+_SKILL_LEFT = 0.25
+"""A forest has collapsed if it keeps less than this share of an unsteered forest's lead over guessing."""
+_LEAST_SKILL = 0.1
+"""With a smaller lead than this there was nothing to lose."""
+
+
+def describe_collapse(outputs: Array, y: Array, weights: Array, metric: str) -> str | None:
+    """From the out-of-bag votes of the steered forest and of an unsteered one, as 2 × outputs × rows.
+
+    Classes count equally, so that a rare one cannot be lost unseen.
+    """
+    name, guessing = "R²", 0.0
+    if metric == "roc_auc":
+        name, guessing = "ROC AUC", 0.5
+    elif metric != "r2":
+        class_weights = np.bincount(y, weights)
+        name, guessing, metric = "balanced accuracy", 1 / np.count_nonzero(class_weights), "accuracy"
+        weights = weights / np.maximum(class_weights[y], 1e-300)
+    after, before = performance(outputs, y, weights / weights.sum(), metric)
+    if before - guessing < _LEAST_SKILL or after - guessing >= _SKILL_LEFT * (before - guessing):
+        return None
+    return f"its out-of-bag {name} is {after:z.2f}, where guessing gives {guessing:.2f} and unsteered trees {before:.2f}"
