@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,13 +11,14 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from common import show, timed
 from xaibench.data.catalogue import entry_named
 from xaibench.data.dataset import load_named
-from xrf_core import XRFClassifier, explainability_score, inverted_preferences, reliance
+from xrf_core import CollapseWarning, XRFClassifier, explainability_score, inverted_preferences, reliance
 
 # The last three are not in the XRF paper.
 DATASETS = [
@@ -77,17 +79,32 @@ def measure(name: str, seed: int) -> Iterator[dict[str, Any]]:
     plain, plain_seconds = timed(RandomForestClassifier(**SIZE, random_state=seed).fit, X, y)
     preferences = inverted_preferences(plain.feature_importances_)
     accuracy, relied = plain.score(X_test, y_test), explainability_score(preferences, reliance(plain, X_test))
+    f1 = f1_score(y_test, plain.predict(X_test), average="macro")
     for method, setting, model, seconds in rivals(X, y, preferences, seed):
         steered = explainability_score(preferences, reliance(model, X_test))
         yield {
             "data set": name,
+            "seed": seed,
             "method": method,
             "setting": setting,
             "loss": accuracy - model.score(X_test, y_test),
+            "F1 loss": f1 - f1_score(y_test, model.predict(X_test), average="macro"),
             "gain": steered - relied,
             "overstatement": model.explainability_score_ - steered if method == "gradient" else np.nan,
             "fits": seconds / plain_seconds,
         }
+
+
+def leads(runs: pd.DataFrame, means: pd.DataFrame) -> pd.DataFrame:
+    """Paired by split."""
+    allowed = means[means.loss <= ALLOWANCE].groupby(["data set", "method"], sort=False).gain.idxmax()
+    best = runs.set_index(["data set", "method", "setting"]).sort_index().loc[allowed.tolist()]
+    best = best.reset_index().pivot(index=["data set", "seed"], columns="method", values=["gain", "F1 loss"])
+    lead = (
+        (best.gain.gradient.fillna(0) - best.gain.LightGBM.fillna(0)).groupby("data set").agg(["mean", "sem"])
+    )
+    f1_lost = 100 * best["F1 loss"][["gradient", "LightGBM"]].groupby("data set").mean()
+    return lead.join(f1_lost.add_prefix("F1 points lost: ")).reset_index()
 
 
 def main() -> None:
@@ -96,10 +113,17 @@ def main() -> None:
     gains = means.gain.where(means.loss <= ALLOWANCE, 0).groupby(["data set", "method"], sort=False).max()
     gains = gains.unstack(sort=False).drop(columns="gradient, auto")
     auto = means.xs("gradient, auto", level="method").droplevel("setting")
-    gains = gains.assign(**{"auto: gain": auto.gain, "auto: points lost": 100 * auto.loss})
+    gains = gains.assign(
+        **{
+            "auto: gain": auto.gain,
+            "auto: points lost": 100 * auto.loss,
+            "auto: F1 points lost": 100 * auto["F1 loss"],
+        }
+    )
     totals = {"mean of the first six": gains[:6].mean(), "mean of the last three": gains[6:].mean()}
     table = pd.concat([gains, pd.DataFrame(totals).T]).map("{:z.2f}".format)
     show("Gain in the reliance cosine", table.reset_index(names="data set"))
+    show("The gradient solver's lead over LightGBM, each at its best setting", leads(runs, means))
     costs = runs.groupby(["method", "data set"], sort=False).fits.median().groupby("method", sort=False)
     show(
         "Fit time in plain forests, over data sets",
@@ -109,5 +133,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=CollapseWarning):
         main()

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from xrf_core._common import Array
 from xrf_core._forest import FOREST_PARAMETERS, STEERING_CONSTRAINTS, BaseXRF
 from xrf_core._sklearn_private import StrOptions, forest_constraints
+from xrf_core._training import CLASS_METRICS
 
 _CONSTRAINTS = STEERING_CONSTRAINTS | forest_constraints(FOREST_PARAMETERS)
 
@@ -72,7 +73,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
 
     _ordinary = RandomForestClassifier
     _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS | {
-        "performance": [StrOptions({"accuracy", "f1", "roc_auc"})],
+        "performance": [StrOptions(set(CLASS_METRICS))],
         "class_weight": [StrOptions({"balanced"}), dict, None],
     }
 

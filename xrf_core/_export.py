@@ -41,4 +41,4 @@ def to_ordinary(forest: Any, ordinary: Any) -> Any:
 def _scales(weights: Array) -> Array:
     """The weights, with a mean of exactly 1."""
     running = np.cumsum(weights)
-    return np.diff(np.round(running / running[-1] * len(weights) / _GRAIN), prepend=0) * _GRAIN
+    return np.asarray(np.diff(np.round(running / running[-1] * len(weights) / _GRAIN), prepend=0) * _GRAIN)

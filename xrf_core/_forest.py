@@ -159,7 +159,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         """This fitted forest as scikit-learn's own, for tools such as SHAP's `TreeExplainer` and skl2onnx.
 
         The predictions are the same, up to rounding. The tree weights move into the leaves, so one tree of
-        a classifier no longer gives probabilities, and the export's `feature_importances_` ignore the weights.
+        a classifier does not give probabilities, and the export's `feature_importances_` ignore the weights.
 
         Returns
         -------

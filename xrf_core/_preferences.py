@@ -47,7 +47,8 @@ def read_directions(given: Any, names: Sequence[Any] | None, n_features: int, n_
         raise ForestInputError(f"monotonic_cst takes -1, 0 or 1 for each feature; got {given!r}.")
     if directions.any() and n_classes > 2:
         raise ForestInputError(f"monotonic_cst needs a numeric target or two classes; there are {n_classes}.")
-    return directions.astype(np.int8) if directions.any() else None
+    # Not int8: for a classifier, scikit-learn would negate such an array in place, once a tree.
+    return directions.astype(int) if directions.any() else None
 
 
 def _position(key: Any, names: list[Any], n_features: int, parameter: str) -> int:

@@ -11,6 +11,8 @@ import numpy as np
 
 from xrf_core._common import Array
 
+CLASS_METRICS = ("accuracy", "f1", "roc_auc")
+
 
 @dataclass(frozen=True)
 class Training:
@@ -30,7 +32,7 @@ class Training:
 
     @cached_property
     def centre(self) -> float:
-        """With `spread`, it standardises a regression's outputs, so that float32 keeps the digits that matter."""
+        """With `spread`, it standardises a regression, so that float32 keeps the digits that matter."""
         return 0.0 if self.n_classes else float(self.row_weights() @ self.y)
 
     @cached_property

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from xrf_core._importances import forest_importances
 
 __all__ = ["plot_importances", "plot_trade_off"]
 
 _STEERED, _PLAIN, _CHOSEN = "#0072B2", "#999999", "#D55E00"
+_MARKER_REACH = 4.5  # points
+_LABEL_PLACES = [(right, up * far) for far in (5, 14, 23) for up in (1, -1) for right in (4, -4)]
 
 
 def plot_trade_off(
@@ -21,24 +24,27 @@ def plot_trade_off(
     plain: Mapping[str, float] | None = None,
     chosen: Mapping[str, float] | None = None,
     performance: str = "held-out performance",
+    max_loss: float | None = None,
 ) -> Figure:
     """Performance against XS and against reliance.
 
     Parameters
     ----------
     table
-        What `AlphaPath.evaluate` gives.
+        What `AlphaPath.evaluate` gives. Its intervals are drawn, if it has them.
     plain, chosen
         Single forests to mark, by the same keys as the table's columns.
     performance
         The label of the vertical axis.
+    max_loss
+        Draws a line this far below the plain forest.
 
     Returns
     -------
     Figure
         A matplotlib figure.
     """
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    figure = Figure(figsize=(9, 4.2), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     names = {
         "xs": "XS (preferences and importances)",
@@ -46,12 +52,10 @@ def plot_trade_off(
     }
     for axes, (column, name) in zip(panels, names.items(), strict=True):
         axes.plot(table[column], table.performance, "o-", color=_STEERED, label="XRF, by α")
-        points = table[[column, "performance"]].to_numpy()
-        spans, last = np.ptp(points, axis=0) + 1e-12, np.array([np.inf, np.inf])
-        for alpha, point in zip(table.alpha, points, strict=True):
-            if (np.abs(point - last) / spans).max() > 0.07:  # a label too near the last is unreadable
-                axes.annotate(f"{alpha:g}", tuple(point), xytext=(5, 5), textcoords="offset points", size=8)
-                last = point
+        if "low" in table:
+            axes.vlines(table[column], table.low, table.high, color=_STEERED, alpha=0.3, label="95% interval")
+        if plain is not None and max_loss is not None:
+            axes.axhline(plain["performance"] - max_loss, color=_PLAIN, linestyle="--", label="allowed loss")
         for label, mark, style in (("plain forest", plain, "s"), ("chosen", chosen, "D")):
             if mark is not None:
                 colour = _PLAIN if mark is plain else _CHOSEN
@@ -60,8 +64,34 @@ def plot_trade_off(
         axes.margins(0.1)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel(performance)
-    panels[0].legend(frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=5)
+    figure.draw_without_rendering()
+    for axes, column in zip(panels, names, strict=True):
+        _label_points(axes, table.alpha.tolist(), table[[column, "performance"]].to_numpy())
     return figure
+
+
+def _label_points(axes: Any, alphas: list[float], points: Any) -> None:
+    """Points that touch share a label. Each takes the first place that is clear of labels and markers."""
+    on_page, reach = axes.transData.transform(points), _MARKER_REACH * axes.figure.dpi / 72
+    markers = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() != "None"])
+    taken = [Bbox([centre - reach, centre + reach]) for centre in axes.transData.transform(markers)]
+    starts = [0]
+    for position in range(1, len(points)):
+        if np.linalg.norm(on_page[position] - on_page[starts[-1]]) > 2 * reach:
+            starts.append(position)
+    for first, end in zip(starts, [*starts[1:], len(points)], strict=True):
+        text = f"{alphas[first]:g}" + (f"–{alphas[end - 1]:g}" if end > first + 1 else "")
+        for right, up in _LABEL_PLACES:
+            sides = {"ha": "left" if right > 0 else "right", "va": "bottom" if up > 0 else "top"}
+            label = axes.annotate(
+                text, points[first], (right, up), textcoords="offset points", size=8, **sides
+            )
+            if not (extent := label.get_window_extent()).count_overlaps(taken):
+                taken.append(extent)
+                label.set_in_layout(False)
+                break
+            label.remove()
 
 
 def plot_importances(before: Any, after: Any, n: int = 15) -> Figure:

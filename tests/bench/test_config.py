@@ -126,7 +126,7 @@ def test_init_writes_a_config_that_runs_and_overwrites_nothing():
     )
     bench("init", "my loans.csv", "--target", "housing")
     assert load_config(Path("my loans.yaml")).dataset[0].types["no: #1"] == "number"
-    assert "29 jobs" in bench("run", "my loans.yaml", "--dry-run").stdout
+    assert "32 jobs" in bench("run", "my loans.yaml", "--dry-run").stdout
     assert "exists already" in refused("init", "my loans.csv", "--target", "housing")
     bench("init")
     assert load_config(Path("experiment.yaml")).dataset[0].path == "my_table.csv"

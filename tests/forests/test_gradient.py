@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.inspection import permutation_importance
 
 from samples import bundled
 from xrf_core import XRFClassifier, XRFRegressor, as_distribution, plots
-from xrf_core._solvers.out_of_bag import _TEMPERATURE, OutOfBag
+from xrf_core._solvers.out_of_bag import _AUC_TEMPERATURE, _TEMPERATURE, OutOfBag
 
 SWAP = {"signal": -1, "twin": 1}
 
@@ -43,22 +43,35 @@ def test_it_moves_what_the_predictions_hang_on(kind):
     np.testing.assert_allclose(steered.feature_importances_, used / used.sum())
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "f1", "r2"])
+@pytest.mark.parametrize("metric", ["accuracy", "f1", "r2", "roc_auc"])
 def test_the_out_of_bag_gradient_equals_finite_differences(metric):
     rng = np.random.default_rng(0)
     outputs = rng.dirichlet([9, 9, 9], (12, 60)).transpose(0, 2, 1)[:, : 1 if metric == "r2" else 3]
     out_of_bag, y = rng.random((12, 60)) < 0.7, rng.integers(3, size=60)
+    weights, truth = np.full(12, 1 / 12), np.eye(3, dtype=bool)[y].T
 
-    def smooth(weights):
-        votes = np.einsum("t,tr,tcr->cr", weights, out_of_bag, outputs) / (weights @ out_of_bag)
+    def voted(weights):
+        return np.einsum("t,tr,tcr->cr", weights, out_of_bag, outputs) / (weights @ out_of_bag)
+
+    def smooth(moved):
+        votes = voted(moved)
         if metric == "r2":
-            return 1 - ((votes[0] - y) ** 2).mean() / y.var()
-        called, truth = softmax(votes / _TEMPERATURE, axis=0), np.eye(3)[y].T
+            return 1 - ((votes[0] - y) ** 2).mean()
+        if metric == "roc_auc":
+            scores = votes / np.ptp(voted(weights), axis=1, keepdims=True) / _AUC_TEMPERATURE
+            return np.mean([expit(s[t][:, None] - s[~t]).mean() for s, t in zip(scores, truth, strict=True)])
+        called = softmax(votes / (_TEMPERATURE * np.sqrt(((votes - 1 / 3) ** 2).sum() / 60)), axis=0)
         hits = (called * truth).sum(axis=1)
         return hits.sum() / 60 if metric == "accuracy" else (2 * hits / (called + truth).sum(axis=1)).mean()
 
-    judge, weights = OutOfBag(outputs, out_of_bag * 1.0, y, np.ones(60), metric), np.full(12, 1 / 12)
-    assert judge.gradient(weights) == pytest.approx(approx_fprime(weights, smooth), abs=1e-4)
+    judge, expected = (
+        OutOfBag(outputs * out_of_bag[:, None], out_of_bag * 1.0, y, metric),
+        approx_fprime(weights, smooth),
+    )
+    gradient = judge.gradient(judge.predict(weights[None]), np.full((1, 60), 1 / 60))[0]
+    assert gradient == pytest.approx(
+        expected, abs=np.abs(expected).max() * (0.1 if metric == "roc_auc" else 0.001)
+    )
 
 
 def test_auto_spends_the_allowance_and_no_more():

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xrf_core._common import Array
+from xrf_core._solvers.collapse import describe_collapse
 from xrf_core._solvers.gradient import GradientSolver
 from xrf_core._solvers.pool import ORDINARY
 from xrf_core._training import Solution
@@ -22,6 +23,8 @@ _SETTLED = 0.1
 """The even weights at the start are steered themselves. Below this α, the loss may still be falling."""
 _NEIGHBOURS = 2
 """A step's loss is averaged with that of this many on either side, as one alone may be luck."""
+_SKILL_KEPT = 0.5
+"""Whatever the allowance, the forest keeps this share of an unsteered one's lead over guessing."""
 _HOPELESS = 0.04
 """The ascent ends when the loss is this far past the allowance."""
 
@@ -32,6 +35,7 @@ class _Step:
     weights: Array
     xs: float
     loss: float
+    collapsed: bool
 
 
 def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, float, float]:
@@ -46,25 +50,36 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
     fitted_on, scored_on = (
         np.vstack([fold >= 0, rows]) * solver.row_weights for rows in (~held_out, held_out)
     )
-    ordinary = solver.nursery.grow([ORDINARY])
+    ordinary = solver.grower.grow([ORDINARY])
     judge, even = solver.judge_of(ordinary), np.full(len(ordinary.trees), 1 / len(ordinary.trees))
-    baselines = judge.scores(judge.predict(np.tile(even, (len(scored_on), 1))), scored_on)
+    unsteered = judge.predict(np.tile(even, (len(scored_on), 1)))
+    baselines = judge.scores(unsteered, scored_on)
+
+    def has_collapsed(outputs: Array) -> bool:
+        """If one class is common, always predicting it may be within the allowance."""
+        both = np.array([(outputs[1:] * held_out[:, None]).sum(axis=0), unsteered[0][0]])
+        return bool(describe_collapse(both, judge.y, solver.row_weights, judge.metric, _SKILL_KEPT))
 
     ascent, steps = solver.start(fitted_on), list[_Step]()
     for alpha in _ALPHAS:
         ascent.step(alpha, _RATE)
         weights = ascent.pruned()[0]
         losses = baselines - solver.judge.scores(ascent.predicted, scored_on)
-        steps.append(_Step(alpha, weights, ascent.xs(weights), losses.mean()))
+        steps.append(
+            _Step(alpha, weights, ascent.xs(weights), losses.mean(), has_collapsed(ascent.predicted[0]))
+        )
         if alpha > _SETTLED and steps[-1].loss > max_loss + _HOPELESS:
             break
     window = np.ones(2 * _NEIGHBOURS + 1)
     losses = np.convolve(
         np.pad([step.loss for step in steps], _NEIGHBOURS, "edge"), window / len(window), "valid"
     )
-    allowed = [(step, loss) for step, loss in zip(steps, losses, strict=True) if loss <= max_loss]
-    for step, loss in sorted(allowed, key=lambda pair: -pair[0].xs):
-        # If one class is common, always predicting it may be within the allowance.
-        if not solver.collapse(step.weights):
-            return solver.solution(step.weights), float(f"{step.alpha:.2g}"), float(loss)
-    return Solution([solver.nursery.estimator(tree) for tree in ordinary.trees], even), 0.0, 0.0
+    allowed = [
+        (step, loss)
+        for step, loss in zip(steps, losses, strict=True)
+        if loss <= max_loss and not step.collapsed
+    ]
+    if not allowed:
+        return Solution([solver.grower.estimator(tree) for tree in ordinary.trees], even), 0.0, 0.0
+    best, loss = max(allowed, key=lambda pair: pair[0].xs)
+    return solver.solution(best.weights), float(f"{best.alpha:.2g}"), float(loss)

@@ -7,13 +7,15 @@ import numpy as np
 from xrf_core._common import Array
 from xrf_core._training import performance
 
-_SKILL_LEFT = 0.25
+COLLAPSED = 0.25
 """A forest has collapsed if it keeps less than this share of an unsteered forest's lead over guessing."""
-_LEAST_SKILL = 0.1
+_LEAST_SKILL = 0.05
 """With a smaller lead than this there was nothing to lose."""
 
 
-def describe_collapse(outputs: Array, y: Array, weights: Array, metric: str) -> str | None:
+def describe_collapse(
+    outputs: Array, y: Array, weights: Array, metric: str, least_share: float
+) -> str | None:
     """From the out-of-bag votes of the steered forest and of an unsteered one, as 2 × outputs × rows.
 
     Classes count equally, so that a rare one cannot be lost unseen.
@@ -26,6 +28,9 @@ def describe_collapse(outputs: Array, y: Array, weights: Array, metric: str) -> 
         name, guessing, metric = "balanced accuracy", 1 / np.count_nonzero(class_weights), "accuracy"
         weights = weights / np.maximum(class_weights[y], 1e-300)
     after, before = performance(outputs, y, weights / weights.sum(), metric)
-    if before - guessing < _LEAST_SKILL or after - guessing >= _SKILL_LEFT * (before - guessing):
+    if before - guessing < _LEAST_SKILL or after - guessing >= least_share * (before - guessing):
         return None
-    return f"its out-of-bag {name} is {after:z.2f}, where guessing gives {guessing:.2f} and unsteered trees {before:.2f}"
+    return (
+        f"its out-of-bag {name} is {after:z.2f}, where guessing gives {guessing:.2f} and unsteered trees "
+        f"{before:.2f}"
+    )

@@ -8,9 +8,9 @@ import numpy as np
 
 from xrf_core._common import Array
 from xrf_core._solvers.ascent import Ascent
-from xrf_core._solvers.collapse import describe_collapse
+from xrf_core._solvers.collapse import COLLAPSED, describe_collapse
 from xrf_core._solvers.out_of_bag import LEAST_VOTE, OutOfBag
-from xrf_core._solvers.pool import GRADES, Nursery, Pool
+from xrf_core._solvers.pool import GRADES, Grower, Pool
 from xrf_core._training import Solution, Training
 
 _STEPS, _STEPS_AFTER_PRUNING = 50, 25
@@ -22,9 +22,9 @@ class GradientSolver:
 
     def __init__(self, training: Training, forest: dict[str, Any], seed: int) -> None:
         self._training, self._n_kept = training, forest["n_estimators"]
-        self.nursery = Nursery(training, forest, np.random.default_rng(seed))
-        self.row_weights = training.row_weights(self.nursery.judged)
-        self.pool = self.nursery.grow(GRADES)
+        self.grower = Grower(training, forest, np.random.default_rng(seed))
+        self.row_weights = training.row_weights(self.grower.judged)
+        self.pool = self.grower.grow(GRADES)
         self.judge = self.judge_of(self.pool)
         self._importances = np.array([tree.importances() for tree in self.pool.trees])
         self._importances /= max(self._importances.sum(axis=1).mean(), 1e-300)
@@ -46,18 +46,22 @@ class GradientSolver:
 
     def judge_of(self, pool: Pool) -> OutOfBag:
         training = self._training
-        y = training.y[self.nursery.judged]
+        y = training.y[self.grower.judged]
         y = y if training.n_classes else (y - training.centre) / training.spread
         return OutOfBag(pool.votes, pool.out_of_bag, y, training.performance)
 
-    def collapse(self, weights: Array) -> str | None:
+    def _collapse(self, weights: Array) -> str | None:
         """In words, how the forest with these weights has lost its use; None if it has not."""
         unsteered = self.pool.grades == 0
         outputs, mass = self.judge.predict(np.array([weights, unsteered / unsteered.sum()]))
         voted = self.row_weights * (mass > LEAST_VOTE).all(axis=0)
-        return describe_collapse(outputs, self.judge.y, voted, self.judge.metric) if voted.any() else None
+        return (
+            describe_collapse(outputs, self.judge.y, voted, self.judge.metric, COLLAPSED)
+            if voted.any()
+            else None
+        )
 
     def solution(self, weights: Array) -> Solution:
         kept = np.flatnonzero(weights)
-        trees = [self.nursery.estimator(self.pool.trees[i]) for i in kept]
-        return Solution(trees, weights[kept], collapse=self.collapse(weights))
+        trees = [self.grower.estimator(self.pool.trees[i]) for i in kept]
+        return Solution(trees, weights[kept], collapse=self._collapse(weights))

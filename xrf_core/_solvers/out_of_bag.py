@@ -12,10 +12,10 @@ from xrf_core._common import Array
 from xrf_core._training import performance
 
 _TEMPERATURE = 0.17
-"""A lead of this share of the probabilities' usual distance from even counts as three quarters right. As it is
-a share, a forest that is merely less sure of itself scores the same, as it does in accuracy."""
+"""A lead of this share of the probabilities' usual distance from even counts as three quarters right. So a
+forest that is merely less sure of itself scores the same, as it does in accuracy."""
 _AUC_STEPS, _AUC_TEMPERATURE = 48, 0.03
-"""For the smooth ROC AUC, each class's scores are put on a grid. The temperature is a share of their range."""
+"""For the smooth ROC AUC, a class's scores are put on a grid. The temperature is a share of their range."""
 _LEAST_MASS = 0.02
 """Keeps a row with next to no out-of-bag weight from dominating a step."""
 _TINY = 1e-9

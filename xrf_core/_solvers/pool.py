@@ -59,7 +59,7 @@ class Pool:
     """Trees × judged rows: 1 where the tree was grown without the row."""
 
 
-class Nursery:
+class Grower:
     """Grows pools. `forest` holds the arguments of the ordinary forest that they replace."""
 
     def __init__(self, training: Training, forest: dict[str, Any], rng: np.random.Generator) -> None:
@@ -76,7 +76,11 @@ class Nursery:
             leaning = leaning - leaning.mean()
         self._avoided = np.maximum(-leaning, 0) / max(-leaning.min(), 1e-300)
         # With nothing preferred, there is no reason to hold a neutral feature back.
-        self._unpreferred = 1 - np.maximum(leaning, 0) / leaning.max() if leaning.max() > 0 else 0 * leaning
+        self._hideable = 1 - np.maximum(leaning, 0) / leaning.max() if leaning.max() > 0 else 0 * leaning
+        self._held_back = self._hideable
+        if training.similarity == "cross_entropy":
+            # It wants some use of every feature. So none is held back, and any may be hidden from a tree.
+            self._held_back, self._hideable = 0 * leaning, (1 + self._hideable) / 3
         self.judged = self._judged_rows()
         """The training rows on which performance is judged: all, or a sample of a large table."""
 
@@ -140,8 +144,8 @@ class Nursery:
         )
 
     def _draw_factors(self, grade: Grade, rng: np.random.Generator) -> Array:
-        factors = (grade.avoided or 1) ** self._avoided * grade.neutral**self._unpreferred
-        seen = (1 - self._avoided * (grade.avoided == 0)) * (1 - grade.hide_neutral * self._unpreferred)
+        factors = (grade.avoided or 1) ** self._avoided * grade.neutral**self._held_back
+        seen = (1 - self._avoided * (grade.avoided == 0)) * (1 - grade.hide_neutral * self._hideable)
         visible = rng.random(len(seen)) < seen
         if not visible.any():
             visible[np.lexsort((rng.random(len(seen)), seen))[-1]] = True

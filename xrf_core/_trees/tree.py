@@ -38,7 +38,7 @@ class GrownTree:
 
 
 def best_first(nodes: Array, scores: Array, n_leaves: int) -> tuple[Array, Array]:
-    """The tree that splitting the best leaf, until there are `n_leaves`, gives; and its nodes' old numbers."""
+    """Split the best leaf until there are `n_leaves`. Gives those nodes, and their old numbers."""
     is_split, leaves = np.zeros(len(nodes), bool), [(0.0, 0)]
     while leaves and n_leaves > 1:
         node = nodes[position := heapq.heappop(leaves)[1]]

@@ -23,14 +23,20 @@ from xaibench.io.terminal import say, show_table
     type=click.FloatRange(0),
     default=0.02,
     show_default=True,
-    help="The accuracy, F1 or R² that auto may give up.",
+    help="The performance that auto may give up.",
 )
 @click.option(
     "--performance",
-    type=click.Choice(["accuracy", "f1"]),
+    type=click.Choice(["accuracy", "f1", "roc_auc"]),
     default="accuracy",
     show_default=True,
     help="What to keep up for classes; f1 protects a rare class.",
+)
+@click.option(
+    "--rising", multiple=True, metavar="COLUMN", help="The prediction may only rise with it; repeatable."
+)
+@click.option(
+    "--falling", multiple=True, metavar="COLUMN", help="The prediction may only fall with it; repeatable."
 )
 @click.option("--solver", type=click.Choice(["gradient", "genetic"]), default="gradient", show_default=True)
 @click.option("--trees", type=click.IntRange(1), default=100, show_default=True)
@@ -59,7 +65,17 @@ def fit(data: str, **options: Any) -> None:
 
     same = {
         name: options[name]
-        for name in ("prefer", "avoid", "seed", "max_loss", "solver", "max_depth", "performance")
+        for name in (
+            "prefer",
+            "avoid",
+            "rising",
+            "falling",
+            "seed",
+            "max_loss",
+            "solver",
+            "max_depth",
+            "performance",
+        )
     }
     comparison = compare(dataset, alpha=alpha, n_estimators=options["trees"], n_jobs=options["jobs"], **same)
     forest, split = comparison.forest, comparison.split
@@ -71,6 +87,8 @@ def fit(data: str, **options: Any) -> None:
             f"{forest.max_loss:g} is allowed."
         )
     say(f"Trained on {len(split.X_train):,} rows; measured on {len(split.X_test):,} others.\n")
+    if split.classifies and (options["rising"] or options["falling"]):
+        say(f"--rising and --falling are about the probability of {forest.classes_.tolist()[-1]!r}.\n")
     show_table(comparison.performance())
     for caution in comparison.cautions():
         say(f"{caution}\n")
@@ -80,6 +98,8 @@ def fit(data: str, **options: Any) -> None:
         "wishes."
     )
     if options["avoid"]:
+        for sentence in comparison.stand_ins():
+            say(sentence)
         say("Other columns may stand in for an avoided one, so this is no fairness guarantee.")
     if options["save"]:
         save_model(forest, options["save"])

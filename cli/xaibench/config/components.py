@@ -114,6 +114,11 @@ class ModelSpec(Sweepable):
 
     tuning_rows: Count | None = None
     """The most rows on which the SVM's settings are searched."""
+    without: list[str] = []
+    """Columns that the model does not see."""
+
+    def identity(self) -> dict[str, Any]:
+        return {key: value for key, value in super().identity().items() if key != "without" or value}
 
 
 class MethodSpec(Sweepable):

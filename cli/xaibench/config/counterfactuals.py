@@ -90,6 +90,8 @@ class Counterfactuals(ConfigSection):
     """And under these models, which are trained on the same rows."""
     metrics: Several[_Metric] | None = None
     """Further measures of the answers: built-in names, or import paths of functions."""
+    test_size: Annotated[float, Field(gt=0, le=0.5)] | None = None
+    """A share of the rows is kept from training too, and each model's accuracy or R² is measured on it."""
     repeats: Count = 1
     time_limit: Seconds = 900
     """Seconds for one search."""

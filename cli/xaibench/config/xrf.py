@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import (
+    Field,
+    PlainSerializer,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from xaibench.config.components import SolverSpec
 from xaibench.config.fields import (
@@ -24,8 +31,22 @@ BuiltInSolver = Literal["genetic", "gradient"]
 Baseline = Literal["plain", "dropped"]
 Similarity = Literal["cosine", "unit_cosine", "cross_entropy"]
 Normalization = Literal["softmax", "absolute"]
-Performance = Literal["accuracy", "f1"]
+Performance = Literal["accuracy", "f1", "roc_auc"]
 Ties = Literal["strongest", "weakest", "within_noise"]
+AUTO_SOLVER = "gradient_auto"
+"""In the tables, the gradient solver with alpha: auto."""
+_SMALL_ALPHAS = [0.05, 0.1, 0.2]
+
+
+def _number_or_auto(value: Any, as_number: ValidatorFunctionWrapHandler) -> Any:
+    return value if value == "auto" else as_number(value)
+
+
+_Alpha = Annotated[
+    Amount,
+    WrapValidator(_number_or_auto, json_schema_input_type=Amount | Literal["auto"]),
+    PlainSerializer(lambda alpha: alpha),
+]
 _Solver = Annotated[SolverSpec, shorthand(lambda name: {"name": name}, BuiltInSolver | str | SolverSpec)]
 
 
@@ -93,9 +114,15 @@ def _grid(value: Any) -> Any:
 
 
 class Xrf(ConfigSection):
-    alphas: Several[Amount] = [0.5, 1.0, 2.0]
-    gradient_alphas: list[Amount] = []
-    """Further values for the gradient solver alone, which steers far harder at the same alpha."""
+    alphas: Several[_Alpha] = [0.5, 1.0, 2.0]
+    """auto is for the gradient solver: it steers as far as max_loss allows."""
+    gradient_alphas: list[_Alpha] = []
+    """Further values for the gradient solver alone, which steers far harder at the same alpha.
+
+    If neither list is given, these are 0.05, 0.1 and 0.2.
+    """
+    max_loss: Amount = 0.02
+    """The performance that auto may give up."""
     preferences: Literal["invert"] | dict[str, Annotated[float, Field(allow_inf_nan=False)]] = "invert"
     """The paper's inverted scheme, or a weight for some columns: positive prefers, negative avoids."""
     solvers: Several[_Solver] = [SolverSpec(name="gradient")]
@@ -113,6 +140,32 @@ class Xrf(ConfigSection):
     repeats: Count = 1
     time_limit: Seconds = 3600
     """Seconds for one job: a forest at every alpha, or a part of the grid search."""
+
+    def numbers_for(self, solver: str) -> tuple[float, ...]:
+        """The values of alpha at which a solver runs, without auto."""
+        numbers = [alpha for alpha in self.alphas if not isinstance(alpha, str)]
+        further = [alpha for alpha in self.gradient_alphas if not isinstance(alpha, str)]
+        return tuple(sorted({*numbers, *further}) if solver == "gradient" else numbers)
+
+    @property
+    def has_auto(self) -> bool:
+        gradient = any(spec.name == "gradient" for spec in self.solvers)
+        return gradient and any(isinstance(alpha, str) for alpha in (*self.alphas, *self.gradient_alphas))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _small_alphas_by_default(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.keys() & {"alphas", "gradient_alphas"}:
+            return given | {"gradient_alphas": _SMALL_ALPHAS}
+        return given
+
+    @model_validator(mode="after")
+    def _auto_is_for_gradient(self) -> Self:
+        if any(isinstance(alpha, str) for alpha in self.alphas) and not self.has_auto:
+            raise ValueError("alphas has auto, which only the gradient solver takes. Add it to solvers.")
+        if not self.numbers_for("genetic") and any(spec.name != "gradient" for spec in self.solvers):
+            raise ValueError("Only the gradient solver takes auto. Add a number to alphas for the others.")
+        return self
 
     @field_validator("preferences", mode="before")
     @classmethod

@@ -89,7 +89,7 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
         result = {
             "accuracy": metrics.accuracy_score(y, predicted),
             "f1": metrics.f1_score(y, predicted, average="macro"),
-        }
+        } | _roc_auc(forest, X, y)
     else:
         result = {"r2": metrics.r2_score(y, predicted)}
     vectors = np.zeros((3, len(signed)))
@@ -106,6 +106,15 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
         "reliance": explainability_score(signed, vectors[2]),
         **dict(zip(names, vectors.round(8).tolist(), strict=True)),
     }
+
+
+def _roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
+    """Of a forest that was fitted for it: the mean over the classes in `y`, each against the rest."""
+    if getattr(forest, "performance", None) != "roc_auc" or y.nunique() < 2:
+        return {}
+    by_class = zip(forest.classes_, forest.predict_proba(X).T, strict=True)
+    areas = [metrics.roc_auc_score(y == label, scores) for label, scores in by_class if (y == label).any()]
+    return {"roc_auc": float(np.mean(areas))}
 
 
 def _importances(forest: Any, n_features: int, scaled: bool) -> Any:

@@ -13,6 +13,7 @@ class BuiltInModel:
     settings: dict[str, Any] = field(default_factory=dict)
     scaler: str | None = None
     """For a model that needs its input scaled."""
+    reads_text: bool = False
 
 
 _MIN_MAX, _STANDARD = "sklearn.preprocessing:MinMaxScaler", "sklearn.preprocessing:StandardScaler"
@@ -33,5 +34,8 @@ MODELS = {
         "sklearn.neural_network:MLPRegressor",
         {"max_iter": 300},
         _STANDARD,
+    ),
+    "xrf": BuiltInModel(
+        "xrf_core:XRFClassifier", "xrf_core:XRFRegressor", {"alpha": "auto"}, reads_text=True
     ),
 }

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, RandomizedSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from baycon_core import StatedModel
 from xaibench.config.components import ModelSpec
@@ -59,7 +59,10 @@ def train_model(
     estimator = make_estimator(spec, imported, task, seed)
     scaler = None if imported or not (path := MODELS[spec.name].scaler) else resolve_name(path)
     model = estimator
-    steps = [] if isinstance(estimator, Pipeline) else _preparation(X, scaler)
+    if isinstance(estimator, Pipeline) or (not imported and MODELS[spec.name].reads_text):
+        steps = _leaving_out(X, spec.without, number_levels=not imported)
+    else:
+        steps = _preparation(X, scaler, spec.without)
     if steps:
         model = Pipeline([*steps, ("model", estimator)])
     if scaler is not None and task == "regression":
@@ -105,12 +108,30 @@ def explainable(model: Any) -> Any:
     )
 
 
-def _preparation(X: pd.DataFrame, scaler: Any) -> list[tuple[str, Any]]:
+def _leaving_out(X: pd.DataFrame, without: list[str], number_levels: bool) -> list[tuple[str, Any]]:
+    """The other columns keep their names. Levels are numbered as an XRF would number them itself."""
+    if not without:
+        return []
+    text = _text_columns(X.drop(columns=without)) if number_levels else []
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=float("nan"))
+    parts = [("without", "drop", without), *([("levels", encoder, text)] if text else [])]
+    step = ColumnTransformer(parts, remainder="passthrough", verbose_feature_names_out=False)
+    return [("choose", step.set_output(transform="pandas"))]
+
+
+def _text_columns(X: pd.DataFrame) -> list[str]:
+    return [name for name, column in X.items() if column.dtype.kind not in "iufb"]
+
+
+def _preparation(X: pd.DataFrame, scaler: Any, without: list[str]) -> list[tuple[str, Any]]:
     """Text columns are one-hot encoded. Numbered categories stay numbers, as in the BayCon protocol."""
     steps: list[tuple[str, Any]] = []
-    if text := [name for name, column in X.items() if column.dtype.kind not in "iufb"]:
+    parts: list[tuple[str, Any, list[str]]] = [("without", "drop", without)] if without else []
+    if text := _text_columns(X := X.drop(columns=without)):
         encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=_MAX_LEVELS)
-        steps.append(("encode", ColumnTransformer([("levels", encoder, text)], remainder="passthrough")))
+        parts.append(("levels", encoder, text))
+    if parts:
+        steps.append(("encode", ColumnTransformer(parts, remainder="passthrough")))
     if scaler is not None and X.drop(columns=text).isna().any(axis=None):
         steps.append(("impute", SimpleImputer(strategy="median")))
     return steps if scaler is None else [*steps, ("scale", scaler())]

@@ -11,7 +11,9 @@ from xaibench.io.formatting import NOTHING
 from xaibench.report.counterfactuals import tables as search_tables
 from xaibench.report.counterfactuals.comparison import comparisons
 from xaibench.report.counterfactuals.figures import candidates, score_comparison
+from xaibench.report.counterfactuals.models import recourse_by_model
 from xaibench.report.counterfactuals.sweeps import sweep_figures
+from xaibench.report.forests import collapse
 from xaibench.report.forests import tables as forest_tables
 from xaibench.report.forests.figures import forest_figures
 from xaibench.report.parts import Plot, Section, Table
@@ -23,7 +25,7 @@ _COUNTERFACTUALS = (
 )
 _FORESTS = (
     "A forest is steered towards preferred features with strength α. plain is an ordinary forest, and "
-    "dropped is one without the avoided columns."
+    "dropped is one without the avoided columns. gradient_auto chooses α itself."
 )
 _MAX_PROBLEMS = 30
 
@@ -36,7 +38,7 @@ def build_report(
     summaries: list[Table | Plot] = [_problems(results)]
     sections = list(studies)
     if searches:
-        summaries += comparisons(results)
+        summaries += [*recourse_by_model(results), *comparisons(results)]
         sections.append(_counterfactuals(results))
     if forests:
         summaries.append(forest_tables.overview(results))
@@ -82,6 +84,8 @@ def _cautions(results: Results) -> Iterator[str]:
             f"{', '.join(priced)}: costs are the config's own, and 'best F' stands for 1 / (1 + the least "
             "cost)."
         )
+    if len(results.table("xrf_runs")):
+        yield from collapse.cautions(results)
     for copy, original in results.copies.items():
         yield f"{copy} holds the same jobs as {original}, so it is left out."
 

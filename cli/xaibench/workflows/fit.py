@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from xaibench.data.split import Split, make_split
 from xaibench.errors import BadInput
 from xaibench.io.formatting import number
 from xaibench.registry.forests import make_forest, measure
+from xaibench.workflows.stand_ins import stand_ins
+from xrf_core import CollapseWarning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,7 +24,14 @@ if TYPE_CHECKING:
 _TEST_SHARE = 0.2
 _MAX_FEATURES = 15
 _NEGLECT = 0.05
-_TITLES = {"accuracy": "accuracy", "f1": "macro F1", "r2": "R²", "xs_unscaled": "XS", "reliance": "reliance"}
+_TITLES = {
+    "accuracy": "accuracy",
+    "f1": "macro F1",
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "xs_unscaled": "XS",
+    "reliance": "reliance",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class ForestComparison:
     split: Split
     plain: Any
     forest: Any
+    warned: tuple[str, ...] = ()
 
     @cached_property
     def _measured(self) -> dict[str, dict[str, Any]]:
@@ -38,6 +49,10 @@ class ForestComparison:
             name: measure(fitted, self.split, np.ones(len(signed), bool), signed, "cosine")
             for name, fitted in forests.items()
         }
+
+    @property
+    def _metric(self) -> str:
+        return getattr(self.forest, "performance", "r2")
 
     def performance(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -53,7 +68,7 @@ class ForestComparison:
         forest, (before, after) = self.forest, self._measured.values()
         if not forest.preferences_.any():
             return []
-        metric, cautions = getattr(forest, "performance", "r2"), []
+        metric, cautions = self._metric, list(self.warned)
         if forest.alpha == "auto" and forest.alpha_ == 0:
             return ["No steering fits the allowance, so this is an ordinary forest. Raise --max-loss."]
         if forest.alpha == "auto" and (lost := before[metric] - after[metric]) > forest.max_loss:
@@ -76,33 +91,55 @@ class ForestComparison:
         weight = np.maximum(before["importance_unscaled"], after["importance_unscaled"]) + (signed != 0)
         return table.iloc[np.argsort(-weight, kind="stable")[: max(_MAX_FEATURES, np.count_nonzero(signed))]]
 
+    def stand_ins(self) -> list[str]:
+        X = self.split.X_train
+        before, after = (
+            pd.Series(each["importance_unscaled"], X.columns) for each in self._measured.values()
+        )
+        return list(stand_ins(X, list(X.columns[self.forest.preferences_ < 0]), before, after))
+
     def trade_off(self) -> Figure:
         from xrf_core.plots import plot_trade_off
 
-        split = self.split
-        path = self.forest.alpha_path(split.X_train, split.y_train).evaluate(split.X_test, split.y_test)
-        metric, xs = (
-            "accuracy" if split.classifies else "r2",
-            "xs" if self.forest.solver == "genetic" else "xs_unscaled",
-        )
+        split, forest, metric = self.split, self.forest, self._metric
+        path = forest.alpha_path(split.X_train, split.y_train)
+        table = path.evaluate(split.X_test, split.y_test, metric=metric, intervals=True)
+        xs = "xs" if forest.solver == "genetic" else "xs_unscaled"
         plain, chosen = (
             {"performance": measured[metric], "xs": measured[xs], "reliance": measured["reliance"]}
             for measured in self._measured.values()
         )
-        return plot_trade_off(path, plain, chosen, f"held-out {_TITLES[metric]}")
+        return plot_trade_off(table, plain, chosen, f"held-out {_TITLES[metric]}", forest.max_loss)
 
 
 def compare(
-    dataset: Dataset, prefer: tuple[str, ...], avoid: tuple[str, ...], seed: int, **params: Any
+    dataset: Dataset,
+    prefer: tuple[str, ...],
+    avoid: tuple[str, ...],
+    rising: tuple[str, ...],
+    falling: tuple[str, ...],
+    seed: int,
+    **params: Any,
 ) -> ForestComparison:
-    for column in (*prefer, *avoid):
+    for column in (*prefer, *avoid, *rising, *falling):
         dataset.check_feature(column, "feature")
         if column in prefer and column in avoid:
             raise BadInput(f"{column!r} cannot be both preferred and avoided.")
+        if column in rising and column in falling:
+            raise BadInput(f"The prediction cannot both rise and fall with {column!r}.")
+        if column in (*rising, *falling) and dataset.X[column].dtype.kind not in "iufb":
+            raise BadInput(f"--rising and --falling need a column of numbers; {column!r} has levels.")
+    params["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1) or None
     split = make_split(_TEST_SHARE, seed, dataset)
     preferences = dict.fromkeys(prefer, 1) | dict.fromkeys(avoid, -1)
-    plain, forest = (
-        make_forest(split, **params, preferences=wishes).fit(split.X_train, split.y_train)
-        for wishes in (None, preferences)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CollapseWarning)
+        plain, forest = (
+            make_forest(split, **params, preferences=wishes).fit(split.X_train, split.y_train)
+            for wishes in (None, preferences)
+        )
+    warned = tuple(
+        str(warning.message).replace('alpha="auto"', "--alpha auto").replace("max_loss", "--max-loss")
+        for warning in caught
     )
-    return ForestComparison(split, plain, forest)
+    return ForestComparison(split, plain, forest, warned)

@@ -65,7 +65,7 @@ counterfactuals:
 # A forest that leans on the columns that you prefer. Delete the section to skip it.
 xrf:
   preferences: invert  # the paper's challenge; or your own, such as {{{first}: -1, {last}: 1}}
-  alphas: [0.1, 0.25, 0.5, 1.0]  # higher steers harder, and costs more accuracy
+  alphas: [0.05, 0.1, 0.2, 0.5, auto]  # higher steers harder; auto gives up 2 points of accuracy
   solvers: [gradient]  # genetic is the paper's
   forest: {{n_estimators: 100, max_depth: 7}}
   repeats: 3

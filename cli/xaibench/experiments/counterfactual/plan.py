@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -90,7 +91,8 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
     dataset: Dataset = data.value
     rows = _rows(section.instances, dataset, config.seed)
     targets = _targets(section, dataset, rows)
-    X_train = dataset.labelled(rows)[0]
+    tested = _tested_rows(section.test_size, dataset, config.seed)
+    X_train = dataset.labelled([*rows, *tested])[0]
     settings = recourse_settings(section.constraints, section.cost, X_train)
     settings.pop("constraints").check(X_train, dataset.categorical, **settings)
     # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
@@ -98,7 +100,7 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
     measured = [study.metrics.key] if study.metrics.value else []
     jobs = []
     for model in (variant.spec for variant in study.columns.models):
-        trained = _trained_model(model, data, rows, config, folder)
+        trained = _trained_model(model, data, rows, tested, config, folder)
         for (spec, method), row, target, repeat in itertools.product(
             study.methods, rows, targets, range(section.repeats)
         ):
@@ -114,13 +116,17 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
     return jobs
 
 
-def _trained_model(spec: ModelSpec, data: Shared, rows: list[int], config: Config, folder: Path) -> Shared:
+def _trained_model(
+    spec: ModelSpec, data: Shared, rows: list[int], tested: list[int], config: Config, folder: Path
+) -> Shared:
     section = config.counterfactuals
     assert section is not None
     specs, versions = [], []
     for one in (spec, *(variant.spec for variant in _variants(section.must_hold))):
         imported = import_object(one.name, folder) if is_import_path(one.name) else None
         try:
+            for column in one.without:
+                data.value.check_feature(column, "column in without:")
             training.make_estimator(one, imported, data.value.task, config.seed)
         except BadInput as error:
             raise BadInput(f"Model {one.shown}: {error}") from None
@@ -128,11 +134,12 @@ def _trained_model(spec: ModelSpec, data: Shared, rows: list[int], config: Confi
         versions.append(
             [one.identity(), [training.VERSION, sklearn.__version__, imported and code_version(imported)]]
         )
-    held = [section.retrain, *versions[1:]] if section.retrain or section.must_hold else []
+    held: list[object] = [section.retrain, *versions[1:]] if section.retrain or section.must_hold else []
+    held += [{"test_size": section.test_size}] if tested else []
     return Shared(
         digest(data.key, *versions[0], sorted(rows), config.seed, *held),
         f"the training of {spec.shown}",
-        build=partial(train_black_box, specs, section.retrain, rows, config.seed),
+        build=partial(train_black_box, specs, section.retrain, rows, tested, config.seed),
         needs=(data,),
         time_limit=section.training_time_limit,
     )
@@ -153,6 +160,13 @@ def _rows(instances: Instances, dataset: Dataset, seed: int) -> list[int]:
     y = dataset.y.dropna()
     nearest = [int((y - y.quantile(share / 100)).abs().idxmin()) for share in instances.percentiles or ()]
     return list(dict.fromkeys(nearest))
+
+
+def _tested_rows(share: float | None, dataset: Dataset, seed: int) -> list[int]:
+    """From the same order as random instances, so that these are among them."""
+    order = np.random.default_rng(seed).permutation(len(dataset.X))
+    labelled = order[dataset.y.notna().to_numpy()[order]]
+    return sorted(labelled[: math.ceil((share or 0) * len(labelled))].tolist())
 
 
 def _targets(section: Counterfactuals, dataset: Dataset, rows: list[int]) -> list[TargetSpec]:

@@ -50,6 +50,7 @@ def run_search(
     resolved, judge = trained.resolve(case), trained.judge(case)
     row, target = resolved.row, resolved.target
     result = {"prediction": resolved.prediction, "goal": str(target), "tuned": trained.tuned}
+    result |= {"model_score": trained.score}
     if resolved.already_met:
         return result | {"status": "already_met"}
 

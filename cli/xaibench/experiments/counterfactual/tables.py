@@ -33,7 +33,7 @@ _MEASURES = [
     *("best_s_x", "best_s_f", "best_score", "outlier_share", "outlier_share_raw"),
     *("best_cost", "merit", "lower_bound"),
 ]
-_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal", "proof"]
+_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal", "proof", "model_score"]
 _STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
 _PAIR = ["dataset", "model", "method_a", "method_b"]
 _TEST_COLUMNS = [

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import accuracy_score, r2_score
 
 from baycon_core import Judge, Target, retrained
 from xaibench.config.components import MethodSpec, ModelSpec
@@ -50,6 +51,8 @@ class TrainedModel:
     model: Any
     tuned: dict[str, Any]
     must_hold: list[Any]
+    score: float | None = None
+    """Accuracy or R² on the test rows, if there are any."""
     _kept: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -97,15 +100,24 @@ class TrainedModel:
 
 
 def train_black_box(
-    specs: list[tuple[ModelSpec, Any]], n_retrained: int, held_out: list[int], seed: int, dataset: Dataset
+    specs: list[tuple[ModelSpec, Any]],
+    n_retrained: int,
+    explained: list[int],
+    tested: list[int],
+    seed: int,
+    dataset: Dataset,
 ) -> TrainedModel:
     """From each spec with its imported class: the model to explain, and then those that must hold too."""
+    held_out = sorted({*explained, *tested})
     X, y = dataset.labelled(held_out)
     (model, tuned), *others = (train_model(*spec, X, y, dataset.task, seed) for spec in specs)
     copies = retrained(explainable(model), X, y, n_retrained, seed) if n_retrained else []
-    return TrainedModel(
-        dataset, held_out, model, tuned, [*(explainable(other) for other, _ in others), *copies]
-    )
+    score = None
+    if tested:
+        metric = accuracy_score if dataset.task == "classification" else r2_score
+        score = float(metric(dataset.y.iloc[tested], model.predict(dataset.X.iloc[tested])))
+    must_hold = [*(explainable(other) for other, _ in others), *copies]
+    return TrainedModel(dataset, held_out, model, tuned, must_hold, score)
 
 
 def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:

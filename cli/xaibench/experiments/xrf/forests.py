@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from xaibench.config.xrf import AUTO_SOLVER
 from xaibench.data.split import Split
 from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_settings
 from xaibench.registry.forests import (
@@ -22,6 +23,8 @@ from xaibench.registry.forests import (
 
 VERSION = 1
 """Raised whenever forests are fitted or measured differently, so that stored results are not reused."""
+GRADIENT_VERSION = 2
+"""The same, for the gradient solver alone."""
 
 ImportedSolver = tuple[Callable[..., Any], dict[str, Any]]
 """A user's estimator class, and its `params`."""
@@ -67,15 +70,22 @@ def run_fit(
         forests = [make_imported(*imported, **offered, alpha=alpha) for alpha in fit.alphas or [None]]
         for forest in forests:
             forest.fit(X, split.y_train)
+    elif fit.solver == AUTO_SOLVER:
+        steered = make_forest(
+            split, **settings, **fit.variant, alpha="auto", preferences=wanted, random_state=fit.seed
+        )
+        forests = [steered.fit(X, split.y_train)]
     elif fit.alphas:
         steered = make_forest(
             split, **settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed
         )
         forests = steered.alpha_path(X, split.y_train, fit.alphas).forests
     else:
-        forests = [make_forest(split, **settings, random_state=fit.seed).fit(X, split.y_train)]
+        plain = make_forest(split, **settings, performance=fit.variant["performance"], random_state=fit.seed)
+        forests = [plain.fit(X, split.y_train)]
     shared = {
         "n_estimators": settings["n_estimators"],
+        "chosen_alpha": forests[0].alpha_ if fit.solver == AUTO_SOLVER else None,
         **{key: settings.get(key) for key in GENETIC_KEYS},
         "seconds": (time.perf_counter() - started) / len(forests),
         "cpu_seconds": (time.process_time() - cpu_started) / len(forests),

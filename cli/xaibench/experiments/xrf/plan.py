@@ -14,11 +14,11 @@ import sklearn
 
 from xaibench.config.components import SolverSpec
 from xaibench.config.schema import Config
-from xaibench.config.xrf import Alternative, Baseline, Grid, Xrf
+from xaibench.config.xrf import AUTO_SOLVER, Alternative, Baseline, Grid, Xrf
 from xaibench.data.dataset import Dataset
 from xaibench.data.split import make_split
 from xaibench.errors import BadInput
-from xaibench.experiments.xrf.forests import VERSION, Choices, Fit, ImportedSolver, run_fit
+from xaibench.experiments.xrf.forests import GRADIENT_VERSION, VERSION, Choices, Fit, ImportedSolver, run_fit
 from xaibench.experiments.xrf.grid import GENETIC_KEYS, search_forests, search_genetic
 from xaibench.io.files import digest
 from xaibench.io.imports import code_version, import_object, is_import_path
@@ -78,9 +78,9 @@ class _Planner:
         if other.similarity and variant["similarity"] == section.similarity[0]:
             variant = variant | {"similarity": other.similarity}
         steered = spec.name in SOLVERS or (imported and takes_alpha(imported[0]))
-        alphas = tuple(section.alphas) if steered else ()
-        if spec.name == "gradient":
-            alphas = tuple(sorted({*alphas, *section.gradient_alphas}))
+        alphas = section.numbers_for(spec.name) if steered else ()
+        if spec.name in ("gradient", AUTO_SOLVER):
+            decides |= {"gradient": GRADIENT_VERSION}
         for settings, repeat in itertools.product(
             _settings(section, spec.name, other), range(section.repeats)
         ):
@@ -134,7 +134,7 @@ def _imported(spec: SolverSpec, folder: Path) -> tuple[ImportedSolver | None, di
         if spec.params or spec.label:
             raise BadInput(f"{spec.name} takes no params or label; its settings are keys of the xrf section.")
         return None, {}
-    if spec.shown in (*SOLVERS, *get_args(Baseline)):
+    if spec.shown in (*SOLVERS, AUTO_SOLVER, *get_args(Baseline)):
         raise BadInput(f"The label {spec.shown!r} is that of a built-in forest. Choose another.")
     kind = import_object(spec.name, folder)
     if unknown_names := spec.params.keys() - inspect.signature(kind).parameters.keys():
@@ -145,8 +145,11 @@ def _imported(spec: SolverSpec, folder: Path) -> tuple[ImportedSolver | None, di
 def _variants(section: Xrf) -> list[tuple[SolverSpec, dict[str, Any]]]:
     variants: list[tuple[SolverSpec, dict[str, Any]]] = []
     baselines = [SolverSpec(name=name) for name in dict.fromkeys(section.baselines)]
-    for spec, similarity in itertools.product([*baselines, *section.solvers], section.similarity):
-        variant = {"similarity": similarity, "performance": section.performance}
+    solvers = [spec for spec in section.solvers if section.numbers_for(spec.name)]
+    solvers += [SolverSpec(name=AUTO_SOLVER)] if section.has_auto else []
+    for spec, similarity in itertools.product([*baselines, *solvers], section.similarity):
+        variant: _Variant = {"similarity": similarity, "performance": section.performance}
+        variant |= {"max_loss": section.max_loss} if spec.name == AUTO_SOLVER else {}
         ways = [{"normalization": way} for way in section.normalization] if spec.name == "genetic" else [{}]
         variants += [(spec, variant | way) for way in ways]
     return variants

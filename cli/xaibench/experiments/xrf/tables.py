@@ -14,7 +14,7 @@ from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_cell
 from xaibench.running.jobs import Record
 
 _KEYS = ["dataset", "solver", "similarity", "normalization", "n_estimators", "alpha", "alternative"]
-_MEASURES = ["accuracy", "f1", "r2", "xs", "xs_unscaled", "reliance", "seconds", "cpu_seconds"]
+_MEASURES = ["accuracy", "f1", "r2", "xs", "xs_unscaled", "reliance", "seconds", "cpu_seconds", "roc_auc"]
 _VECTORS = ["importance", "importance_unscaled", "shuffle_effect"]
 
 
@@ -24,7 +24,7 @@ def xrf_tables(records: Sequence[Record], ties: str) -> dict[str, pd.DataFrame]:
         tables["grid_search.csv"] = _grid_search(searches, ties)
     if forests := [row for record in records if record.kind == "forest" for row in _rows(record)]:
         every = pd.DataFrame(forests).reindex(
-            columns=[*_KEYS, "repeat", "status", *_MEASURES, "error", *GENETIC_KEYS]
+            columns=[*_KEYS, "repeat", "status", *_MEASURES, "error", *GENETIC_KEYS, "chosen_alpha"]
         )
         runs = every.astype({"alpha": float, "n_estimators": "Int64"} | dict.fromkeys(_MEASURES, float))
         # A job without a result does not know the size that the search chose, but its twins do.

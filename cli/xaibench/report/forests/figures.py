@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from xaibench.report.forests.collapse import with_collapse
 from xaibench.report.forests.tables import MEASURES, at_full_size, variant_name
 from xaibench.report.parts import Plot
 from xaibench.report.results import Results
@@ -22,7 +23,7 @@ _PREFERENCES = {1: (BLUE, "-", "rewarded"), -1: (RED, "-", "penalised"), 0: ("#a
 
 
 def forest_figures(results: Results) -> list[Plot]:
-    measured = results.table("xs_accuracy").dropna(subset="reliance_mean")
+    measured = with_collapse(results).dropna(subset="reliance_mean")
     measured = measured[measured.alternative.isna()]
     importances = at_full_size(results.table("importances")).dropna(subset="importance")
     sizes = measured[measured.groupby("run").n_estimators.transform("nunique") > 1].dropna(subset="xs_mean")
@@ -89,6 +90,16 @@ def _trade_offs(table: pd.DataFrame) -> Figure:
                     )
                     axes.axhline(mean, color=colour, linestyle=dashes, label=label(text))
                     axes.axhspan(mean - reach[0], mean + reach[0], color=colour, alpha=0.15, linewidth=0)
+            if len(lost := forests[forests.collapsed & forests.alpha.notna()]):
+                axes.plot(
+                    lost.alpha,
+                    lost[f"{name}_mean"],
+                    "x",
+                    color=RED,
+                    markersize=9,
+                    zorder=3,
+                    label="collapsed",
+                )
             axes.set_title(
                 f"{run}\n{MEASURES[name]}" if len(run) > 13 else f"{run}: {MEASURES[name]}", loc="left"
             )

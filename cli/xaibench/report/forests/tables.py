@@ -8,12 +8,14 @@ from typing import Any
 import pandas as pd
 
 from xaibench.io.formatting import NOTHING, number, spread
+from xaibench.report.forests.collapse import with_collapse
 from xaibench.report.parts import Table, unfinished
 from xaibench.report.results import Results
 
 MEASURES = {
     "accuracy": "accuracy",
     "f1": "macro F1",
+    "roc_auc": "ROC AUC",
     "r2": "R²",
     "xs": "XS",
     "xs_unscaled": "XS unscaled",
@@ -98,13 +100,15 @@ def results_cells(table: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     measured = {
         title: list(map(spread, table[f"{name}_mean"], table[f"{name}_sd"]))
         for name, title in MEASURES.items()
-        if table[f"{name}_mean"].notna().any()
+        if f"{name}_mean" in table and table[f"{name}_mean"].notna().any()
     }
+    if "collapsed" in table and table.collapsed.any():
+        measured["warning"] = ["collapsed" if collapsed else "" for collapsed in table.collapsed]
     return keys.assign(runs=table.apply(unfinished, axis=1), **measured), keys.shape[1]
 
 
 def performance(results: Results) -> list[Table]:
-    table = results.table("xs_accuracy")
+    table = with_collapse(results)
     note = (
         "Mean (deviation) over seeds, on held-out rows. XS is by each variant's own similarity, from "
         "importances scaled per tree, which useless trees can inflate. Reliance is the cosine of the "
@@ -132,7 +136,7 @@ def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def overview(results: Results) -> Table:
-    table = at_full_size(results.table("xs_accuracy"))
+    table = at_full_size(with_collapse(results))
     table = table.assign(
         performance=table.accuracy_mean.fillna(table.r2_mean),
         variant=table.apply(variant_name, axis=1) if len(table) else "",
@@ -147,7 +151,8 @@ def overview(results: Results) -> Table:
             "variant": variant,
             "α": NOTHING if pd.isna(alpha) else f"{alpha:g}",
             "runs": str(len(forests)),
-            "reliance gained": number(forests.gain.mean(), 2),
+            "collapsed": str(forests.collapsed.sum()),
+            "reliance gained": number(forests.gain.mask(forests.collapsed, 0).mean(), 2),
             "points lost": number(100 * forests.loss.mean(), 1),
             "most lost": number(100 * forests.loss.max(), 1),
         }
@@ -157,7 +162,7 @@ def overview(results: Results) -> Table:
     ]
     note = (
         "Beside the plain forest, on held-out rows, averaged over the runs that have that forest and α, at "
-        "each run's largest size. Points are hundredths of accuracy or R². The same α steers the gradient "
-        "solver far harder than the genetic one."
+        "each run's largest size. A collapsed forest gains nothing. Points are hundredths of accuracy or R². "
+        "The same α steers the gradient solver far harder than the genetic one."
     )
     return Table("xrf_overview", "Preference forests at a glance", note, pd.DataFrame(rows), True, 3)

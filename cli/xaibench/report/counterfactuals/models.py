@@ -1,0 +1,100 @@
+"""The black boxes side by side: how well each predicts, and whether it leaves people a way to the target."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from xaibench.config.components import value_text
+from xaibench.io.formatting import number, spread
+from xaibench.report.parts import Plot, Table
+from xaibench.report.results import Results
+from xaibench.report.style import BLUE, grid, mean_and_interval
+
+_SEED = "random_state"
+_NOTE = (
+    "A row is declined if its prediction misses the target, and has recourse if some method found an answer. "
+    "Each model declines its own rows, so the shares and costs are of different people."
+)
+_MEASURES = {
+    "score": "accuracy or R²",
+    "declined": "share declined",
+    "recourse": "of them, with recourse",
+    "cost": "median cost",
+}
+
+
+def recourse_by_model(results: Results) -> list[Table | Plot]:
+    """For runs with `test_size`. Variants that differ only in `random_state` count as seeds of one model."""
+    runs = results.table("runs")
+    if "model_score" not in runs or runs.model_score.isna().all():
+        return []
+    seeds = _by_seed(results, runs[runs.model_score.notna()])
+    rows = [
+        {
+            "data set": run,
+            "model": model,
+            "seeds": str(len(group)),
+            **{title: spread(group[name].mean(), group[name].std()) for name, title in _MEASURES.items()},
+            "proved to have none": number(group.impossible.mean()),
+        }
+        for (run, model), group in seeds.groupby(["run", "pooled"], sort=False)
+    ]
+    title = "Performance and recourse, by model"
+    return [
+        Table(
+            "recourse_by_model", title, f"{_NOTE} Mean (deviation) over seeds.", pd.DataFrame(rows), True, 2
+        ),
+        Plot(
+            "recourse_by_model_figure",
+            title,
+            f"{_NOTE} Means over seeds, with 95% intervals.",
+            partial(_draw, seeds),
+        ),
+    ]
+
+
+def _by_seed(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
+    runs = runs.assign(declined=runs.status != "already_met", impossible=runs.proof == "infeasible")
+    cases = runs.groupby(["run", "model", "row", "target"], sort=False).agg(
+        score=("model_score", "first"),
+        declined=("declined", "any"),
+        cost=("best_cost", "min"),
+        impossible=("impossible", "any"),
+    )
+    cases["recourse"] = cases.cost.notna().astype(float).where(cases.declined)
+    cases["impossible"] = cases.impossible.astype(float).where(cases.declined)
+    models = cases.groupby(["run", "model"], sort=False)
+    seeds = models.mean().assign(cost=models.cost.median()).reset_index()
+    return seeds.assign(pooled=list(map(partial(_without_seed, results), seeds.run, seeds.model)))
+
+
+def _without_seed(results: Results, run: str, model: str) -> str:
+    variant = results.runs[run].variants("model")[model]
+    swept = [f"{name}={value_text(value)}" for name, value in variant["swept"].items() if name != _SEED]
+    return str(variant["family"]) + (f" ({', '.join(swept)})" if swept else "")
+
+
+def _draw(seeds: pd.DataFrame) -> Figure:
+    runs = list(seeds.groupby("run", sort=False))
+    height = 0.7 + 0.22 * seeds.groupby("run").pooled.nunique().max()
+    figure, panels = grid(len(runs) * len(_MEASURES), len(_MEASURES), height, sharey="row")
+    for position, (run, models) in enumerate(runs):
+        row = panels[position * len(_MEASURES) :]
+        for axes, (name, title) in zip(row, _MEASURES.items(), strict=False):
+            means, reach = mean_and_interval(models[name], models.pooled)
+            is_share = name in ("declined", "recourse")
+            low = -float("inf") if name == "score" else 0
+            whiskers = [
+                ((means + side * reach).clip(low, 1 if is_share else None) - means).abs() for side in (-1, 1)
+            ]
+            axes.errorbar(means, range(len(means)), xerr=whiskers, fmt="o", markersize=4, color=BLUE)
+            axes.set_xlim((-0.04, 1.04) if is_share else (0 if name == "cost" else None, None))
+            axes.set_xlabel(title if position == len(runs) - 1 else "")
+            axes.grid(axis="y", color="#eeeeee")
+        row[0].set_yticks(range(len(means)), means.index)
+        row[0].set_ylim(len(means) - 0.5, -0.5)
+        row[0].set_title(run, loc="left")
+    return figure
