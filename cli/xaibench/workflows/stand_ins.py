@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
 _BINS = 8
-_LEAST_OVERLAP, _LEAST_USE, _LEAST_RISE = 0.04, 0.02, 0.002
+_LEAST_OVERLAP, _LEAST_USE, _LEAST_RISE = 0.1, 0.02, 0.002
 _MOST_NAMED = 3
 
 
@@ -27,7 +27,7 @@ def stand_ins(X: pd.DataFrame, avoided: Sequence[str], before: pd.Series, after:
             rose = after[other] - before[other] >= _LEAST_RISE and after[name] < before[name]
             yield (
                 f"`{other}` {'took over from' if rose else 'can stand in for'} `{name}`: it holds "
-                f"{overlap:.0%} of its information, and its importance went from {before[other]:.3f} to "
+                f"{overlap:.0%} of that column's information, and its importance went from {before[other]:.3f} to "
                 f"{after[other]:.3f}."
             )
 
