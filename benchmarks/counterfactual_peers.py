@@ -8,7 +8,8 @@ import pandas as pd
 
 from common import BAYCON_DATASETS, CASE, run_protocol, show, with_costs
 
-TIME_LIMIT = 5
+TIME_LIMIT, LARGE_FOREST_LIMIT = 5, 20
+"""The longer one is for the forest on house_sales, which treecf takes over 10 s to read."""
 OTHER_DATASETS = ["german_credit", "breast_cancer", "yeast", "nursery"]
 OTHER_MODELS = ["gradient_boosting", "mlp", "linear"]
 OURS, OURS_ONE, WRAPPED = (
@@ -50,7 +51,9 @@ def main() -> None:
                 models=[{"name": model, "tuning_rows": 3000}],
                 methods=methods(dataset, model),
                 repeats=1,
-                time_limit=TIME_LIMIT,
+                time_limit=LARGE_FOREST_LIMIT
+                if (dataset, model) == ("house_sales", "random_forest")
+                else TIME_LIMIT,
             )
             for dataset in BAYCON_DATASETS
             for model in ("random_forest", "svm")

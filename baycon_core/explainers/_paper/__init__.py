@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
-from sklearn.ensemble import RandomForestRegressor
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
@@ -114,15 +115,8 @@ class PaperBayCon(Explainer):
             Positions in `candidates`, the most promising first.
         """
         score = search.score()
-        surrogate = RandomForestRegressor(
-            self.options.n_trees,
-            max_features=1 / 3,
-            max_depth=_SURROGATE_DEPTH,
-            random_state=int(rng.integers(2**32)),
-        )
-        surrogate.fit(_surrogate_input(search, search.rows), score)
-        inputs = _surrogate_input(search, candidates)
-        guesses = np.array([tree.predict(inputs, check_input=False) for tree in surrogate.estimators_])
+        known, unknown = (_surrogate_input(search, rows) for rows in (search.rows, candidates))
+        guesses = _forest_guesses(known, score, unknown, self.options.n_trees, int(rng.integers(2**32)))
         gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), self.options.xi)
         return np.lexsort((rng.random(len(gain)), -gain))
 
@@ -152,6 +146,22 @@ def expected_improvement(mean: Array, deviation: Array, best: float, xi: float) 
     lead = mean - best - xi
     z = lead / np.maximum(deviation, 1e-12)
     return np.asarray(lead * ndtr(z) + deviation * np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi))
+
+
+def _forest_guesses(X: Array, y: Array, unknown: Array, n_trees: int, seed: int) -> Array:
+    """Trees × unknown rows, from a random forest.
+
+    It is scikit-learn's forest without the checks around each tree, which take longer than growing it.
+    """
+    tree, guesses = DecisionTreeRegressor(max_features=1 / 3, max_depth=_SURROGATE_DEPTH), []
+    tree.random_state = draws = np.random.RandomState(seed)
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for tree_seed in draws.randint(2**31 - 1, size=n_trees):
+            draws.seed(tree_seed)
+            bag = np.bincount(draws.randint(len(X), size=len(X)), minlength=len(X))
+            draws.seed(tree_seed)
+            guesses.append(tree.fit(X, y, bag, check_input=False).tree_.predict(unknown)[:, 0])
+    return np.array(guesses)
 
 
 def _surrogate_input(search: Search, rows: Array) -> Array:

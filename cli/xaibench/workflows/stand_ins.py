@@ -27,8 +27,8 @@ def stand_ins(X: pd.DataFrame, avoided: Sequence[str], before: pd.Series, after:
             rose = after[other] - before[other] >= _LEAST_RISE and after[name] < before[name]
             yield (
                 f"`{other}` {'took over from' if rose else 'can stand in for'} `{name}`: it holds "
-                f"{overlap:.0%} of that column's information, and its importance went from {before[other]:.3f} to "
-                f"{after[other]:.3f}."
+                f"{overlap:.0%} of that column's information, and its importance went from "
+                f"{before[other]:.3f} to {after[other]:.3f}."
             )
 
 
