@@ -106,6 +106,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
     ) -> AlphaPath:
         """One fitted forest for each α, all from one set of trees. This estimator stays as it is.
 
+        A path is meant to run too far, so it gives no `CollapseWarning`.
+
         Parameters
         ----------
         X, y
@@ -164,7 +166,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         RandomForestClassifier or RandomForestRegressor
-            A fitted copy. It takes numbers only: pass a table with text through `encode`.
+            A fitted copy. It takes numbers only: pass a table with text through `encode`. skl2onnx ignores
+            which way a forest sends missing values; docs/forests.md shows how to mend that.
         """
         check_is_fitted(self)
         return to_ordinary(self, self._ordinary(**self._forest_parameters()))
@@ -205,6 +208,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             None if sample_weight is None else check_sample_weight(sample_weight, X, ensure_non_negative=True)
         )
         y, weights, n_classes, metric = self._targets(y, weights)
+        if weights is not None and not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
+            raise ForestInputError("The row and class weights must be finite, at least 0, and not all zero.")
         self.monotonic_cst_ = read_directions(self.monotonic_cst, names, X.shape[1], n_classes)
         return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)
 
@@ -215,7 +220,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         }
 
     def _solver(self, training: Training) -> Solver:
-        if not training.preferences.any():
+        if not training.preferences.any() or not np.ptp(training.y[training.row_weights() > 0]):
             return _Unsteered(self._grow_ordinary(training))
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.solver == "gradient":
@@ -264,7 +269,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
 
 
 class _Unsteered:
-    """With nothing to prefer, every tree has the same weight."""
+    """With nothing to prefer or to predict, every tree has the same weight."""
 
     def __init__(self, trees: list[Any]) -> None:
         self._trees = trees

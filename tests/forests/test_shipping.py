@@ -1,5 +1,6 @@
 """What a forest needs before it is put to use: a warning, monotonic outputs, ROC AUC, and an export."""
 
+import re
 import warnings
 
 import numpy as np
@@ -11,7 +12,7 @@ from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, roc_auc_score
 
-from samples import bundled
+from samples import ROOT, bundled
 from xrf_core import CollapseWarning, ForestInputError, XRFClassifier, XRFRegressor, plots
 from xrf_core._training import roc_auc
 
@@ -145,3 +146,40 @@ def test_the_trade_off_has_intervals_and_labels_that_stay_apart():
     for axes in figure.axes:
         extents = [label.get_window_extent() for label in axes.texts]
         assert [extent.count_overlaps(extents) for extent in extents] == [1] * max(len(extents), 2)
+
+
+def test_the_documented_mend_makes_onnx_follow_missing_values():
+    X, y = table(2)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+    forest = forest_for(2, preferences=USELESS, alpha=0.05).fit(X, y)
+    names = {"exported": forest.to_sklearn(), "X": X}
+    exec(
+        re.search(r"import skl2onnx.*?(?=```)", (ROOT / "docs/forests.md").read_text("utf-8"), re.S)[0], names
+    )
+    results = onnxruntime.InferenceSession(names["graph"].SerializeToString()).run(None, {"X": X.to_numpy()})
+    np.testing.assert_allclose(pd.DataFrame(results[1]), forest.predict_proba(X), atol=1e-5)
+
+
+def test_a_huge_target_does_not_stop_the_trees_from_splitting():
+    X, y = table(0)
+    weights = X.index >= 10
+    forest = forest_for(0, preferences=USELESS, alpha=0.02).fit(X, y.where(weights, 999_999_999), weights)
+    assert forest.score(X[10:], y[10:]) > 0.8
+
+
+def test_a_constant_target_is_not_split_on_rounding():
+    X, _ = table(0)
+    forest = forest_for(0, preferences=USELESS, alpha="auto").fit(X, np.full(len(X), 0.1))
+    assert (forest.oob_loss_, forest.predict(X)) == (0, pytest.approx(0.1))
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, 0])
+def test_bad_class_weights(weight):
+    with pytest.raises(ForestInputError, match="class weights"):
+        forest_for(2, preferences=USELESS, class_weight={0: weight, 1: abs(weight)}).fit(*table(2))
+
+
+def test_a_collapse_in_roc_auc_warns():
+    X, _ = table(2, 200)
+    with pytest.warns(CollapseWarning, match="ROC AUC"):
+        XRFClassifier(preferences=USELESS, performance="roc_auc", random_state=0).fit(X, X.signal > 0)

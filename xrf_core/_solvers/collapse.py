@@ -9,6 +9,8 @@ from xrf_core._training import performance
 
 COLLAPSED = 0.25
 """A forest has collapsed if it keeps less than this share of an unsteered forest's lead over guessing."""
+_COLLAPSED_IN_AUC = 0.5
+"""The same for ROC AUC, which weights that were fitted to the same rows flatter far more."""
 _LEAST_SKILL = 0.05
 """With a smaller lead than this there was nothing to lose."""
 
@@ -22,7 +24,7 @@ def describe_collapse(
     """
     name, guessing = "R²", 0.0
     if metric == "roc_auc":
-        name, guessing = "ROC AUC", 0.5
+        name, guessing, least_share = "ROC AUC", 0.5, max(least_share, _COLLAPSED_IN_AUC)
     elif metric != "r2":
         class_weights = np.bincount(y, weights)
         name, guessing, metric = "balanced accuracy", 1 / np.count_nonzero(class_weights), "accuracy"

@@ -19,8 +19,8 @@ from xrf_core._trees.tree import GrownTree, best_first
 
 _DENSE_CLASSES = 8
 """With more classes, most of a node's shares are 0, and they are stored sparsely."""
-_PURE = 1e-14
-"""A node whose impurity is below this share of the target's variance is not split."""
+_ROUNDING = 1e-12
+"""A node whose targets differ by less than this share of their mean is pure."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,12 @@ def grow_trees(
         np.repeat(trees, [len(bag.rows) for bag in bags]),
         np.concatenate([bag.counts for bag in bags], dtype=float),
     )
-    bounds, least_impurity = np.tile([-np.inf, np.inf], (len(bags), 1)), _PURE * y.var()
+    bounds = np.tile([-np.inf, np.inf], (len(bags), 1))
     levels, n_nodes = list[_Level](), 0
     while True:
         levels.append(level := _as_leaves(members, trees, y, settings.n_classes, bounds))
         n_nodes, nodes = n_nodes + len(trees), level.nodes
-        splittable = (nodes["impurity"] > least_impurity) & (
-            nodes["n_node_samples"] >= settings.min_samples_split
-        )
+        splittable = (nodes["impurity"] > 0) & (nodes["n_node_samples"] >= settings.min_samples_split)
         if len(levels) > settings.max_depth or not splittable.any():
             break
         members = members.of(splittable)
@@ -89,7 +87,8 @@ def _as_leaves(members: Members, trees: Array, y: Array, n_classes: int, bounds:
     else:
         values = (np.bincount(members.nodes, members.weights * targets) / weights)[:, None]
         deviations = targets - values.take(members.nodes)
-        nodes["impurity"] = np.bincount(members.nodes, members.weights * deviations**2) / weights
+        variances = np.bincount(members.nodes, members.weights * deviations**2) / weights
+        nodes["impurity"] = np.where(np.sqrt(variances) > _ROUNDING * np.abs(values[:, 0]), variances, 0)
     if np.isfinite(bounds).any():
         values[:, -1] = np.clip(values[:, -1], *bounds.T)
         values[:, :-1] = 1 - values[:, -1:]

@@ -71,8 +71,11 @@ class ForestComparison:
         metric, cautions = self._metric, list(self.warned)
         if forest.alpha == "auto" and forest.alpha_ == 0:
             return ["No steering fits the allowance, so this is an ordinary forest. Raise --max-loss."]
-        if forest.alpha == "auto" and (lost := before[metric] - after[metric]) > forest.max_loss:
-            cautions.append(f"The held-out loss is {lost:.3f}, above the allowance; both are estimates.")
+        if (lost := before[metric] - after[metric]) > forest.max_loss:
+            remark = ", above the allowance; both are estimates."
+            if forest.alpha != "auto":
+                remark = ". Only --alpha auto, with the gradient solver, keeps to --max-loss."
+            cautions.append(f"The held-out loss is {lost:.3f}{remark}")
         if metric == "accuracy" and before["f1"] - after["f1"] > before[metric] - after[metric] + _NEGLECT:
             cautions.append(
                 "F1 fell far more than accuracy: a rare class is neglected. Try --performance f1."
@@ -131,6 +134,8 @@ def compare(
             raise BadInput(f"--rising and --falling need a column of numbers; {column!r} has levels.")
     params["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1) or None
     split = make_split(_TEST_SHARE, seed, dataset)
+    if split.classifies and params["performance"] == "roc_auc" and split.y_test.nunique() < 2:
+        raise BadInput("ROC AUC cannot be measured: a class is so rare that the held-out rows have only one.")
     preferences = dict.fromkeys(prefer, 1) | dict.fromkeys(avoid, -1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CollapseWarning)
