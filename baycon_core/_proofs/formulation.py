@@ -169,13 +169,21 @@ def _add_comparison(
     if total.low == total.high:  # no change moves it
         program.require(waived, low=0 if holds else 1)
         return
+    slack = float(np.nan_to_num(rule._total(given)[1][0]))
+    if rule.comparison != "==" and (spacing := program.spacing_of(total)) > 10 * slack:
+        # The sum moves in steps, so the limit goes halfway between the last allowed value and the next.
+        # HiGHS has given false proofs when a limit lay just beside a value.
+        steps = total.constant / spacing
+        on_zero = abs(steps - round(steps)) * spacing <= max(slack, STRICT_GAP * spacing)
+        first_refused = float(rule.comparison == "<=") if on_zero else steps % 1
+        require_at_least(program, total * -1, (0.5 - first_refused) * spacing, waived)
+        return
     if rule.comparison == "<":
         gap = _strict_gap(total, row.finest_step(rule.weights))
         if holds and total.constant < 0:
             gap = min(gap, -total.constant)
         require_at_least(program, total * -1, gap, waived)
         return
-    slack = float(np.nan_to_num(rule._total(given)[1][0]))
     for sign in (-1, 1) if rule.comparison == "==" else (-1,):
         require_at_least(program, total * sign, -slack, waived)
 

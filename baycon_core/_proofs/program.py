@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,10 @@ from baycon_core._common import Array
 _OPTIMAL, _INFEASIBLE = 0, 2
 _DROPPED = 1e-9
 """HiGHS takes a weight of this size or less for 0."""
+_MOST_DECIMALS = 6
+_SOLVED_TWICE = 2000
+"""HiGHS has been wrong in the tests against brute force, both with its presolve and without, but never both
+ways. A program with up to this many variables is solved both ways, and the weaker claim counts."""
 _OBJECTIVE_SCALE = 100.0
 """HiGHS stops within 1e-6 of the optimum, which is then 1e-8 of ours."""
 
@@ -67,13 +72,15 @@ class Program:
     def __init__(self) -> None:
         self._upper: list[Array] = []
         self._whole: list[Array] = []
+        self._countable: list[Array] = []
         self._entries: list[tuple[Array, Array, Array]] = []
         self.row_low: list[float] = []
         self.row_high: list[float] = []
         self._n_variables = 0
 
-    def variables(self, n: int, upper: Any = 1.0, whole: Any = False) -> Array:
-        """New variables from 0 to `upper`."""
+    def variables(self, n: int, upper: Any = 1.0, whole: Any = False, implied_whole: bool = False) -> Array:
+        """New variables from 0 to `upper`. Those that are `implied_whole` need no branching to be so."""
+        self._countable.append(np.broadcast_to(whole | implied_whole, n))
         self._upper.append(np.broadcast_to(upper, n))
         self._whole.append(np.broadcast_to(whole, n))
         self._n_variables += n
@@ -94,7 +101,30 @@ class Program:
         self.add(row, expression.variables, expression.weights)
         return int(row)
 
+    def spacing_of(self, expression: Expression) -> float:
+        """The decimal step in which its values lie apart; 0 if there is none."""
+        if np.concatenate(self._countable)[expression.variables].all():
+            for scale in 10.0 ** np.arange(_MOST_DECIMALS + 1):
+                scaled = expression.weights * scale
+                if (
+                    np.abs(scaled).max(initial=0) < 2**40
+                    and np.abs(scaled - scaled.round()).max(initial=0) < 1e-7
+                ):
+                    return float(np.gcd.reduce(scaled.round().astype(np.int64)) / scale)
+        return 0.0
+
     def solve(self, objective: Expression, seconds: float, max_nodes: float) -> Solved:
+        started = time.perf_counter()
+        first = self._solve(objective, seconds, max_nodes, presolve=False)
+        if not first.finished or self._n_variables > _SOLVED_TWICE:
+            return first
+        second = self._solve(objective, seconds - (time.perf_counter() - started), max_nodes, presolve=True)
+        refutes = second.solution is not None and objective.at(second.solution) < first.bound - 1e-7
+        return second if refutes else first
+
+    def _solve(self, objective: Expression, seconds: float, max_nodes: float, presolve: bool) -> Solved:
+        if not self._n_variables:  # nothing can change, and the row as it is misses the target
+            return Solved(None, np.inf, True)
         rows, variables, weights = map(np.concatenate, zip(*self._entries, strict=True))
         matrix = sparse.csr_array(
             (weights, (rows.astype(np.int32), variables.astype(np.int32))),
@@ -103,8 +133,7 @@ class Program:
         upper, dropped = np.concatenate(self._upper), abs(matrix)
         dropped.data[dropped.data > _DROPPED] = 0
         slack = dropped @ upper  # the most that the dropped weights could add to each row
-        # With its presolve, HiGHS has called a dearer row optimal in the tests against brute force.
-        options = {"presolve": False, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
+        options = {"presolve": presolve, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
         result = optimize.milp(
             np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
             integrality=np.concatenate(self._whole).astype(int),

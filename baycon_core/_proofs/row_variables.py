@@ -28,7 +28,7 @@ class FeatureVariables:
     def __init__(self, program: Program, options: Options, slides: bool, freely: bool) -> None:
         self.options, n = options, len(options)
         (self.stays,) = program.variables(1, whole=True)
-        self.picks, self.up_to = program.variables(n), program.variables(n, whole=True)
+        self.picks, self.up_to = program.variables(n, implied_whole=True), program.variables(n, whole=True)
         program.require(Expression.flag([self.stays, self.up_to[-1]]), 1, 1)
         sums = program.rows(n, 0, 0)
         program.add(sums, self.picks)
