@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from xrf_core._common import Array
 from xrf_core._solvers.collapse import describe_collapse
@@ -21,8 +22,10 @@ _ALPHAS = np.concatenate([np.geomspace(0.001, 0.01, 10, endpoint=False), np.geom
 _RATE = 0.13
 _SETTLED = 0.1
 """The even weights at the start are steered themselves. Below this α, the loss may still be falling."""
-_NEIGHBOURS = 2
-"""A step's loss is averaged with that of this many on either side, as one alone may be luck."""
+_WINDOW = 5
+"""A step's loss is the median over this many steps around it, as one alone may be luck."""
+_FOLD_HANDICAP = 0.005
+"""About the most that a forest loses by having its weights fitted to two thirds of the rows."""
 _SKILL_KEPT = 0.5
 """Whatever the allowance, the forest keeps this share of an unsteered one's lead over guessing."""
 _HOPELESS = 0.04
@@ -42,8 +45,7 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
     """The forest, its α and its loss; an ordinary forest if no steering will do.
 
     Weights flatter the rows that they were fitted to. So beside the forest, one climbs without each fold of
-    rows and is scored on it. Those have fewer rows to learn from, and err the other way: the loss is the
-    mean of all four.
+    rows and is scored on it. Those err a little the other way, so their loss is moved towards the forest's.
     """
     fold = np.random.default_rng(0).permutation(len(solver.row_weights)) % _FOLDS
     held_out = fold == np.unique(fold)[:, None]
@@ -65,15 +67,11 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
         ascent.step(alpha, _RATE)
         weights = ascent.pruned()[0]
         losses = baselines - solver.judge.scores(ascent.predicted, scored_on)
-        steps.append(
-            _Step(alpha, weights, ascent.xs(weights), losses.mean(), has_collapsed(ascent.predicted[0]))
-        )
+        loss = losses[1:].mean() - np.clip((losses[1:].mean() - losses[0]) / 2, 0, _FOLD_HANDICAP)
+        steps.append(_Step(alpha, weights, ascent.xs(weights), loss, has_collapsed(ascent.predicted[0])))
         if alpha > _SETTLED and steps[-1].loss > max_loss + _HOPELESS:
             break
-    window = np.ones(2 * _NEIGHBOURS + 1)
-    losses = np.convolve(
-        np.pad([step.loss for step in steps], _NEIGHBOURS, "edge"), window / len(window), "valid"
-    )
+    losses = median_filter([step.loss for step in steps], _WINDOW, mode="nearest")
     allowed = [
         (step, loss)
         for step, loss in zip(steps, losses, strict=True)
