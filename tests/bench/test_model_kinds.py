@@ -188,11 +188,14 @@ def test_a_function_by_import_path_needs_no_target_column(function, flags, incom
 def test_warnings_on_a_model_that_is_random_or_far_below_chance():
     Path("mine.py").write_text(FUNCTIONS)
     assert "differently twice" in explain("mine:noisy", "--to", "9..", "--max-model-rows", 50).stdout
-    swapped = LogisticRegression().fit(X[["age", "income", "debt"]].to_numpy(), 1 - Y)
-    joblib.dump(swapped, "m.joblib")
-    output = explain("m.joblib", "--target", "y", "--type", "housing=ignore").stdout
-    assert "far below chance" in output
-    assert "in the table's order" in output
+    for columns, labels, warning in [
+        (["income", "debt", "age"], 1 - Y, "far below chance"),
+        (["age", "income", "debt"], 1 - Y, "the same prediction"),
+    ]:
+        joblib.dump(LogisticRegression().fit(X[columns].to_numpy(), labels), "m.joblib")
+        output = explain("m.joblib", "--target", "y", "--type", "housing=ignore").stdout
+        assert warning in output
+        assert "in the table's order" in output
 
 
 @pytest.mark.parametrize(

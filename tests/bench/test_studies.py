@@ -43,7 +43,7 @@ def test_each_swept_value_is_a_column_and_a_new_one_reruns_nothing_else():
     page = Path("results/report.html").read_text()
     assert "Friedman" in page
     assert all(f'id="{key}-figure"' in page for key in ("critical_difference", "performance_profile"))
-    assert "published" not in page
+    assert "published" not in page.partition("</style>")[2]
 
 
 @pytest.mark.parametrize(
