@@ -64,9 +64,8 @@ def _draw(claims: list[Claim]) -> Figure:
                 counts = f"{evidence.count(FOR)}:{evidence.count(AGAINST)} of {len(evidence.outcomes)}"
                 axes.text(column, row, counts, ha="center", va="center", size=8)
     axes.set(xlim=(-0.5, len(choices) - 0.5), ylim=(len(claims) - 0.5, -0.5))
-    axes.set_xticks(
-        range(len(choices)), [textwrap.fill(name, 12, break_long_words=False) for name in choices], size=8
-    )
+    heads = [textwrap.fill(name.replace("_", " "), 10, break_long_words=False) for name in choices]
+    axes.set_xticks(range(len(choices)), heads, size=8)
     axes.set_yticks(range(len(claims)), [claim.short for claim in claims])
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
