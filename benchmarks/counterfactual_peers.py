@@ -8,8 +8,9 @@ import pandas as pd
 
 from common import BAYCON_DATASETS, CASE, run_protocol, show, with_costs
 
-TIME_LIMIT, LARGE_FOREST_LIMIT = 5, 20
-"""The longer one is for the forest on house_sales, which treecf takes over 10 s to read."""
+TIME_LIMIT, LARGE_FOREST_LIMIT = 5, 120
+LARGE_FOREST = ("house_sales", "random_forest")
+"""For each search, treecf may take half a minute to read it. Its exact back end then runs for minutes."""
 OTHER_DATASETS = ["german_credit", "breast_cancer", "yeast", "nursery"]
 OTHER_MODELS = ["gradient_boosting", "mlp", "linear"]
 OURS, OURS_ONE, WRAPPED = (
@@ -34,11 +35,10 @@ def methods(dataset: str, model: str) -> list[dict[str, Any]]:
     if dataset in ("diabetes", "kc2", "biodeg"):  # NICE does no regression
         chosen.append(("NICE", "nice", {}))
     if model == "random_forest":
-        chosen += [
-            ("treecf", "treecf", {}),
-            ("treecf exact", "treecf", {"backend": "exact"}),
-            ("treecf plausible", "treecf", {"plausibility": True}),
-        ]
+        chosen.append(("treecf", "treecf", {}))
+        if (dataset, model) != LARGE_FOREST:
+            chosen.append(("treecf exact", "treecf", {"backend": "exact"}))
+            chosen.append(("treecf plausible", "treecf", {"plausibility": True}))
     return [{"name": name, "label": label, "params": params} for label, name, params in chosen]
 
 
@@ -51,9 +51,7 @@ def main() -> None:
                 models=[{"name": model, "tuning_rows": 3000}],
                 methods=methods(dataset, model),
                 repeats=1,
-                time_limit=LARGE_FOREST_LIMIT
-                if (dataset, model) == ("house_sales", "random_forest")
-                else TIME_LIMIT,
+                time_limit=LARGE_FOREST_LIMIT if (dataset, model) == LARGE_FOREST else TIME_LIMIT,
             )
             for dataset in BAYCON_DATASETS
             for model in ("random_forest", "svm")

@@ -11,15 +11,14 @@ from sklearn.ensemble import RandomForestClassifier
 from common import HERE, measure, show
 from xrf_core import XRFClassifier
 
-SHALLOW = {"n_estimators": 60, "max_depth": 7, "max_samples": 0.4}
+SHALLOW, FULL = {"n_estimators": 60, "max_depth": 7, "max_samples": 0.4}, {"n_estimators": 20}
 # rows, classes, and the forest's size
 CASES = [
     (50_000, 2, SHALLOW),
-    (150_000, 2, SHALLOW),
-    (500_000, 2, SHALLOW),
-    (50_000, 2, {"n_estimators": 60}),
+    (200_000, 2, SHALLOW),
+    (50_000, 2, FULL),
     (20_000, 100, SHALLOW),
-    (20_000, 100, {"n_estimators": 60}),
+    (20_000, 100, FULL),
 ]
 
 
@@ -32,7 +31,7 @@ def fit(kind: str, case: int) -> None:
     else:
         y = rng.integers(n_classes, size=n_rows)
         X[:, :10] += 1.5 * rng.normal(size=(n_classes, 10))[y]
-    size = size | {"n_jobs": 2, "random_state": 0}
+    size = size | {"random_state": 0}
     forests = {
         "plain": RandomForestClassifier(**size),
         "XRF": XRFClassifier(**size, preferences={0: -1, 9: 1}, alpha=0.1),
@@ -52,6 +51,7 @@ def main() -> None:
             {
                 "rows": f"{n_rows:,}",
                 "classes": n_classes,
+                "trees": size["n_estimators"],
                 "depth": size.get("max_depth", "any"),
                 **seconds,
                 "ratio": seconds["XRF seconds"] / seconds["plain seconds"],
