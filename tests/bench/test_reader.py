@@ -127,6 +127,11 @@ def test_another_encoding_is_named():
     assert not read(TEXT).notes[:-1]
 
 
+def test_a_few_rare_characters_in_utf_8_are_not_read_as_windows_text():
+    table = read("a,b,y\n" + "1,炬撮,good\n" * 3 + "2,education,bad\n" * 40)
+    assert set(table.frame["b"]) == {"炬撮", "education"}
+
+
 def test_what_is_left_out_is_reported_and_can_be_overridden():
     text = CLEAN.assign(id=range(24), day="1970-01-11", zip=[10115, 20095] * 12).to_csv(index=False)
     table = read(text)
