@@ -69,7 +69,7 @@ def assess(model: ModelAdapter, X: pd.DataFrame, y: pd.Series, classes: list[Any
     predicted = predictions(model, X.loc[y.index])
     if _is_far_below_chance(predicted, y, classes is not None):
         sentences.append(f"Warning: that is far below chance. {_SUSPECTS}")
-    elif len(set(predicted)) == 1 < y.nunique():
+    elif len(set(predicted)) == 1 and y.nunique() > 1:
         sentences.append(f"Warning: it gave all these rows the same prediction. {_SUSPECTS}")
     shown = figures(predicted, y, classes is not None)
     return [f"On {len(y):,} rows of the table, which it may have been trained on: {shown}.", *sentences]
