@@ -4,20 +4,18 @@ import json
 import shutil
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 
 from baycon_core import Explainer, Target
-from program import bench, stamps
-from release1.interface import describe_interface
-from samples import REFUSED, LoanModel, bundled, loan_margin, loans
+from interface import check_calls, check_flags_and_config_keys
+from program import bench
+from samples import REFUSED, LoanModel, loan_margin, loans
+from stored_files import check_forest, check_resuming
 
 STORED = Path(__file__).with_name("stored")
 RELEASED = json.loads((STORED / "interface.json").read_text())
-TODAY = describe_interface()
 
 
 @pytest.fixture(autouse=True)
@@ -27,20 +25,7 @@ def in_a_copy(tmp_path, monkeypatch):
 
 
 def test_every_released_call_still_fits():
-    assert not RELEASED["python"].keys() - TODAY["python"].keys()
-    for path, before in RELEASED["python"].items():
-        if before is None:
-            continue
-        now = TODAY["python"][path]
-        positional = [given for given in before if given[1] == "POSITIONAL_OR_KEYWORD"]
-        assert [given[:2] for given in now[: len(positional)]] == [given[:2] for given in positional], path
-        defaults = {name: default for name, _, default in now}
-        for name, _, default in before:
-            assert name in defaults, path
-            if default is not None and (path, name) not in RECALIBRATED:
-                assert defaults[name] == default, (path, name)
-        required = {name for name, kind, default in now if default is None and not kind.startswith("VAR")}
-        assert required <= {given[0] for given in before}, path
+    check_calls(RELEASED, RECALIBRATED)
 
 
 RECALIBRATED = {
@@ -53,9 +38,7 @@ RECALIBRATED = {
 
 
 def test_every_released_flag_and_config_key_is_still_known():
-    for flag, words in RELEASED["flags"].items():
-        assert set(words) <= set(TODAY["flags"][flag]), flag
-    assert set(RELEASED["config_keys"]) <= set(TODAY["config_keys"])
+    check_flags_and_config_keys(RELEASED)
 
 
 def test_a_subclass_finds_what_the_manual_and_help_listed():
@@ -92,16 +75,7 @@ def test_a_subclass_finds_what_the_manual_and_help_listed():
 
 @pytest.mark.parametrize("name", ["forest.joblib", "forest.skops"])
 def test_a_saved_forest_predicts_as_it_did(name):
-    if name.endswith("skops"):
-        forest = skops.io.load(name, trusted=skops.io.get_untrusted_types(file=name))
-    else:
-        forest = joblib.load(name)
-    probabilities = forest.predict_proba(bundled("german_credit")[0][:20])[:, 1]
-    assert probabilities == pytest.approx(
-        json.loads(Path("forest_probabilities.json").read_text()), abs=1e-12
-    )
-    assert forest.get_params()["preferences"] == {"age": -1}
-    assert "Row 1 is predicted" in bench("explain", "german_credit", "--row", 1, "--model", name).stdout
+    check_forest(name)
 
 
 def test_a_result_folder_is_reported_whole_with_its_verdicts():
@@ -112,8 +86,4 @@ def test_a_result_folder_is_reported_whole_with_its_verdicts():
 
 
 def test_a_result_folder_resumes_and_keeps_its_records():
-    before, kept = pd.read_csv("old_study/runs.csv"), stamps("old_study")
-    bench("run", "old_study.yaml", "--out", ".", "--jobs", 1)
-    assert kept.items() <= stamps("old_study").items()
-    after = pd.read_csv("old_study/runs.csv")
-    pd.testing.assert_series_equal(after.loc[0, before.columns], before.loc[0])  # the times too: no rerun
+    check_resuming()

@@ -1,4 +1,4 @@
-"""The public interface of whichever xaibench is imported, as plain data."""
+"""The public interface of whichever xaibench is imported, as plain data, and its check against a release."""
 
 import dataclasses
 import importlib
@@ -68,3 +68,29 @@ def config_keys(schema, definitions, path):
     for key, inner in schema.get("properties", {}).items():
         yield f"{path}.{key}"
         yield from config_keys(inner, definitions, f"{path}.{key}")
+
+
+def check_calls(released, changed_defaults=()):
+    """Every call that was valid in a release still binds, with the same defaults."""
+    today = describe_interface()["python"]
+    assert not released["python"].keys() - today.keys()
+    for path, before in released["python"].items():
+        if before is None:
+            continue
+        now = today[path]
+        positional = [given for given in before if given[1] == "POSITIONAL_OR_KEYWORD"]
+        assert [given[:2] for given in now[: len(positional)]] == [given[:2] for given in positional], path
+        defaults = {name: default for name, _, default in now}
+        for name, _, default in before:
+            assert name in defaults, path
+            if default is not None and (path, name) not in changed_defaults:
+                assert defaults[name] == default, (path, name)
+        required = {name for name, kind, default in now if default is None and not kind.startswith("VAR")}
+        assert required <= {given[0] for given in before}, path
+
+
+def check_flags_and_config_keys(released):
+    today = describe_interface()
+    for flag, words in released["flags"].items():
+        assert set(words) <= set(today["flags"][flag]), flag
+    assert set(released["config_keys"]) <= set(today["config_keys"])
