@@ -5,6 +5,7 @@ from xrf_core._estimators import XRFClassifier, XRFRegressor
 from xrf_core._importances import forest_importances, reliance
 from xrf_core._path import AlphaPath
 from xrf_core._preferences import as_distribution, explainability_score, inverted_preferences
+from xrf_core._saved import load_forest
 
 __all__ = [
     "AlphaPath",
@@ -16,5 +17,6 @@ __all__ = [
     "explainability_score",
     "forest_importances",
     "inverted_preferences",
+    "load_forest",
     "reliance",
 ]

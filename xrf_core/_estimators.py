@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -11,11 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from xrf_core._common import Array
-from xrf_core._forest import FOREST_PARAMETERS, STEERING_CONSTRAINTS, BaseXRF
-from xrf_core._sklearn_private import StrOptions, forest_constraints
-from xrf_core._training import CLASS_METRICS
-
-_CONSTRAINTS = STEERING_CONSTRAINTS | forest_constraints(FOREST_PARAMETERS)
+from xrf_core._forest import BaseXRF
 
 
 class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
@@ -72,10 +68,6 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
     """
 
     _ordinary = RandomForestClassifier
-    _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS | {
-        "performance": [StrOptions(set(CLASS_METRICS))],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-    }
 
     def __init__(
         self,
@@ -176,7 +168,6 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
     """
 
     _ordinary = RandomForestRegressor
-    _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS
 
     def __init__(
         self,

@@ -10,22 +10,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from xrf_core._common import Array, CollapseWarning, ForestInputError
 from xrf_core._encoding import encode, learn_levels
 from xrf_core._export import to_ordinary
 from xrf_core._importances import forest_importances
+from xrf_core._parameters import check_parameters
 from xrf_core._path import AlphaPath
 from xrf_core._preferences import (
-    SIMILARITIES,
     check_similarity,
     explainability_score,
     read_directions,
     read_preferences,
 )
-from xrf_core._sklearn_private import Interval, StrOptions, check_sample_weight, validate_parameters
 from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver, solve_within
 from xrf_core._training import Solution, Solver, Training
 
@@ -40,19 +39,6 @@ FOREST_PARAMETERS = (
     "n_jobs",
     "random_state",
 )
-STEERING_CONSTRAINTS = {
-    "preferences": "no_validation",
-    "monotonic_cst": "no_validation",
-    "alpha": [Interval(numbers.Real, 0, None, closed="left"), StrOptions({"auto"})],
-    "max_loss": [Interval(numbers.Real, 0, None, closed="left")],
-    "similarity": [StrOptions(set(SIMILARITIES))],
-    "solver": [StrOptions({"gradient", "genetic"})],
-    "normalization": [StrOptions({"softmax", "absolute"})],
-    "n_generations": [Interval(numbers.Integral, 0, None, closed="left")],
-    "mating_probability": [Interval(numbers.Real, 0, 1, closed="both")],
-    "mutation_probability": [Interval(numbers.Real, 0, 1, closed="both")],
-    "population_size": [Interval(numbers.Integral, 2, None, closed="left")],
-}
 DEFAULT_ALPHAS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 1.0, 2.0)
 
 
@@ -64,6 +50,10 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         """A forest that was saved before `monotonic_cst` existed has none."""
         fitted = {"monotonic_cst_": None} if "estimators_" in state else {}
         super().__setstate__({"monotonic_cst": None} | fitted | state)
+
+    def _validate_params(self) -> None:
+        """scikit-learn's tools, and `bench`, check an estimator before its fit under this name."""
+        check_parameters(self)
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         """The target and row weights as the trees see them, the number of classes, and the metric."""
@@ -189,7 +179,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         return encode(X, self.levels_)
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        validate_parameters(self)
+        self._validate_params()
         if self.alpha == "auto" and self.solver == "genetic":
             raise ForestInputError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
         for leftover in ("oob_loss_", "weights_history_"):
@@ -204,9 +194,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             raise ForestInputError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
         self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
         check_similarity(self.similarity, self.preferences_)
-        weights = (
-            None if sample_weight is None else check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        )
+        weights = None if sample_weight is None else _row_weights(sample_weight, len(X))
         y, weights, n_classes, metric = self._targets(y, weights)
         if weights is not None and not ((weights >= 0).all() and 0 < weights.sum() < np.inf):
             raise ForestInputError("The row and class weights must be finite, at least 0, and not all zero.")
@@ -266,6 +254,19 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _row_weights(sample_weight: Any, n_rows: int) -> Array:
+    if isinstance(sample_weight, numbers.Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise ForestInputError(
+            f"sample_weight needs one number for each of {n_rows} rows; got {weights.shape}."
+        )
+    if (weights < 0).any():
+        raise ForestInputError("Negative values are not allowed in sample_weight.")
+    return np.asarray(weights)
 
 
 class _Unsteered:

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from xrf_core._common import Array
-from xrf_core._sklearn_private import LEAF, NODE, UNDEFINED
 from xrf_core._trees.bins import Bins
 from xrf_core._trees.cuts import Members
 from xrf_core._trees.settings import TreeSettings
+from xrf_core._trees.sklearn_layout import LEAF, NODE, UNDEFINED
 from xrf_core._trees.splits import Splitter
 from xrf_core._trees.tree import GrownTree, best_first
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from xrf_core._common import Array
-from xrf_core._sklearn_private import LEAF, UNDEFINED, make_tree, nodes_of
+from xrf_core._trees.sklearn_layout import LEAF, UNDEFINED, make_estimator, make_tree, nodes_of
 
 
 class GrownTree:
@@ -29,12 +28,8 @@ class GrownTree:
     def estimator(self, n_classes: int, max_features: int, parameters: dict[str, Any]) -> Any:
         """The same tree, as if scikit-learn had fitted it with these parameters."""
         shape = self._shape
-        tree = (DecisionTreeClassifier if n_classes else DecisionTreeRegressor)(**parameters)
-        tree.tree_ = make_tree(nodes_of(shape), _dense(self._values), shape.max_depth, shape.n_features)
-        tree.n_features_in_, tree.n_outputs_, tree.max_features_ = shape.n_features, 1, max_features
-        if n_classes:
-            tree.classes_, tree.n_classes_ = np.arange(n_classes), np.intp(n_classes)
-        return tree
+        tree = make_tree(nodes_of(shape), _dense(self._values), shape.max_depth, shape.n_features)
+        return make_estimator(tree, n_classes > 0, max_features, parameters)
 
 
 def best_first(nodes: Array, scores: Array, n_leaves: int) -> tuple[Array, Array]:

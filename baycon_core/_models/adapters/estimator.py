@@ -15,7 +15,7 @@ from baycon_core._models.adapters.alignment import Alignment, Levels, match_colu
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
-from baycon_core._models.sklearn_private import boosting_preprocessor
+from baycon_core._models.sklearn_private import level_encoder
 
 _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 
@@ -124,6 +124,6 @@ def _encoded_levels(step: Any, names: Sequence[Any]) -> Iterator[tuple[Hashable,
         names = list(inner.get_feature_names_out())
     for _, inner, _ in getattr(step, "transformers_", ()):
         yield from _encoded_levels(inner, [])
-    for inner in (boosting_preprocessor(step), *(getattr(step, name, None) for name in _WRAPPED)):
+    for inner in (level_encoder(step), *(getattr(step, name, None) for name in _WRAPPED)):
         if inner is not None:
             yield from _encoded_levels(inner, names)

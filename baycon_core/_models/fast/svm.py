@@ -16,10 +16,10 @@ _BLOCK_CELLS = 200_000  # keeps a block of the kernel matrix in the processor's 
 class KernelMachine:
     """A two-class decision function, or a regression output."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, gamma: float) -> None:
         self._kernel, self._degree = model.kernel, model.degree
         self._weights, self._intercept = model.dual_coef_[0], model.intercept_[0]
-        vectors, self._gamma = model.support_vectors_, fitted_gamma(model)
+        vectors, self._gamma = model.support_vectors_, gamma
         ones = np.ones(len(vectors))
         # Two more columns fold each kernel's inner expression into the product.
         if model.kernel == "rbf":
@@ -62,4 +62,5 @@ def compile_svm(model: Any) -> KernelMachine | None:
         return None
     two_classes = len(getattr(model, "classes_", ())) <= 2 and not hasattr(model, "predict_proba")
     dense = isinstance(model.support_vectors_, np.ndarray) and len(model.support_vectors_) > 0
-    return KernelMachine(model) if two_classes and dense else None
+    gamma = fitted_gamma(model)
+    return KernelMachine(model, gamma) if two_classes and dense and gamma is not None else None

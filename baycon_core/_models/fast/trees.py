@@ -37,4 +37,6 @@ class Forest:
 def compile_forest(model: Any) -> Forest | None:
     if type(model) not in _FORESTS + _TREES or model.n_outputs_ != 1:
         return None
+    if getattr(model, "is_categorical_", None) is not None:  # it numbers its levels before the trees see them
+        return None
     return Forest(model.estimators_ if type(model) in _FORESTS else [model], hasattr(model, "classes_"))

@@ -20,7 +20,7 @@ from baycon_core._models.plain.structure import (
     before_float32,
     set_bits,
 )
-from baycon_core._models.sklearn_private import boosting_parts, boosting_preprocessor
+from baycon_core._models.sklearn_private import boosting_parts, level_encoder, level_splits, tree_inputs
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -30,6 +30,7 @@ _FORESTS = (
 )
 _BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM_BOOSTING = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+_UNKNOWN_LAYOUT = "scikit-learn stores its trees in a way that is not known here"
 _LINEAR_SVMS = (svm.LinearSVC, svm.LinearSVR)
 
 
@@ -40,7 +41,7 @@ def read_estimator(model: Any, example: Any) -> Structure:
     if is_unchanged(model, "sklearn") and getattr(model, "n_outputs_", 1) == 1:
         if isinstance(model, (*_FORESTS, tree.BaseDecisionTree)):
             trees = getattr(model, "estimators_", [model])
-            return _forest(trees, np.ones(len(trees)), numbers)
+            return _forest(trees, np.ones(len(trees)), _forest_inputs(model))
         if isinstance(model, _BOOSTING):
             return _boosting(model, example)
         if isinstance(model, _HISTOGRAM_BOOSTING):
@@ -65,6 +66,9 @@ def numbers(rows: Any) -> Array:
 
 def _tree(estimator: Any, factor: float, first_output: int = 0) -> Tree:
     nodes = estimator.tree_
+    level_bits = level_splits(nodes)
+    if level_bits is None:
+        raise Unreadable(f"{_UNKNOWN_LAYOUT}, such as the random splits of extra trees on categories")
     return Tree(
         nodes.children_left,
         nodes.children_right,
@@ -73,12 +77,22 @@ def _tree(estimator: Any, factor: float, first_output: int = 0) -> Tree:
         nodes.missing_go_to_left.astype(bool),
         factor * nodes.value[:, 0],
         first_output,
+        {node: set_bits(bits) for node, bits in level_bits.items()},
     )
 
 
 def _forest(estimators: Any, weights: Array, inputs: Callable[[Any], Array]) -> Structure:
     trees = [_tree(one, weight) for one, weight in zip(estimators, weights / weights.sum(), strict=True)]
     return Structure(inputs, np.zeros(trees[0].values.shape[1]), "identity", trees)
+
+
+def _forest_inputs(model: Any) -> Callable[[Any], Array]:
+    if getattr(model, "is_categorical_", None) is None:
+        return numbers
+    encode = tree_inputs(model)
+    if encode is None:
+        raise Unreadable(_UNKNOWN_LAYOUT)
+    return lambda rows: numbers(encode(rows))
 
 
 def _xrf_inputs(model: Any) -> Callable[[Any], Array]:
@@ -113,7 +127,12 @@ def _boosting(model: Any, example: Any) -> Structure:
 
 
 def _histogram_boosting(model: Any) -> Structure:
-    (base, stages), preprocessor, trees = boosting_parts(model), boosting_preprocessor(model), []
+    parts = boosting_parts(model)
+    preprocessor = level_encoder(model)
+    if parts is None or (preprocessor is None and model.is_categorical_ is not None):
+        raise Unreadable(_UNKNOWN_LAYOUT)
+    base, stages = parts
+    trees = []
     for k, one in ((k, one) for stage in stages for k, one in enumerate(stage)):
         nodes = one.nodes
         left, right = (

@@ -6,9 +6,10 @@ import contextlib
 import hashlib
 import importlib
 import inspect
+import os
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +17,38 @@ import cloudpickle
 
 from xaibench.errors import BadInput
 
+_OUR_PACKAGES = ("baycon_core", "xrf_core", "xaibench")
+
 
 def is_import_path(name: str) -> bool:
     return "." in name or ":" in name
 
 
-def import_object(path: str, folder: Path, models_too: bool = False) -> Any:
-    """Resolve `package.module:Name` or `package.module.Name`, looking in the config's folder too."""
+@contextlib.contextmanager
+def users_modules(folder: Path) -> Iterator[None]:
+    """Let the modules in a folder be imported meanwhile. An installed module of the same name comes first."""
     sys.path.append(str(folder))
     importlib.invalidate_caches()
     try:
         with contextlib.redirect_stdout(sys.stderr):  # what users' code prints must not mix with results
+            yield
+    finally:
+        sys.path.remove(str(folder))
+    for name, module in list(sys.modules.items()):
+        if _lies_in(folder, name):
+            # Workers cannot import it from there, so its code travels with the job.
+            cloudpickle.register_pickle_by_value(module)
+
+
+def import_object(path: str, folder: Path, models_too: bool = False) -> Any:
+    """Resolve `package.module:Name` or `package.module.Name`, looking in the config's folder too."""
+    try:
+        with users_modules(folder):
             found = pkgutil.resolve_name(path)
     except Exception as error:
         raise BadInput(f"Cannot import {path!r}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(str(folder))
     if not (callable(found) or (models_too and hasattr(found, "predict"))):
         raise BadInput(f"{path!r} is no class or function; give a path such as my_module:MyClass.")
-    top = str(getattr(found, "__module__", "")).partition(".")[0]
-    if top in sys.modules and _source(top).parent in (folder, folder / top):
-        # Workers cannot import a file that lies beside the config, so its code travels with the job.
-        cloudpickle.register_pickle_by_value(sys.modules[top])
     return found
 
 
@@ -57,6 +68,14 @@ def call_with(function: Callable[..., Any], *arguments: Any, **offered: Any) -> 
     return function(
         *arguments, **{name: value for name, value in offered.items() if takes_all or name in parameters}
     )
+
+
+def _lies_in(folder: Path, module: str) -> bool:
+    """Whether a module was imported from the folder. Our own packages are installed for the workers too."""
+    parts = module.split(".")
+    stem = os.path.join(folder, *parts)  # noqa: PTH118 (it runs for every loaded module, and Path is slower)
+    source = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    return parts[0] not in _OUR_PACKAGES and source in (f"{stem}.py", f"{stem}{os.sep}__init__.py")
 
 
 def _source(module: str) -> Path:

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from sklearn.utils._param_validation import InvalidParameterError
-
 from xaibench.errors import BadInput
 
 
 def check_parameters(estimator: Any) -> None:
-    """Refuse a wrong value now. scikit-learn itself waits until `fit`."""
-    try:
-        estimator._validate_params()
-    except InvalidParameterError as error:
-        raise BadInput(str(error)) from None
+    """Refuse a wrong value now. If scikit-learn no longer has this hook, `fit` refuses the value later."""
+    if hasattr(estimator, "_validate_params"):
+        try:
+            estimator._validate_params()
+        except ValueError as error:
+            raise BadInput(str(error)) from None

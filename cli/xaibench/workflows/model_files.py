@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import sklearn
 
 from xaibench.errors import BadInput
 from xaibench.io.files import write_atomically
+from xaibench.io.imports import users_modules
+from xrf_core import ForestInputError, load_forest
 
 _HEAD_BYTES = 64
 _ESTIMATOR_PACKAGES = ("sklearn", "xrf_core", "xgboost", "lightgbm")
@@ -39,6 +42,14 @@ class FileFormat:
     """From the imported package and the file's content."""
 
 
+def _load_catboost(catboost: Any, content: bytes) -> Any:
+    """The file does not say which class saved it, and only the regressor undoes a log link in `predict`."""
+    model = catboost.CatBoost().load_model(blob=content)
+    if model.get_all_params()["loss_function"].startswith(("Poisson", "Tweedie")):
+        return catboost.CatBoostRegressor().load_model(blob=content)
+    return model
+
+
 FORMATS = (
     FileFormat(
         "XGBoost (.json, .ubj)",
@@ -56,7 +67,7 @@ FORMATS = (
         "CatBoost (.cbm)",
         rb"CBM1",
         "catboost",
-        lambda catboost, content: catboost.CatBoost().load_model(blob=content),
+        _load_catboost,
     ),
     FileFormat(
         "ONNX (.onnx)",
@@ -84,21 +95,53 @@ def load_model(path: Path, trust: bool) -> Any:
             "of rows, such as --model scoring:predict."
         )
     try:
-        model = (
-            found.load(importlib.import_module(found.package), content) if found else _load_skops(path, trust)
-        )
+        with users_modules(Path.cwd()), users_modules(path.parent.resolve()):
+            model = _loaded(path, content, found, trust)
     except BadInput:
         raise
     except ModuleNotFoundError as error:
-        raise BadInput(f"{path} cannot be loaded without {error.name}, which is not installed.") from None
+        raise BadInput(
+            f"{path} cannot be loaded without {error.name}, which is not installed, and lies neither in the "
+            "working folder nor beside the file."
+        ) from None
     except Exception as error:
         cause = str(error).partition("Stack trace:")[0].strip()
         raise BadInput(
             f"{path} cannot be loaded as {found.name if found else 'skops'}: {type(error).__name__}: {cause}"
+            + _likely_cause(error)
         ) from None
     if not (hasattr(model, "predict") or hasattr(model, "get_inputs") or callable(model)):
         raise BadInput(f"{path} holds a {type(model).__name__}, which has no predict method.")
     return model
+
+
+def _loaded(path: Path, content: bytes, found: FileFormat | None, trust: bool) -> Any:
+    try:
+        return (
+            found.load(importlib.import_module(found.package), content) if found else _load_skops(path, trust)
+        )
+    except TypeError as error:
+        if not _is_from_another_tree_layout(error):
+            raise
+        try:
+            return load_forest(path)
+        except ForestInputError:  # we can rebuild only our own forests
+            raise error from None
+
+
+def _is_from_another_tree_layout(error: Exception) -> bool:
+    return isinstance(error, TypeError) and "__cinit__" in str(error)
+
+
+def _likely_cause(error: Exception) -> str:
+    if _is_from_another_tree_layout(error):
+        return f" It was probably saved under another scikit-learn than {sklearn.__version__}."
+    if "__main__" in str(error):
+        return (
+            " A step of it was defined in the script or notebook that saved it. Move that step to a module "
+            "in the working folder, import it from there, and save the model again."
+        )
+    return ""
 
 
 def _is_skops(path: Path) -> bool:
