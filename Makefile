@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+NEWEST_INSTALL := .venv-newest/bin/python -m pip install --quiet --disable-pip-version-check
+PROJECT := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']
+PEERS := dice-ml raiutils nicex fat-forensics
 
-.PHONY: demo test lint lowest reproduce benchmarks
+.PHONY: demo test lint lowest newest reproduce benchmarks
 
 demo: .venv/.installed
 	$(BIN)/bench run configs/diabetes.yaml
@@ -17,16 +20,37 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The smoke config, with the lowest version of each dependency that pyproject.toml allows.
+# The commands that a newcomer meets, from the environment $(1), into build/$(1).
+define first_commands
+	$(1)/bin/bench run smoke --fresh --out build/$(1)
+	$(1)/bin/bench report build/$(1)
+	$(1)/bin/bench fit diabetes --avoid age --save build/$(1)/forest.joblib
+	$(1)/bin/bench explain diabetes --row 1 --model build/$(1)/forest.joblib
+	$(1)/bin/bench explain datasets/german_credit.csv --target class --row 4 --max-changed 2 --prove
+	$(1)/bin/bench audit german_credit --to good --by housing --sample 40 --fresh --out build/$(1)/audit
+endef
+
+# With the lowest version of each dependency that pyproject.toml allows.
 lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
-	$(PYTHON) -c "import tomllib; [print(d.replace('>=', '==')) for d in tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies']]" > .venv-lowest/lowest.txt
+	$(PYTHON) -c "$(PROJECT); [print(d.replace('>=', '==')) for d in project['dependencies']]" > .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv-lowest/lowest.txt .
-	.venv-lowest/bin/bench run smoke --fresh --out build/lowest
-	.venv-lowest/bin/bench report build/lowest
-	.venv-lowest/bin/bench explain datasets/german_credit.csv --target class --row 4
+	$(call first_commands,.venv-lowest)
+
+# With the newest Python and the newest packages, and then all tests. It needs micromamba. An optional package
+# that has no build for that Python yet is left out, and its tests are skipped.
+newest:
+	rm -rf .venv-newest
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv-newest" --channel conda-forge python pip
+	$(NEWEST_INSTALL) .
+	$(call first_commands,.venv-newest)
+	$(PYTHON) -c "$(PROJECT); print(*project['optional-dependencies']['dev'], 'dask[distributed]', sep='\n')" | \
+		while read -r package; do $(NEWEST_INSTALL) --prefer-binary "$$package" || echo "Left out: $$package"; done
+	$(NEWEST_INSTALL) --no-deps --editable . $(PEERS)
+	.venv-newest/bin/pytest --quiet --numprocesses 2 --dist loadfile
 
 reproduce: .venv/.installed
+	$(INSTALL) --no-deps fat-forensics
 	$(BIN)/bench run configs/paper/*.yaml --out results/paper
 	$(BIN)/bench report results/paper --export results/paper/export
 	mkdir -p results/paper/figures
@@ -46,5 +70,5 @@ benchmarks: .venv/.developing
 # Without their dependencies: DiCE would bring a second XGBoost, and NICE pins an old pandas.
 .venv/.developing: .venv/.installed
 	$(INSTALL) --editable '.[dev,dask]'
-	$(INSTALL) --no-deps dice-ml raiutils nicex
+	$(INSTALL) --no-deps $(PEERS)
 	touch $@

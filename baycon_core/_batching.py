@@ -6,6 +6,7 @@ function. When all have paused, their rows go into one call. Nothing runs at the
 
 from __future__ import annotations
 
+import contextvars
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -57,14 +58,23 @@ def run_together(calls: Sequence[Callable[[], Any]]) -> list[Any]:
         if (request := member.switch(given)) is not None:
             waiting[request[0]].append((member, request[1], request[2]))
 
-    for position in range(len(calls)):
-        resume(_Member(run), position)
-    while waiting:  # the commonest request first, so that the rarer ones gather company
-        members, functions, blocks = zip(
-            *waiting.pop(max(waiting, key=lambda key: len(waiting[key]))), strict=True
-        )
-        for member, reply in zip(members, _served(functions[0], blocks), strict=True):
-            resume(member, reply)
+    started: list[_Member] = []
+    try:
+        for position in range(len(calls)):
+            started.append(_Member(run))
+            # A new greenlet would start without the caller's context variables, such as `np.errstate`.
+            started[-1].gr_context = contextvars.copy_context()
+            resume(started[-1], position)
+        while waiting:  # the commonest request first, so that the rarer ones gather company
+            requests = waiting.pop(max(waiting, key=lambda key: len(waiting[key])))
+            members, functions, blocks = zip(*requests, strict=True)
+            for member, reply in zip(members, _served(functions[0], blocks), strict=True):
+                resume(member, reply)
+    finally:
+        # After an interrupt some are still paused, and the garbage collector cannot free a paused greenlet.
+        for member in started:
+            if not member.dead:
+                member.throw()
     return results
 
 

@@ -43,6 +43,9 @@ def run_commands(text):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
+    for library in ("catboost", "onnxruntime", "shap"):
+        if re.search(rf"import .*\b{library}\b", page.read_text("utf-8")):
+            pytest.importorskip(library)
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):

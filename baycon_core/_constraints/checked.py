@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from baycon_core._common import Array, InputError, unknown
+from baycon_core._common import Array, InputError, InputWarning, unknown
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.expressions import Level, Term, column_of
 from baycon_core._constraints.rules import LinearRule, comparisons
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _DIRECTIONS = ("immutable", "increase_only", "decrease_only")
 _STRICT_GAP = 1e-6
+_MOST_NAMED = 8
 
 
 class CheckedConstraints:
@@ -80,6 +82,7 @@ class CheckedConstraints:
             self.choices[i] = codes[(codes >= stated[i, 0]) & (codes <= stated[i, 1])]
             if not len(self.choices[i]):
                 raise InputError(f"Constraints contradict: no allowed value of {key!r} lies in its range.")
+        self.choices |= _two_values(constraints, space, self.immutable)
         for i in self.choices:
             self.choices[i] = _fitting_choices(constraints, space, parts[i], self.choices[i])
         self.space = whole._with_parts(parts)
@@ -121,10 +124,40 @@ def _directions(constraints: Constraints, whole: FeatureSpace) -> list[Array]:
     return list(masks.values())
 
 
+def _two_values(constraints: Constraints, space: FeatureSpace, immutable: Array) -> dict[int, Array]:
+    """A number with only two values in training keeps to them, unless the user has said where it may go."""
+    stated = {space.index(key) for key in (*constraints.ranges, *constraints.allowed, *constraints.steps)}
+    choices = {}
+    for i, part in enumerate(space.features):
+        if not isinstance(part, Numeric) or not part.two_valued or i in stated or space.derived[i]:
+            continue
+        if round((part.high - part.low) * space.steps_per_unit[i]) > 1:  # else nothing lies between them
+            choices[i] = np.array([part.low, part.high])
+    if names := [repr(space.names[i]) for i in choices if not immutable[i]]:
+        listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
+        message = (
+            f"The training data has only two values in {listed}, so answers keep to those. To allow the "
+            "values between them, state a range."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return choices
+
+
+def _warn_of_a_cut_range(feature: Numeric, low: float, high: float) -> None:
+    limits: Any = np.iinfo(feature.storage) if feature.storage.kind in "iu" else np.finfo(feature.storage)
+    if -np.inf < low <= float(limits.min) - 1 or float(limits.max) + 1 <= high < np.inf:
+        message = (
+            f"The range of {feature.name!r}, {low:g} to {high:g}, is cut to what its dtype {feature.dtype} "
+            f"holds: {limits.min:g} to {limits.max:g}. Give the column a wider dtype to use all of it."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+
+
 def _range(feature: Part, low: float, high: float) -> tuple[float, float]:
     """A stated range, moved inwards to values that the column can hold."""
     if not isinstance(feature, Numeric):
         raise InputError(f"{feature.name!r} is categorical: limit it with allowed, not with ranges.")
+    _warn_of_a_cut_range(feature, low, high)
     scale = 10.0**feature.decimals
     first = np.ceil(np.round(low * scale, 6)) / scale if np.isfinite(low) else feature.low
     last = np.floor(np.round(high * scale, 6)) / scale if np.isfinite(high) else feature.high

@@ -104,5 +104,5 @@ def completed(formulas: Sequence[Formula], space: FeatureSpace, x: Array, rows: 
         inputs = np.column_stack([np.zeros(len(rows)), *read])
         moves = changed(inputs, inputs[0]).any(axis=1)
         broken[:, i] = moves & (np.isinf(codes) | (np.isnan(codes) & ~np.isnan(x[i])))
-        rows[:, i] = np.where(moves & ~broken[:, i], codes, x[i])
+        rows[:, i] = np.where(moves & ~broken[:, i], codes + 0.0, x[i])  # no -0.0
     return np.where(broken, np.inf, rows)[1:]

@@ -33,6 +33,9 @@ class Domain:
         A changed number is a multiple of this many of its column's smallest steps.
     free : array
         The positions of the features that have somewhere to go.
+    jumps : array
+        One boolean a feature: whether no values lie on the way from x to a new one, as with levels, gaps and
+        special codes.
     max_changed : int
         The most features that one row may change.
     """
@@ -54,6 +57,9 @@ class Domain:
                 self.low[i], self.high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
         self.low[self._frozen] = self.high[self._frozen] = np.nan_to_num(x[self._frozen])
         self.free = np.flatnonzero(~self._frozen)
+        self.jumps = space.categorical | np.isnan(x)
+        for i, special in space.special.items():
+            self.jumps[i] |= x[i] in special
         self.max_changed = min(constraints.max_changed, len(self.free))
         self._gapped = [
             i
@@ -95,7 +101,7 @@ class Domain:
             snapped[..., i] = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, rows[..., i])]
         # x may carry float noise (47.721000000000004); the rounded twin of that is no change.
         stays = (rows == self.x) | (np.abs(snapped - self.x) * scale < 1e-6) | np.isnan(rows) | self._frozen
-        return np.where(stays, self.x, snapped)
+        return np.where(stays, self.x, snapped + 0.0)  # adding 0.0 turns -0.0 into 0.0
 
     def _rounded(self, rows: Array) -> Array:
         scale = self.space.steps_per_unit

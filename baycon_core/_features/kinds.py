@@ -19,6 +19,7 @@ _DIGITS_BETWEEN_QUANTILES = 2
 densest.
 """
 _MAX_DECIMALS, _FLOAT_DIGITS = 8, 14
+_ROWS_TO_SHOW_TWO_VALUES = 20
 _MISSING = object()
 
 
@@ -36,6 +37,8 @@ class Numeric:
     """Whether `decimals` writes every training value, rather than being a step of our choice."""
     special: tuple[float, ...] = ()
     """Codes such as -7 for "never". They are no quantities, and lie outside `low` and `high`."""
+    two_valued: bool = False
+    """Whether many training rows have only `low` and `high`, as a scaled dummy does."""
 
     @classmethod
     def from_column(cls, column: pd.Series, position: int, special: Sequence[Any] = ()) -> Numeric:
@@ -49,7 +52,15 @@ class Numeric:
         storage = _storage(column.dtype)
         noise = 2 * float(np.finfo(storage).eps) if storage.kind == "f" else 0.0
         decimals, rounded = _decimals(values, high - low, noise)
-        return replace(empty, low=low, high=high, decimals=decimals, rounded=rounded)
+        two_valued = len(values) >= _ROWS_TO_SHOW_TWO_VALUES and not ((values > low) & (values < high)).any()
+        return replace(
+            empty,
+            low=low,
+            high=high,
+            decimals=decimals,
+            rounded=rounded,
+            two_valued=two_valued and low < high,
+        )
 
     @property
     def storage(self) -> np.dtype[Any]:
@@ -100,7 +111,7 @@ class Numeric:
             return None
         if self.decimals == 0 and code.is_integer():
             return int(code)
-        return plain(self.storage.type(code)) if self.is_narrow else float(code)
+        return plain(self.storage.type(code)) + 0.0 if self.is_narrow else float(code) + 0.0  # no -0.0
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,6 @@ class BlackBox:
         The model's classes, or None if it names none.
     scores_decide
         Whether one call is certain to give the model's own prediction.
-    scores_agree
-        Whether the best score named the predicted class on the set-up rows.
     reader
         Gives the model's plain form, if it has one.
     adds_like_votes
@@ -66,18 +64,19 @@ class BlackBox:
             ):
                 raise InputError(
                     f"The model must predict one value or class a row; got shape {first.shape}. If these are "
-                    "logits, state that."
+                    "logits, state that. If they are several outputs, give a function that picks one."
                 )
             self._adapter = StatedAdapter(
                 StatedModel(adapter, "probabilities"), adapter, space.model_input(sample[:1])
             )
         self.classes, self.threshold = self._adapter.classes, self._adapter.threshold
+        self.predicts_probability = self._adapter.predicts_probability
         self.gives_fractions = first.dtype.kind == "f" and first.ndim == 1 and bool((first % 1).any())
         self.gives_text = first.dtype.kind not in "fiub"
         self._has_scores = self._adapter.score_kind is not None
         self.has_probabilities = self._adapter.score_kind == "probability"
         self.scores_decide = not self._has_scores or self._adapter.scores_decide
-        self.scores_agree = self.adds_like_votes = True
+        self.adds_like_votes = True
 
         expected = self._output(space, sample) if self._has_scores else first
         if self._has_scores:
@@ -85,10 +84,15 @@ class BlackBox:
                 self._has_scores, self.scores_decide = False, True
                 self.reader = Reader(self._adapter, space, sample, first)
                 return
-            self.scores_agree = self.scores_decide or np.array_equal(self._reply(expected).predictions, first)
             self.adds_like_votes = not ((expected > 0) & (expected < _SMALLEST_VOTE)).any()
         self.reader = Reader(self._adapter, space, sample, expected)
-        self._adopt_fast_path(space, sample, expected)
+        if self.scores_decide:
+            self._adopt_fast_path(space, sample, expected)
+
+    def as_number(self, space: FeatureSpace, sample: Array) -> BlackBox:
+        """For a model that `predicts_probability`: the same model, as a regressor of that number."""
+        stated = StatedModel(self._adapter, "number")
+        return BlackBox(StatedAdapter(stated, self._adapter, space.model_input(sample[:1])), space, sample)
 
     def _adopt_fast_path(self, space: FeatureSpace, sample: Array, expected: Array) -> None:
         if isinstance(adapter := self._adapter, EstimatorAdapter):
@@ -99,14 +103,22 @@ class BlackBox:
         if output is not None and not np.allclose(output, expected, rtol=1e-5, atol=1e-8):
             self._fast = None
         if self._fast is not None:
-            self.scores_decide = self.scores_agree = self.adds_like_votes = True
-        elif self.scores_agree and (form := self.reader.unchecked()) is not None:
-            self._quick, self.scores_decide = self.reader.quick(), True
+            self.adds_like_votes = True
+        elif (form := self.reader.unchecked()) is not None:
+            self._quick = self.reader.quick()
             self.adds_like_votes = form.link == "identity"
 
     @property
     def has_fast_path(self) -> bool:
         return self._fast is not None or self._quick is not None
+
+    @property
+    def needs_confirming(self) -> bool:
+        """Whether `ask` answers without the model's own `predict`, which may settle a tie in its own way."""
+        skips_predict = (
+            isinstance(self._adapter, EstimatorAdapter) and self._has_scores and self.scores_decide
+        )
+        return self.has_fast_path or skips_predict
 
     @property
     def fast_path_is_exact(self) -> bool:
@@ -173,4 +185,6 @@ def _checked_call(function: Callable[[Any], Any], name: str, space: FeatureSpace
     if broken.any():
         row = space.decode(rows[np.nonzero(broken)[0][:1]]).iloc[0, :12].to_dict()
         raise InputError(f"The model's {name} returned NaN or infinity, for the row {row}.")
-    return output.astype({"f": float, "U": object}.get(output.dtype.kind, output.dtype))
+    if output.dtype.kind == "f":
+        return np.asarray(output.astype(float) + 0.0)  # no -0.0
+    return output.astype(object if output.dtype.kind == "U" else output.dtype)

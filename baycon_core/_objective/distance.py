@@ -23,6 +23,11 @@ class Gower:
     def __init__(self, space: FeatureSpace) -> None:
         self._inverse_span, self.n_features = space.inverse_span, int((~space.derived).sum())
         self._special, self._positions = space.special, np.arange(len(space))
+        self._categorical = space.categorical
+        # A column that is constant in training has no range, so its own size is the unit.
+        self._per_unit = np.where(
+            space.inverse_span > 0, space.inverse_span, 1 / np.fmax(np.abs(space.low), 1)
+        )
 
     def terms(self, values: Array, origin: Any, features: Any = _ALL) -> Array:
         """Each feature's part of the distance.
@@ -62,6 +67,27 @@ class Gower:
             One distance a row, between 0 and 1.
         """
         return np.asarray(self.terms(rows, origin).sum(axis=-1) / self.n_features)
+
+    def uncapped(self, rows: Array, origin: Array) -> Array:
+        """Like `between`, but a number's term keeps growing beyond its training range.
+
+        Parameters
+        ----------
+        rows
+            Coded rows.
+        origin
+            One coded row.
+
+        Returns
+        -------
+        array
+            One distance a row. It tells apart the far values to which `between` gives the same distance.
+        """
+        has_no_size = self._categorical | np.isnan(origin)
+        for i, codes in self._special.items():
+            has_no_size[i] |= origin[i] in codes
+        terms = np.where(has_no_size, self.terms(rows, origin), np.abs(rows - origin) * self._per_unit)
+        return np.asarray(terms.sum(axis=-1) / self.n_features)
 
     def closeness(self, distance: Any, n_changed: Any) -> Any:
         """S_x * S_f: the part of the score F that is known without asking the model.

@@ -141,4 +141,4 @@ def _number(value: Any) -> float:
         number = math.nan
     if math.isnan(number):
         raise InputError(f"A target's bound must be a number; got {value!r}.")
-    return number
+    return number + 0.0  # no -0.0

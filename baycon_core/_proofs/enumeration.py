@@ -46,6 +46,8 @@ class Enumeration:
 
     def run(self, n_changed: int) -> None:
         """Afterwards no row with exactly this many changes costs less than the incumbent."""
+        if n_changed > len(self._least_terms):  # too few features have a value that is cheap enough
+            return
         self._size = n_changed
         alive = self.within(self._incumbent.budget(n_changed))
         alive = alive[self._n_marks[alive] <= n_changed]

@@ -22,12 +22,7 @@ def conclude(
     search: Search, offered: Array, limit: int | None, max_misses: int | None, distributions: Distributions
 ) -> Explanation:
     """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
-    found = search.plausible(offered, limit)
-    found = found[np.lexsort((search.gower[found], search.cost[found]))]
-    if len(found) and search.question.needs_confirming:
-        confirmed = search.question.confirm(search.rows[found])
-        search.predictions[found] = confirmed.predictions
-        found = found[confirmed.met]
+    found = _confirmed(search, offered, limit)
     s_y = search.s_y()
     misses = _near_misses(search, s_y, bool(len(found)), max_misses)
     tables = [
@@ -66,6 +61,19 @@ def conclude(
     )
 
 
+def _confirmed(search: Search, offered: Array, limit: int | None) -> Array:
+    """Cheapest first. If the model itself refuses a row, the next one on offer takes its place."""
+    while True:
+        found = search._by_cost(search.plausible(offered, limit))
+        if not len(found) or not search.question.needs_confirming:
+            return found
+        confirmed = search.question.confirm(search.rows[found])
+        search.predictions[found] = confirmed.predictions
+        if confirmed.met.all():
+            return found
+        offered = offered[~np.isin(offered, found[~confirmed.met])]
+
+
 def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> Array:
     """Rows with 0 < S_y < 1. S_y is 0 or 1 for classes, so there: the nearest rows, if nothing was found."""
     if search.goal.target.kind == "range":
@@ -74,7 +82,7 @@ def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> 
         nearness, limit = search.response, _CLOSEST_MISSES if limit is None else limit
         nearer = (nearness > nearness[0]) & ~search.valid & (not found)
     positions = np.flatnonzero(nearer & (search.n_changed <= search.domain.max_changed))
-    positions = positions[np.lexsort((search.cost[positions], -nearness[positions]))]
+    positions = positions[np.lexsort((search.size[positions], search.cost[positions], -nearness[positions]))]
     plausible = search.plausible(positions[: None if limit is None else _CHECKED_PER_MISS * limit], limit)
     return plausible if len(plausible) or found else positions[:limit]
 

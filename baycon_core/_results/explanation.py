@@ -188,7 +188,7 @@ class Explanation:
 
     def _outcome(self, prediction: Any, output: float) -> str:
         if self.target.kind == "range":
-            return f"{prediction:.4g}"
+            return f"{prediction:z.4g}"
         return f"{plain(prediction)!r}" + ("" if np.isnan(output) else f", {output:.0%} for the target")
 
     def _answers(self) -> list[str]:

@@ -39,7 +39,7 @@ def trace_working_values(problem: Problem, question: Question, i: int, answer: f
     if question.space.categorical[i]:
         values, works = tried(domain.choices[i])
         return WorkingValues(map(show, values[works]))
-    values, certain = _values_to_try(problem, question, i)
+    values, certain = values_to_try(problem, question, i)
     values, works = tried(values)
     for round_number in range(_EDGE_ROUNDS + 1):
         stretch = np.cumsum(~works) + (values > question.x[i])
@@ -57,8 +57,8 @@ def trace_working_values(problem: Problem, question: Question, i: int, answer: f
     return result
 
 
-def _values_to_try(problem: Problem, question: Question, i: int) -> tuple[Array, bool]:
-    """And whether they stand for all the allowed values."""
+def values_to_try(problem: Problem, question: Question, i: int) -> tuple[Array, bool]:
+    """Values of number i at which the model's answer may change, and whether they stand for all values."""
     domain, space = question.domain, question.space
     low, high, step = domain.low[i], domain.high[i], domain.strides[i] / space.steps_per_unit[i]
     if i in domain.choices:

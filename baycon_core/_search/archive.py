@@ -14,6 +14,13 @@ REFUSED = -1
 _FIRST_CAPACITY = 512
 
 
+def _may_be_capped(question: Question) -> bool:
+    """Whether a number may move by more than its training range, where Gower's distance stops growing."""
+    domain, space = question.domain, question.space
+    farthest = np.fmax(domain.high - question.x, question.x - domain.low)
+    return bool(((farthest > space.high - space.low) & ~space.categorical).any())
+
+
 class Archive:
     """Arrays with one entry a candidate, in the order asked. `Search` documents each."""
 
@@ -26,9 +33,11 @@ class Archive:
         self.n_changed, self.valid = np.empty(0, int), np.empty(0, bool)
         self.predictions = question.start.predictions[:0]
         self._lag = 0.0
+        self._may_be_capped = _may_be_capped(question)
         self.effort = self.cost = self.gower = self.closeness = self.output = self.response = (
             self.asked_at
         ) = np.empty(0)
+        self.size = np.empty(0)
         self.n_refused = 0
         self.add(question.x[None], question.start)
 
@@ -66,6 +75,7 @@ class Archive:
         columns = {
             "n_changed": n_changed,
             "gower": gower,
+            "size": question.distance.uncapped(rows, question.x) if self._may_be_capped else gower,
             "closeness": question.distance.closeness(gower, n_changed),
             "effort": effort,
             "cost": question.prices.total(effort, n_changed),

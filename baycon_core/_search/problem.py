@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,6 +67,20 @@ class Problem:
             self.must_hold = [
                 BlackBox(adapt_model(one, data), self.space, self.sample) for one in must_hold or ()
             ]
+
+    def for_target(self, target: Any) -> Problem:
+        """A model whose own `predict` gives a probability is a classifier, unless the target is a range."""
+        wants_a_number = getattr(target, "kind", None) == "range"
+        return self._with_numbers if wants_a_number and self.black_box.predicts_probability else self
+
+    @cached_property
+    def _with_numbers(self) -> Problem:
+        twin = copy.copy(self)
+        twin.black_box, *twin.must_hold = (
+            box.as_number(self.space, self.sample) if box.predicts_probability else box
+            for box in (self.black_box, *self.must_hold)
+        )
+        return twin
 
     def build_filter(self, name: str | None) -> OutlierFilter | None:
         return build_filter(name, self.space.parts, self.space.part_codes(self.sample))

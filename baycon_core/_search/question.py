@@ -18,8 +18,6 @@ from baycon_core._objective.target import Target
 from baycon_core._search.meter import Meter
 from baycon_core._search.problem import Problem
 
-_NEAR_THE_TARGET = 1e-9
-
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -58,6 +56,7 @@ class Question:
         max_seconds: float | None = None,
         max_rows: int | None = None,
     ) -> None:
+        problem = problem.for_target(target)
         self._black_box = black_box = problem.black_box
         self.meter = Meter(max_seconds, max_rows, black_box.seconds_per_row)
         self.space, self.x = space, x = problem.space.read_row(row)
@@ -70,7 +69,7 @@ class Question:
         self.start = self._evaluation(reply)
         self.further = [(other, Goal(target, other, self.goal.prediction)) for other in problem.must_hold]
         self.lag, self._lag_is_known = 0.0, False
-        self.needs_confirming = any(box.has_fast_path for box in (black_box, *problem.must_hold))
+        self.needs_confirming = any(box.needs_confirming for box in (black_box, *problem.must_hold))
         """Whether `ask` may answer without the models themselves."""
 
     @property
@@ -140,13 +139,13 @@ class Question:
         response[~passes & (response <= self.goal.high)] -= self.lag
 
     def _ask(self, black_box: BlackBox, rows: Array, goal: Goal | None, fast: bool = True) -> Reply:
-        """Where the model's scores might mislead about the goal, its `predict` is asked too."""
+        """Unless the scores are known to decide the class, the model's `predict` is asked too."""
         started, counted = clock(), black_box is self._black_box
         reply = black_box.ask(self.space, rows, fast)
         if not black_box.scores_decide:
             doubtful = np.ones(len(rows), bool)
-            if goal is not None and black_box.scores_agree:
-                doubtful = goal.response(reply) >= goal.low - _NEAR_THE_TARGET
+            if goal is not None and goal.target.kind == "probability":
+                doubtful = goal.met(reply)  # the class is only reported, and only for the answers
             if doubtful.any():
                 reply.predictions[doubtful] = black_box.predict(self.space, rows[doubtful])
                 if counted:

@@ -51,7 +51,7 @@ class Search:
     def __init__(
         self, problem: Problem, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
     ) -> None:
-        self.problem = problem
+        self.problem = problem.for_target(target)
         self.question = question = Question(problem, row, target, max_seconds, max_rows)
         self.x, self.space, self.domain = question.x, question.space, question.domain
         self.distance, self.goal, self.meter = question.distance, question.goal, question.meter
@@ -76,6 +76,11 @@ class Search:
     def gower(self) -> Array:
         """Each candidate's Gower distance from `x`."""
         return self._archive.gower
+
+    @property
+    def size(self) -> Array:
+        """Each candidate's `distance.uncapped` from `x`, which settles ties in cost."""
+        return self._archive.size
 
     @property
     def closeness(self) -> Array:
@@ -145,7 +150,7 @@ class Search:
             Each row's position among the candidates, or -1 if it breaks a constraint. A row that only
             changes too many features is evaluated, as a stepping stone, but is never valid.
         """
-        rows = self.mender.mended(np.where(self.space.whole, np.rint(rows), rows))
+        rows = self.mender.mended(np.where(self.space.whole, np.rint(rows), rows)) + 0.0  # no -0.0
         new = self._archive.unseen(rows)
         allowed = self.domain.in_bounds(new)
         allowed[allowed] = self.domain.obeys_rules(new[allowed])
@@ -161,7 +166,7 @@ class Search:
 
     def _adopt(self, rows: Array) -> None:
         """Take in allowed rows that were found by reading the model, whatever is left of the budget."""
-        if len(new := self._archive.unseen(rows)):
+        if len(new := self._archive.unseen(rows + 0.0)):
             self._archive.add(
                 new, replace(self.question.confirm(new), response=np.full(len(new), self.goal.low))
             )
@@ -270,7 +275,7 @@ class Search:
             n_checked += max(2 * (wanted - len(kept)), n_checked // 2, 8)
 
     def best_first(self, mask: Array) -> Array:
-        """Order candidates by rising cost. A tie goes to the nearer one, and then to the earlier.
+        """Order candidates by rising cost. A tie goes to the smaller change, and then to the earlier one.
 
         Parameters
         ----------
@@ -282,5 +287,7 @@ class Search:
         array
             The positions of the marked candidates.
         """
-        positions = np.flatnonzero(mask)
-        return positions[np.lexsort((self.gower[positions], self.cost[positions]))]
+        return self._by_cost(np.flatnonzero(mask))
+
+    def _by_cost(self, positions: Array) -> Array:
+        return np.asarray(positions[np.lexsort((self.size[positions], self.cost[positions]))])

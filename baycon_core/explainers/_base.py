@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.utils.parallel import Parallel, delayed
 
 from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
@@ -32,6 +33,7 @@ from baycon_core._search.problem import Problem
 from baycon_core._search.question import Question
 from baycon_core._search.search import Search
 from baycon_core.explainers._options import Count, CountOrZero, check_options
+from baycon_core.explainers._shortening import shortened
 
 _SEARCHES_TOGETHER = 128
 
@@ -75,6 +77,7 @@ class Explainer(ABC):
     """Whether the searches of several rows may take turns. Set it to False if `search` keeps global state."""
     default_plausibility: ClassVar[str | None] = None
     default_model_rows: ClassVar[int | None] = None
+    _shortens_answers: ClassVar[bool] = True
 
     @dataclasses.dataclass(frozen=True)
     class Options:
@@ -212,8 +215,11 @@ class Explainer(ABC):
     def _conclude(self, search: Search) -> Explanation:
         searched = not search.valid[0] and len(search.domain.free)
         offered = np.asarray(self.select(search), np.intp) if searched else np.empty(0, np.intp)
+        offered = offered[search.valid[offered]]
+        if self._shortens_answers:
+            offered = shortened(search, offered, self.options.max_results)
         limits = self.options.max_results, self.options.max_near_misses
-        return conclude(search, offered[search.valid[offered]], *limits, self._distributions)
+        return conclude(search, offered, *limits, self._distributions)
 
     def explain_many(
         self,
@@ -241,29 +247,34 @@ class Explainer(ABC):
         Returns
         -------
         list of Explanation
-            In the order of the rows.
+            In the order of the rows. If a row's search raises an error, a note on the error names the row.
         """
-        rows = to_pandas(rows)
-        each = (
-            [rows.iloc[i : i + 1] for i in range(len(rows))] if isinstance(rows, pd.DataFrame) else list(rows)
-        )
+        each = list(_labelled(rows))
         targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
         if len(targets) != len(each):
             raise InputError(f"Got {len(targets)} targets for {len(each)} rows.")
-        cases = list(zip(each, targets, strict=True))
+        cases = [(label, row, wanted) for (label, row), wanted in zip(each, targets, strict=True)]
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
         # One share a worker, so that the model travels once; dealt in turn, so that the shares are even.
+        # scikit-learn's `Parallel` takes its own settings along, and NumPy's are passed by hand.
         n_shares = max(min(joblib.effective_n_jobs(n_jobs), len(cases)), 1)
-        shares = joblib.Parallel(n_shares)(
-            joblib.delayed(self._explain_all)(cases[start::n_shares], budget) for start in range(n_shares)
+        shares = Parallel(n_shares)(
+            delayed(self._explain_all)(cases[start::n_shares], budget, np.geterr())
+            for start in range(n_shares)
         )
         return [shares[i % n_shares][i // n_shares] for i in range(len(cases))]
 
-    def _explain_all(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Explanation]:
+    def _explain_all(
+        self, cases: list[tuple[Any, Any, Any]], budget: dict[str, Any], float_errors: Any
+    ) -> list[Explanation]:
         explanations = []
         for start in range(0, len(cases), _SEARCHES_TOGETHER):
-            for result in self._explain_together(cases[start : start + _SEARCHES_TOGETHER], budget):
+            batch = cases[start : start + _SEARCHES_TOGETHER]
+            with np.errstate(**float_errors):
+                results = self._explain_together([(row, target) for _, row, target in batch], budget)
+            for (label, _, _), result in zip(batch, results, strict=True):
                 if isinstance(result, Exception):
+                    result.add_note(f"This was row {label!r}. explain_stream goes on with the other rows.")
                     raise result
                 explanations.append(result)
         return explanations
@@ -300,9 +311,7 @@ class Explainer(ABC):
         RowResult
             In the order of the rows.
         """
-        labelled: Iterator[tuple[Any, Any]] = enumerate(rows := to_pandas(rows))
-        if isinstance(rows, pd.DataFrame):
-            labelled = ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
+        labelled = _labelled(rows)
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
         while batch := list(itertools.islice(labelled, _SEARCHES_TOGETHER)):
             results = self._explain_together([(row, target) for _, row in batch], budget)
@@ -334,11 +343,28 @@ class Explainer(ABC):
         features = np.flatnonzero(changed(answer, question.x))
         if len(features) != 1:
             raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
-        return trace_working_values(self._problem, question, int(features[0]), answer[features[0]])
+        return trace_working_values(
+            self._problem.for_target(explanation.target), question, int(features[0]), answer[features[0]]
+        )
 
     def __repr__(self) -> str:
         n_features = len(self._problem.space)
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
+
+
+def _labelled(rows: Any) -> Iterator[tuple[Any, Any]]:
+    """Each row with its label. A row is copied as it is read, since an iterable may reuse one buffer."""
+    rows = to_pandas(rows)
+    if isinstance(rows, pd.DataFrame):
+        return ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
+    return enumerate(map(_copied, rows))
+
+
+def _copied(row: Any) -> Any:
+    row = to_pandas(row)
+    if isinstance(row, pd.DataFrame | pd.Series | np.ndarray):
+        return row.copy()
+    return dict(row) if isinstance(row, Mapping) else np.array(row, dtype=object)
 
 
 def _seed(random_state: int | np.random.Generator | None) -> int | None:

@@ -28,6 +28,8 @@ class NearestExample(Explainer):
         As for `Explainer`. The defaults are no filter and 1.
     """
 
+    _shortens_answers = False  # an answer must stay a training row
+
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1
@@ -35,7 +37,9 @@ class NearestExample(Explainer):
     def search(self, search: Search, rng: np.random.Generator) -> None:
         rows = search.domain.nearest(search.training_rows)
         rows = rows[search.domain.within_cap(rows)]
-        rows = rows[np.argsort(search.distance.between(rows, search.x), kind="stable")]
+        rows = rows[
+            np.lexsort((search.distance.uncapped(rows, search.x), search.distance.between(rows, search.x)))
+        ]
         wanted, size = self.options.max_results or len(rows), _FIRST_BATCH
         while len(rows) and len(search.plausible(self.select(search), wanted)) < wanted:
             search.ask(rows[:size])
@@ -43,4 +47,4 @@ class NearestExample(Explainer):
 
     def select(self, search: Search) -> Array:
         valid = np.flatnonzero(search.valid)
-        return valid[np.argsort(search.gower[valid], kind="stable")]
+        return valid[np.lexsort((search.size[valid], search.gower[valid]))]

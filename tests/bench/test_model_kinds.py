@@ -5,11 +5,9 @@ import pickle
 import zipfile
 from pathlib import Path
 
-import catboost
 import joblib
 import lightgbm
 import numpy as np
-import onnxruntime
 import pandas as pd
 import polars
 import pyarrow
@@ -28,11 +26,13 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import _testing
 
 from baycon_core import BayCon, Constraints, InputWarning, StatedModel, Target, adapt_model
+from optional import optional
 from program import bench, refused
 from samples import REFUSED, LoanModel, loan_margin, loans
 from xaibench.workflows.model_files import load_model
 from xrf_core import XRFClassifier
 
+catboost, onnxruntime = optional("catboost"), optional("onnxruntime")
 X = loans()
 Y = (loan_margin(X) > 0).astype(int)
 # As a careless reader gives it: padded levels, in another order than the file's, and other columns first.

@@ -161,7 +161,7 @@ def test_what_is_left_out_is_reported_and_can_be_overridden():
         ("a,b\n1e999,x\n2,y\n", "too large"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-20], "damaged"),
         (b"PAR1 and then nothing", "damaged"),
-        (bytes(range(256)) * 3, "not text"),
+        (bytes(range(256)) * 3, "binary file of a format that is not read"),
     ],
 )
 def test_bad_files(content, message):

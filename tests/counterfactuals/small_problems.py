@@ -7,7 +7,6 @@ import warnings
 from dataclasses import dataclass
 from functools import cache
 
-import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from baycon_core import Constraints, Cost, Target
+from optional import optional
 from xrf_core import XRFClassifier, XRFRegressor
 
 GRADES = ["low", "mid", "high"]
@@ -99,8 +99,8 @@ MODELS = {
         **SMALL,
     ),
     "catboost": _pair(
-        catboost.CatBoostClassifier,
-        catboost.CatBoostRegressor,
+        lambda **settings: optional("catboost").CatBoostClassifier(**settings),
+        lambda **settings: optional("catboost").CatBoostRegressor(**settings),
         cat_features=LEVELS,
         one_hot_max_size=3,
         max_ctr_complexity=1,

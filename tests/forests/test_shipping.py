@@ -4,7 +4,6 @@ import re
 import warnings
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 import shap
@@ -12,9 +11,12 @@ from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, roc_auc_score
 
+from optional import optional
 from samples import ROOT, bundled
 from xrf_core import CollapseWarning, ForestInputError, XRFClassifier, XRFRegressor, plots
 from xrf_core._training import roc_auc
+
+onnxruntime = optional("onnxruntime")
 
 USELESS = {"signal": -1, "noise": 1}
 

@@ -107,6 +107,14 @@ def holds_text(column: pd.Series) -> bool:
     return values.infer_objects().dtype.kind not in "iufb"
 
 
+def has_names(table: pd.DataFrame) -> bool:
+    return table.columns.dtype.kind not in "iu"
+
+
+def goes_by_position(table: pd.DataFrame, names: Sequence[str] | None) -> bool:
+    return names is None or (not has_names(table) and set(names) != set(map(str, table.columns)))
+
+
 def match_columns(
     table: pd.DataFrame, names: Sequence[str] | None, count: int | None, rewritten: Callable[[str], str] = str
 ) -> list[Hashable]:
@@ -115,7 +123,7 @@ def match_columns(
     If either side has no names, they go by position.
     """
     columns = list(table.columns)
-    if names is None or (table.columns.dtype.kind in "iu" and set(names) != set(map(str, columns))):
+    if names is None or goes_by_position(table, names):
         if count is not None and count != len(columns):
             raise InputError(
                 f"The model takes {count} columns and they go by position, but the table has {len(columns)}."

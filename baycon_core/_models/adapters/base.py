@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array
+from baycon_core._common import Array, InputError
 from baycon_core._features.tables import as_table
-from baycon_core._models.adapters.alignment import Alignment
+from baycon_core._models.adapters.alignment import Alignment, goes_by_position, has_names, match_columns
 
 ScoreKind = Literal["probability", "decision"]
 
@@ -36,7 +37,10 @@ class ModelAdapter(ABC):
     threshold : float or None
         The second of two classes is predicted from this probability on. None means the likelier one.
     by_position : bool
-        Whether the model names no columns, so that it gets them in the table's order.
+        Whether the model or the table names no columns, so that the model gets them in the table's order.
+    predicts_probability : bool
+        Whether the model's own `predict` gives the probability of the second class, as in statsmodels. A
+        range is then a target for that number.
     """
 
     classes: Array | None = None
@@ -45,9 +49,24 @@ class ModelAdapter(ABC):
     scores_decide: bool = False
     threshold: float | None = None
     by_position: bool = False
+    predicts_probability: bool = False
+    _position_is_doubtful: bool = False
 
     def __init__(self, model: Any, X_train: Any) -> None:
         self.model, self.alignment = model, Alignment(list(as_table(X_train).columns))
+
+    def _match_columns(
+        self,
+        table: pd.DataFrame,
+        names: Sequence[str] | None,
+        count: int | None,
+        rewritten: Callable[[str], str] = str,
+    ) -> list[Hashable]:
+        """The table's columns for the model's `names`. It notes whether they go by position."""
+        self.by_position = goes_by_position(table, names)
+        one_side_has_names = names is not None or has_names(table)
+        self._position_is_doubtful = self.by_position and one_side_has_names and (count or 0) > 1
+        return match_columns(table, names, count, rewritten)
 
     @classmethod
     @abstractmethod
@@ -146,6 +165,13 @@ class ScoringAdapter(ModelAdapter):
         output = np.asarray(self.output(rows), float)
         one_probability = output.ndim == 1 and self.score_kind == "probability"
         return np.column_stack([1 - output, output]) if one_probability else output
+
+
+def several_outputs(how_many: Any) -> InputError:
+    return InputError(
+        f"The model has {how_many} outputs for each row, and only one can be explained. Give a function that "
+        "picks the output, such as lambda rows: model.predict(rows)[:, 0]."
+    )
 
 
 def is_unchanged(model: Any, package: str) -> bool:

@@ -11,9 +11,11 @@ import pandas as pd
 
 from baycon_core._common import Array
 from baycon_core._features.tables import as_table
-from baycon_core._models.adapters.alignment import Alignment, Levels, match_columns, spelling
-from baycon_core._models.adapters.base import ScoringAdapter, is_unchanged
+from baycon_core._models.adapters.alignment import Alignment, Levels, spelling
+from baycon_core._models.adapters.base import ScoringAdapter, is_unchanged, several_outputs
 
+CUT_OFF_KEY = "binclass_probability_threshold"
+"""Where a model's metadata keeps the cut-off of `set_probability_threshold`."""
 _NO_LEVEL = "a level that no table has"
 _PROBED_LEVELS, _PROBED_ROWS = 200, 8
 _PADDINGS = ("{}", " {}", "{} ", " {} ")
@@ -27,8 +29,8 @@ class CatBoostAdapter(ScoringAdapter):
     def __init__(self, model: Any, X_train: Any) -> None:
         super().__init__(model, X_train)
         table, names = as_table(X_train), model.feature_names_
-        self.by_position = names == [str(position) for position in range(len(names))]
-        columns = match_columns(table, None if self.by_position else names, len(names))
+        named = names != [str(position) for position in range(len(names))]
+        columns = self._match_columns(table, names if named else None, len(names))
         self.categorical = [columns[position] for position in model.get_cat_feature_indices()]
         self._forms = dict.fromkeys(self.categorical, "{}")
         self.alignment = Alignment(columns)
@@ -36,12 +38,14 @@ class CatBoostAdapter(ScoringAdapter):
         self._unknown = [name for name in self.categorical if not self._find_form(name, table)]
 
         self.loss = model.get_all_params()["loss_function"].partition(":")[0]
+        if self.loss in ("MultiLogloss", "MultiCrossEntropy"):
+            raise several_outputs("several")
         n_classes = 2 if self.loss == "CrossEntropy" else 0 if model.classes_ is None else len(model.classes_)
         self.is_regressor = n_classes == 0
         if n_classes:
             named = len(model.classes_) == n_classes
             self.classes, self.score_kind = np.asarray(model.classes_ if named else [0, 1]), "probability"
-        if (stated := model.get_metadata().get("binclass_probability_threshold")) is not None:
+        if (stated := model.get_metadata().get(CUT_OFF_KEY)) is not None:
             self.threshold = float(np.nextafter(float(stated), 1))
 
     def output(self, rows: Any) -> Array:

@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 from sklearn.impute import SimpleImputer
 
 from baycon_core._features.tables import as_table, from_pandas, library_of
-from baycon_core._models.adapters.alignment import Alignment, Levels, match_columns
-from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
+from baycon_core._models.adapters.alignment import Alignment, Levels
+from baycon_core._models.adapters.base import ModelAdapter, is_unchanged, several_outputs
+from baycon_core._models.adapters.decisions import predicts_its_best_score
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
 from baycon_core._models.sklearn_private import level_encoder
@@ -30,12 +31,12 @@ class EstimatorAdapter(ModelAdapter):
         self._describe(model)
         table, self._library = as_table(X_train), library_of(X_train)
         self._takes_arrays = self._library is None and not isinstance(X_train, pd.DataFrame)
-        names = None if self._takes_arrays else _column_names(model)
+        names = _column_names(model)
         if names is None and not self._takes_arrays and (boosted := _boosted_step(model, table)):
             names = boosted.alignment.columns
-        self.by_position = names is None and hasattr(model, "n_features_in_")
-        columns = match_columns(table, names, getattr(model, "n_features_in_", None))
-        self._names = columns if names is None else names
+        columns = self._match_columns(table, names, getattr(model, "n_features_in_", None))
+        self.by_position &= hasattr(model, "predict") or hasattr(model, "n_features_in_")  # no function
+        self._names = columns if names is None or self._takes_arrays else names
         renamed = table[columns].set_axis(self._names, axis=1)
         # A boosted model inside a wrapper takes its levels only as the category dtype.
         boosted = None if self._takes_arrays else _boosted_step(model, renamed)
@@ -57,11 +58,14 @@ class EstimatorAdapter(ModelAdapter):
         if follows_the_api and is_outlier_detector(model):
             self.classes = np.array([-1, 1])
         elif (classes := getattr(model, "classes_", None)) is not None and len(classes):
+            if np.ndim(classes[0]):
+                raise several_outputs(len(classes))
             self.classes = np.asarray(classes)
         if self.classes is not None and hasattr(model, "predict_proba"):
             self.score_kind = "probability"
         elif self.classes is not None and hasattr(model, "decision_function"):
             self.score_kind = "decision"
+        self.scores_decide = self.score_kind is not None and predicts_its_best_score(model)
 
     def prepared(self, rows: Any) -> Any:
         """Rows with the model's own columns and levels, in the library of the training table."""

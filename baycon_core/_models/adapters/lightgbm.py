@@ -11,7 +11,7 @@ import pandas as pd
 
 from baycon_core._common import Array, InputError
 from baycon_core._features.tables import as_table
-from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text, match_columns
+from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text
 from baycon_core._models.adapters.base import ScoringAdapter, is_unchanged
 
 
@@ -26,12 +26,16 @@ class LightGbmAdapter(ScoringAdapter):
         text = self.booster.model_to_string(num_iteration=1)
         self.objective = (re.findall("^objective=(.*)", text, re.M) or ["custom"])[0]
         names = self.booster.feature_name()
-        self.by_position = names[0] == "Column_0"
-        columns = match_columns(
-            table, None if self.by_position else names, len(names), lambda name: name.replace(" ", "_")
-        )
+        named = names[0] != "Column_0"
+        columns = self._match_columns(table, names if named else None, len(names), _as_lightgbm_writes)
         self.alignment = Alignment(columns, _levels(self.booster, text, table[columns]))
         self.alignment.require_numbers(table)
+
+        settings = model.get_params() if model is not self.booster else {}
+        self.shortcuts = {
+            name: value for name, value in settings.items() if name.startswith("pred_early_stop")
+        }
+        """A wrapper's settings that make it skip trees once a row's class seems clear."""
 
         kind, n_outputs = self.objective.split()[0], self.booster.num_model_per_iteration()
         has_probabilities = kind in ("binary", "multiclass", "multiclassova")
@@ -43,7 +47,11 @@ class LightGbmAdapter(ScoringAdapter):
         self.score_kind = None if self.is_regressor else "probability" if has_probabilities else "decision"
 
     def output(self, rows: Any) -> Array:
-        return np.asarray(self.booster.predict(self.alignment.matrix(rows)))
+        return np.asarray(self.booster.predict(self.alignment.matrix(rows), **self.shortcuts))
+
+
+def _as_lightgbm_writes(name: str) -> str:
+    return name.replace(" ", "_")
 
 
 def _levels(booster: Any, text: str, table: pd.DataFrame) -> dict[Hashable, Levels]:

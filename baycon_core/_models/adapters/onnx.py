@@ -12,12 +12,12 @@ import pandas as pd
 
 from baycon_core._common import InputError
 from baycon_core._features.tables import as_table
-from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text, match_columns, spelling
+from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text, spelling
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
+from baycon_core._models.adapters.onnx_graph import is_regression, label_list, level_lists, read_graph
 
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(string)": "object"}
-_LEVEL_LISTS = ("cats_strings", "keys_strings", "classes_strings")
-_CLASS_LISTS = ("classlabels_strings", "classlabels_int64s", "classlabels_ints")
+_SUM_TOLERANCE = 1e-4
 
 
 class OnnxAdapter(ModelAdapter):
@@ -31,38 +31,40 @@ class OnnxAdapter(ModelAdapter):
         # A session cannot be pickled for a worker, and has no public way to its graph. It keeps its source.
         source = model._model_bytes or Path(model._model_path).read_bytes()
         super().__init__(source, X_train)
-        self._session, table, lists = model, as_table(X_train), _attribute_lists(source)
+        self._session = model
+        table = as_table(X_train)
+        graph = read_graph(source)
         self._inputs = {given.name: (given.type, len(given.shape)) for given in model.get_inputs()}
         width = model.get_inputs()[0].shape[-1]
-        self.by_position = len(self._inputs) == 1 and (width != 1 or table.shape[1] == 1)
-        if self.by_position:
-            columns = match_columns(table, None, width if isinstance(width, int) else None)
+        self._takes_a_matrix = len(self._inputs) == 1 and (width != 1 or table.shape[1] == 1)
+        if self._takes_a_matrix:
+            columns = self._match_columns(table, None, width if isinstance(width, int) else table.shape[1])
         else:
-            columns = match_columns(
+            columns = self._match_columns(
                 table, [*self._inputs], len(self._inputs), lambda name: re.sub(r"\W", "_", name)
             )
         # The graph does not say in a plain way which list of levels belongs to which input.
-        level_lists = [values for name, values in lists if name in _LEVEL_LISTS]
+        known_levels = level_lists(graph)
         levels = {
-            name: Levels(max(level_lists, key=lambda known: _overlap(known, table[name])))
+            name: Levels(max(known_levels, key=lambda known: _overlap(known, table[name])))
             for name in columns
-            if level_lists and holds_text(table[name])
+            if known_levels and holds_text(table[name])
         }
         self.alignment = Alignment(columns, levels)
-        if len(model.get_outputs()) > 1:
-            self._find_classes(table[:1], [values for name, values in lists if name in _CLASS_LISTS])
-        self.is_regressor = (
-            any(name == "post_transform" for name, _ in lists) and len(model.get_outputs()) == 1
-        )
+        self.is_regressor = is_regression(graph)
+        if len(model.get_outputs()) > 1 and not self.is_regressor:
+            self._find_classes(table[:1], label_list(graph))
 
-    def _find_classes(self, row: pd.DataFrame, listed: list[list[Any]]) -> None:
+    def _find_classes(self, row: pd.DataFrame, listed: list[Any] | None) -> None:
         scores = self._run(row, 1)[0]
-        if isinstance(scores, dict) or (listed and len(listed[-1]) == np.size(scores)):
-            self.classes = np.asarray(list(scores) if isinstance(scores, dict) else listed[-1])
-            values = self.scores(row)
-            self.score_kind = (
-                "probability" if values.min() >= 0 and abs(values.sum() - 1) < 1e-4 else "decision"
-            )
+        if isinstance(scores, dict):
+            listed = list(scores)
+        elif listed is None or len(listed) != np.size(scores):
+            return
+        self.classes = np.asarray(listed)
+        values = self.scores(row)
+        are_shares = values.min() >= 0 and abs(values.sum() - 1) < _SUM_TOLERANCE
+        self.score_kind = "probability" if are_shares else "decision"
 
     @cached_property
     def _session(self) -> Any:
@@ -84,7 +86,7 @@ class OnnxAdapter(ModelAdapter):
         table = self.alignment.table(rows).copy(deep=False)
         for name, levels in self.alignment.levels.items():
             table[name] = levels.respelled(table[name])
-        blocks = [table] if self.by_position else [table[[name]] for name in table]
+        blocks = [table] if self._takes_a_matrix else [table[[name]] for name in table]
         feed = {}
         for (name, (kind, n_axes)), block in zip(self._inputs.items(), blocks, strict=True):
             dtype = _DTYPES.get(kind, kind.removeprefix("tensor(").removesuffix(")"))
@@ -95,21 +97,6 @@ class OnnxAdapter(ModelAdapter):
             )
             feed[name] = values.ravel() if n_axes == 1 else values
         return self._session.run([self._session.get_outputs()[output].name], feed)[0]
-
-
-def _attribute_lists(source: bytes) -> list[tuple[str, list[Any]]]:
-    try:
-        import onnx
-    except ImportError:
-        raise InputError(
-            "Reading an ONNX model's classes and levels needs a package: pip install onnx"
-        ) from None
-    return [
-        (attribute.name, [text.decode() for text in attribute.strings] or list(attribute.ints))
-        for node in onnx.load_model_from_string(source).graph.node
-        for attribute in node.attribute
-        if attribute.name in (*_LEVEL_LISTS, *_CLASS_LISTS, "post_transform")
-    ]
 
 
 def _overlap(known: list[Any], column: pd.Series) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, get_args
@@ -61,6 +62,14 @@ class StatedModel:
             raise InputError("A model that gives a number has no classes and no threshold.")
 
 
+def _as_bare_function(adapter: ModelAdapter) -> ModelAdapter:
+    """The same model with its library's own `predict`, and no word on what that number means."""
+    bare = copy.copy(adapter)
+    bare.classes = bare.score_kind = None
+    bare.predicts_probability = False
+    return bare
+
+
 class StatedAdapter(ModelAdapter):
     """`example` is a row or two, whose output shows the number of classes."""
 
@@ -69,7 +78,9 @@ class StatedAdapter(ModelAdapter):
         return isinstance(model, StatedModel)
 
     def __init__(self, stated: StatedModel, inner: ModelAdapter, example: Any) -> None:
-        self.model, self.alignment, self.by_position = inner.model, inner.alignment, inner.by_position
+        if stated.output is not None and inner.predicts_probability:
+            inner = _as_bare_function(inner)
+        self.alignment, self.by_position = inner.alignment, inner.by_position
         self.inner, self.output, self.threshold = inner, stated.output, stated.threshold or inner.threshold
         if inner.classes is not None and (self.output == "number" or (self.output and inner.score_kind)):
             raise InputError("The model says itself that it is a classifier, so its output cannot be stated.")
@@ -90,6 +101,11 @@ class StatedAdapter(ModelAdapter):
         two_probabilities = self.score_kind == "probability" and np.size(self.classes) == 2  # type: ignore[arg-type]
         if stated.threshold is not None and not two_probabilities:
             raise InputError("A threshold needs two classes with probabilities; state the model's output.")
+
+    @property
+    def model(self) -> Any:
+        """The inner adapter's, which knows how it travels to a worker."""
+        return self.inner.model
 
     def predict(self, rows: Any) -> Any:
         if self.score_kind is not None and self.scores_decide:
@@ -113,7 +129,10 @@ class StatedAdapter(ModelAdapter):
             raise InputError(f"Its output is stated to be {self.output!r}, but has the shape {output.shape}.")
         output = np.column_stack([1 - output, output]) if output.ndim == 1 else output
         if (output < -_SUM_TOLERANCE).any() or (np.abs(output.sum(axis=1) - 1) > _SUM_TOLERANCE).any():
-            raise InputError("Its probabilities must lie between 0 and 1, and add up to 1. Are they logits?")
+            raise InputError(
+                "Its probabilities must lie between 0 and 1, and add up to 1. Are they logits? If they are "
+                "several outputs, give a function that picks one."
+            )
         return output
 
     def remarks(self, table: pd.DataFrame) -> list[str]:

@@ -45,6 +45,8 @@ class PlainForm:
             encoding = Encoding(probes, structure.inputs)
         except (ValueError, TypeError) as error:
             raise Unreadable(f"its steps refuse some values of the table: {error}") from error
+        if adapter.score_kind is not None and not adapter.scores_decide:
+            raise Unreadable("its predict may draw the line between the classes elsewhere than its scores do")
         self.link, self.base, self._parts = structure.link, structure.base.astype(float), parts
         self.effects = {} if structure.weights is None else self._read_effects(encoding, structure.weights)
         self.tree, self.values = np.empty(0, int), np.empty((0, 1))

@@ -43,7 +43,7 @@ def read_structure(adapter: ModelAdapter, example: Any) -> Structure:
         return read_catboost(adapter, example)
     if isinstance(adapter, EstimatorAdapter):
         return _after(adapter.prepared, adapter.model, example)
-    raise Unreadable("it is a function or an ONNX graph")
+    raise Unreadable("it is a function, an ONNX graph or a result of statsmodels")
 
 
 def _after(prepare: Callable[[Any], Any], model: Any, example: Any) -> Structure:

@@ -33,7 +33,6 @@ _LINKS: dict[str, Link] = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll"), "sigmoid"),
     **dict.fromkeys(("multiclass", "multi:softprob", "multi:softmax", "MultiClass"), "softmax"),
     **dict.fromkeys(("poisson", "gamma", "tweedie", "count:poisson", "reg:gamma", "reg:tweedie"), "exp"),
-    **dict.fromkeys(("Poisson", "Tweedie"), "exp"),
 }
 """By the three libraries' names for their objectives. Any other has the identity."""
 _LIGHTGBM_ZERO = float(np.float32(1e-35))
@@ -51,6 +50,8 @@ def read_lightgbm(adapter: LightGbmAdapter) -> Structure:
     fields = [dict(line.split("=", 1) for line in block.splitlines() if "=" in line) for block in blocks]
     if "sqrt" in settings or any(tree.get("is_linear") == "1" for tree in fields):
         raise Unreadable("it has linear trees or a square-root target")
+    if adapter.shortcuts.get("pred_early_stop") or kind == "cross_entropy_lambda":
+        raise Unreadable("it skips trees when it predicts, or has the link of cross_entropy_lambda")
     zero_is_missing = any(
         int(bits) & _ZERO_MISSING for tree in fields for bits in tree["decision_type"].split()
     )
@@ -198,7 +199,14 @@ def read_catboost(adapter: CatBoostAdapter, example: Any) -> Structure:
             _symmetric_tree(splits[::-1], scale * np.reshape(fields["leaf_values"], (2 ** len(splits), -1)))
         )
     base = np.broadcast_to(np.array(bias or 0, float), trees[0].values.shape[1])
-    return Structure(alignment.matrix, base, _LINKS.get(adapter.loss, "identity"), trees)
+    return Structure(alignment.matrix, base, _catboost_link(adapter), trees)
+
+
+def _catboost_link(adapter: CatBoostAdapter) -> Link:
+    """Only `CatBoostRegressor` undoes a log link. The general `CatBoost` predicts the raw sum."""
+    if type(adapter.model).__name__ == "CatBoostRegressor" and adapter.loss in ("Poisson", "Tweedie"):
+        return "exp"
+    return _LINKS.get(adapter.loss, "identity")
 
 
 def _catboost_level_splits(info: dict[str, Any]) -> dict[int, int]:

@@ -54,7 +54,7 @@ class Exact(BayCon):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 1
+    version = 2
     default_plausibility = None
 
     @dataclasses.dataclass(frozen=True)

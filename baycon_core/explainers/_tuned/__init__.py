@@ -66,7 +66,7 @@ class BayCon(Explainer):
     'raise `0` from 2 to 7'
     """
 
-    version = 2
+    version = 3
     default_plausibility: ClassVar[str | None] = "lof"
 
     @dataclass(frozen=True)

@@ -24,14 +24,6 @@ def training_quantiles(sample: Array) -> Array:
     return np.take_along_axis(ordered, (_QUANTILES[:, None] * counts).astype(int), axis=0)
 
 
-def jumps(domain: Domain) -> Array:
-    """The features with no values on the way from x to a new one: levels, gaps and special codes."""
-    marked: Array = domain.space.categorical | np.isnan(domain.x)
-    for i, codes in domain.space.special.items():
-        marked[i] |= domain.x[i] in codes
-    return marked
-
-
 class Moves:
     """Flat arrays with one entry a move, ordered by feature and value.
 
@@ -41,7 +33,7 @@ class Moves:
 
     def __init__(self, domain: Domain, prices: Prices, quantiles: Array) -> None:
         x, steps = domain.x, _STEPS[:, None]
-        start = np.clip(np.where(jumps(domain), quantiles[_MEDIAN], x), domain.low, domain.high)
+        start = np.clip(np.where(domain.jumps, quantiles[_MEDIAN], x), domain.low, domain.high)
         grid = np.vstack([x, start + (domain.high - start) * steps, start - (start - domain.low) * steps])
         grid = domain.snap(np.vstack([grid, quantiles]))
         ranks = np.concatenate([[-1], _STEP_RANKS, _STEP_RANKS, _QUANTILE_RANKS])

@@ -6,7 +6,6 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core.explainers._tuned.moves import jumps
 from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
 
 _CANDIDATES = 4
@@ -152,7 +151,7 @@ class Refiner:
         line = np.arange(len(owners))
         start, end = x[features, None], lines[line, :, features]
         along = np.where(shares == 1, end, start + (end - start) * shares)
-        stepwise = jumps(search.domain)[features, None]
+        stepwise = search.domain.jumps[features, None]
         lines[line, :, features] = np.where(stepwise, np.where(shares == 0, start, end), along)
         lines = search.domain.snap(lines)
         asked = search.ask(lines.reshape(-1, len(x))).reshape(len(owners), -1)

@@ -89,7 +89,8 @@ class Standings:
         if size not in (0, 1):
             margin = self.margin[self.nearest(None if size < 0 else size, 1)].max(initial=-np.inf)
             last = self._last_margins.get(size)
-            progress |= last is None or margin - last > _REAL_APPROACH * abs(margin)
+            # With no attempt of this size the margin is -inf, which must not be subtracted from itself.
+            progress |= last is None or (margin > last and margin - last > _REAL_APPROACH * abs(margin))
             self._last_margins[size] = max(margin, last or margin)
         return bool(progress)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core.explainers._tuned.moves import jumps
 from baycon_core.explainers._tuned.standings import Standings
 
 _MAX_TOP_UPS = 3
@@ -40,7 +39,7 @@ def _varied(standings: Standings, parents: Array, add_change: bool, rng: np.rand
     search, domain = standings.search, standings.search.domain
     rows = search.rows[parents]
     stretched = search.x + (rows - search.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
-    rows = np.where(jumps(domain), rows, stretched)
+    rows = np.where(domain.jumps, rows, stretched)
     if add_change:
         line, features = np.arange(len(rows)), rng.choice(domain.free, len(rows))
         present, other = rows[line, features], domain.uniform(len(rows), rng)[line, features]

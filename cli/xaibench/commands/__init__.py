@@ -76,7 +76,7 @@ def _explained(error: Exception) -> tuple[str, int]:
 def main() -> None:
     """Counterfactual explanations (BayCon) and preference forests (XRF): on your table, or as in the papers.
 
-    Exit status: 0 done, 1 some jobs failed, 2 bad input, 70 internal error, 130 interrupted.
+    Exit status: 0 done, 1 some jobs or rows failed, 2 bad input, 70 internal error, 130 interrupted.
     """
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from typing import Any
@@ -11,7 +12,7 @@ import click
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, table_options
 from xaibench.commands.recourse_options import input_files, open_recourse, recourse_options
 from xaibench.errors import BadInput
-from xaibench.io.terminal import say
+from xaibench.io.terminal import say, stdout_to_stderr
 
 _MAX_ROWS = 100_000
 
@@ -44,18 +45,23 @@ _MAX_ROWS = 100_000
 def explain(data: str, **options: Any) -> None:
     """Say what the least change is that gets a row another prediction.
 
-    DATA is a CSV, TSV, gzip, Parquet, workbook or ARFF file, or a name from `bench datasets`. It gives the
-    ranges and levels, and trains the model unless one is loaded.
+    DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
+    `bench datasets`. It gives the ranges and levels, and trains the model unless one is loaded.
     """
     check_outputs(input_files(data, options), options["plot"], options["csv"])
     if not (options["rows"] or options["rows_from"]):
         raise BadInput("Name the rows to explain with --row, or a table of them with --rows-from.")
     rows = _rows(options["rows"]) if options["rows"] else None
-    recourse = open_recourse(data, options, rows, options["as_json"], n_distinct=options["answers"])
+    with stdout_to_stderr() if options["as_json"] else contextlib.nullcontext():
+        recourse = open_recourse(data, options, rows, options["as_json"], n_distinct=options["answers"])
 
     from xaibench.workflows.explain import advice, wording
 
-    results = advice.advise(recourse, options["answers"], options["jobs"])
+    with stdout_to_stderr():
+        results = advice.advise(recourse, options["answers"], options["jobs"])
+    decided = [result for result in results if isinstance(result, advice.Advice)]
+    if not decided:
+        raise BadInput(wording.as_text(results[0]))
     if options["as_json"]:
         click.echo(json.dumps([wording.as_json(result) for result in results], indent=1, default=str))
     else:
@@ -64,8 +70,11 @@ def explain(data: str, **options: Any) -> None:
         wording.write_csv(results, options["id_column"], options["csv"])
         say(f"Wrote {options['csv']}", err=True)
     if options["plot"]:
-        wording.write_plot(results, options["answers"], options["plot"])
+        wording.write_plot(decided, options["answers"], options["plot"])
         say(f"Wrote {options['plot']}", err=True)
+    if len(decided) < len(results):
+        say(f"{len(results) - len(decided):,} of {len(results):,} rows got no decision.", err=True)
+        raise click.exceptions.Exit(1)
 
 
 def _rows(given: tuple[str, ...]) -> list[int]:

@@ -53,7 +53,8 @@ from xaibench.io.terminal import say, show_table
 def fit(data: str, **options: Any) -> None:
     """Fit a forest that leans on the features you prefer, and show it beside a plain one.
 
-    DATA is a CSV, TSV, gzip, Parquet, Excel or ARFF file, or a name from `bench datasets`.
+    DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
+    `bench datasets`.
     """
     check_outputs([data], options["plot"], options["save"])
     alpha = _alpha(options["alpha"] or ("auto" if options["solver"] == "gradient" else "1"))

@@ -157,7 +157,11 @@ def open_recourse(
     search = SearchRequest(
         method, **{name: options[name] for name in SearchRequest.__dataclass_fields__ if name != "method"}
     )
-    return set_up_recourse(explained, model, dataset, applicants.taken(rows), spec, search, settings)
+    applicants = applicants.taken(rows).screened(explained)
+    recourse = set_up_recourse(explained, model, dataset, applicants, spec, search, settings)
+    for line in recourse.notes:
+        say(line, err=True)
+    return recourse
 
 
 def _listed(text: str) -> list[str]:

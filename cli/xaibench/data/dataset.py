@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ import pandas as pd
 from xaibench.config.dataset import DatasetSpec, Task
 from xaibench.data.catalogue import Entry, cache_folder, entry_named, find_file, read_raw
 from xaibench.data.download import DownloadFailed, download_member, download_openml
+from xaibench.data.leaks import copies_of_target
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import digest, write_atomically
 from xaibench.io.tables.reader import read_table
@@ -215,6 +217,12 @@ def _from_file(
         raise BadInput(f"The target {target!r} holds categories, so the task cannot be regression.")
     if target is not None and y.isna().any():
         notes.append(f"{y.isna().sum()} rows have no {target!r} and are not trained on")
+    notes += [
+        f"Note: {column!r} looks like {target!r} under another name, so a model will learn it and advice "
+        f"will change it. Leave it out with --type {shlex.quote(f'{column}=ignore')}"
+        for column in copies_of_target(X, y, task == "classification")
+        if column not in spec.types
+    ]
     categorical = [column for column in X if table.kinds[column] == "category"]
     return Dataset(
         name, X, y, task, categorical, table.kinds, notes, ids=next(iter(table.verbatim.values()), None)

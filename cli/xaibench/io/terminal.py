@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import os
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_WIDTH = 200
+_STDOUT, _STDERR = 1, 2
 
 
 def printable(text: object) -> str:
@@ -22,6 +27,23 @@ def printable(text: object) -> str:
 
 def say(text: object = "", *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
+
+
+@contextlib.contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Keep what models and solvers print out of the results. HiGHS prints from C, past `sys.stdout`."""
+    c_library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+    sys.stdout.flush()
+    original = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        c_library.fflush(None)
+        os.dup2(original, _STDOUT)
+        os.close(original)
 
 
 def show_table(table: pd.DataFrame, title: str | None = None) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,10 @@ from xaibench.config.dataset import DatasetSpec
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import in_the_tables_levels
 from xaibench.errors import BadInput, unknown
+from xaibench.io.tables.numbers import MISSING_NUMBER
 from xaibench.io.tables.reader import read_table
 from xaibench.workflows.explained_model import ExplainedModel
+from xaibench.workflows.refused_rows import refused_rows
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,25 @@ class Applicants:
     ids: pd.Series | None
     groups: pd.DataFrame
     notes: list[str]
+    unusable: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
+    """For each row that gets no decision, the reason."""
+
+    @property
+    def usable(self) -> pd.DataFrame:
+        return self.X.drop(self.unusable.index)
+
+    def name(self, row: int) -> str:
+        return f"Row {row}" + ("" if self.ids is None else f" ({self.ids[row]})")
+
+    def screened(self, explained: ExplainedModel) -> Applicants:
+        """With the rows marked that have no values, or that the model refuses."""
+        is_empty = _have_no_values(self.X, explained.X)
+        empty = pd.Series("It has no values.", self.X.index[is_empty], dtype=object)
+        try:
+            refused = refused_rows(explained.model, self.X[~is_empty], explained.categorical)
+        except BadInput as error:
+            raise BadInput(f"{self.name(self.X.index[~is_empty][0])} gets no decision. {error}") from None
+        return replace(self, unusable=pd.concat([empty, refused]).sort_index())
 
     def taken(self, rows: list[int] | None) -> Applicants:
         if rows is None:
@@ -37,6 +58,22 @@ class Applicants:
             ids=None if self.ids is None else self.ids.iloc[rows],
             groups=self.groups.iloc[rows],
         )
+
+
+def _have_no_values(X: pd.DataFrame, training: pd.DataFrame) -> pd.Series:
+    """A dash or N/A among levels is no value either, unless the training table has that level."""
+    is_empty = pd.Series(True, X.index)
+    for name in X:
+        column = X.loc[is_empty, name]
+        is_gap = column.isna()
+        if column.dtype.kind not in "iufb":
+            is_gap |= column.astype(str).str.lower().isin(MISSING_NUMBER) & ~column.isin(
+                training[name].unique()
+            )
+        is_empty[column.index] = is_gap
+        if not is_empty.any():
+            break
+    return is_empty
 
 
 def applicants_of(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from xaibench.registry.models import MODELS
 from xaibench.registry.training import train_model
 from xaibench.workflows.model_files import load_model
 from xaibench.workflows.model_quality import assess, figures, predictions
+from xaibench.workflows.refused_rows import refused_rows
 
 _TUNING_ROWS = 2000
 _TEST_SHARE = 0.2
@@ -51,6 +53,13 @@ class ExplainedModel:
     """Changes when a loaded model does."""
     training_rows: pd.Index
     """The rows on which it was trained or, for a loaded one, would be trained again."""
+    refused: Sequence[int] = ()
+    """The rows of `X` that the model does not take."""
+
+    @property
+    def background(self) -> pd.DataFrame:
+        """The rows that give the search its ranges and levels."""
+        return self.X.drop(list(self.refused)) if len(self.refused) else self.X
 
 
 def prepare_model(request: ModelRequest, dataset: Dataset, rows: list[int], seed: int) -> ExplainedModel:
@@ -105,11 +114,27 @@ def open_model(request: ModelRequest, dataset: Dataset) -> ModelAdapter:
     raise unknown("model", name, ["rf", *MODELS])
 
 
-def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
-    model, y = open_model(request, dataset), dataset.y.dropna().infer_objects()
-    X, remarks = dataset.X[model.alignment.columns], model.remarks(dataset.X)
-    if model.by_position and X.shape[1] > 1:
+def remarks_on(model: ModelAdapter, X: pd.DataFrame) -> list[str]:
+    remarks = model.remarks(X)
+    if model.by_position and len(model.alignment.columns) > 1:
         remarks.append("It names no columns, so it gets them in the table's order.")
+    return remarks
+
+
+def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
+    model = open_model(request, dataset)
+    whole = dataset.X[model.alignment.columns]
+    remarks = remarks_on(model, dataset.X)
+    categorical = [name for name in whole if name in dataset.categorical or name in model.alignment.levels]
+    refused = refused_rows(model, _telling_rows(whole, categorical), categorical)
+    if len(refused):
+        refused = refused_rows(model, whole, categorical)
+        remarks.append(
+            f"It refuses {len(refused):,} of the table's rows, which are left out. The first is row "
+            f"{refused.index[0]}: {refused.iloc[0].splitlines()[0]}"
+        )
+    X = whole.drop(refused.index)
+    y = dataset.y.drop(refused.index).dropna().infer_objects()
     classes = None if model.classes is None else model.classes.tolist()
     if classes is None and not model.is_regressor:
         predicted = predictions(model, X[:_GUESSED_FROM_ROWS])
@@ -122,10 +147,20 @@ def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
         elif model.classes is not None:
             classes = model.classes.tolist()
     sentences = [f"Loaded {request.model}.", *assess(model, X, y, classes), *remarks]
-    categorical = [name for name in X if name in dataset.categorical or name in model.alignment.levels]
+    fingerprint = model_fingerprint(request.model)
+    quality = " ".join(sentences)
     return ExplainedModel(
-        model, X, categorical, classes, " ".join(sentences), model_fingerprint(request.model), y.index
+        model, whole, categorical, classes, quality, fingerprint, y.index, refused.index.tolist()
     )
+
+
+def _telling_rows(X: pd.DataFrame, categorical: list[str]) -> pd.DataFrame:
+    """Of a long table, the first rows, and the first with each level and with each column's gap."""
+    telling = pd.Series(X.index < _GUESSED_FROM_ROWS, X.index)
+    if len(X) > _GUESSED_FROM_ROWS:
+        for name, column in X.items():
+            telling |= ~(column if name in categorical else column.isna()).duplicated()
+    return X[telling]
 
 
 def _likely_output(predicted: Any, dataset: Dataset) -> Any:

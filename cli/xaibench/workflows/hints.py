@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from xaibench.config.constraints import ConstraintsSpec
+from xaibench.workflows.dummies import dummy_groups
 
 _SAMPLED_ROWS = 20_000
 _FEWEST_QUANTITIES, _MOST_CODES, _FEWEST_ROWS = 5, 4, 3
@@ -23,16 +24,22 @@ _NINES = re.compile(r"9+\d|9{2,}\d\d")
 class Hint:
     columns: list[str]
     codes: list[int]
-    """One column's likely special codes. Without any, the columns determine each other."""
+    """One column's likely special codes. Without any, the columns belong together."""
+    one_hot: str | None = None
+    """A name for the columns, if they are the 0/1 dummies of one feature."""
 
     def as_flag(self) -> str:
+        listed = ",".join(f'"{name}"' if "," in name else name for name in self.columns)
+        named = " and ".join(map(repr, self.columns))
         if self.codes:
             codes, flag = ",".join(map(str, self.codes)), "--special"
             finding = f"{codes.replace(',', ', ')} in {self.columns[0]!r} may be a code, and no quantity"
             argument = f"{self.columns[0]}={codes}"
+        elif self.one_hot is not None:
+            finding = f"{len(self.columns)} columns look like one feature's dummies; advice may turn two on"
+            flag, argument = "--one-hot", f"{self.one_hot}={listed}"
         else:
-            finding, flag = f"{' and '.join(map(repr, self.columns))} determine each other", "--together"
-            argument = ",".join(f'"{name}"' if "," in name else name for name in self.columns)
+            finding, flag, argument = f"{named} determine each other", "--together", listed
         return f"{finding}. If so, add {flag} {shlex.quote(argument)}."
 
 
@@ -64,9 +71,13 @@ def hints(X: pd.DataFrame, categorical: list[str], given: ConstraintsSpec) -> li
             and np.sort(np.bincount(positions))[-2] >= _FEWEST_ROWS
         ):
             twins[positions.tobytes()].append(name)  # levels are numbered as they first appear
-    return found + [
-        Hint(names, []) for names in twins.values() if len(names) > 1 and free.intersection(names)
-    ]
+    linked = [names for names in twins.values() if len(names) > 1]
+    groups = [Hint(names, []) for names in linked]
+    covered.update(name for names in linked for name in names)
+    for prefix, names in dummy_groups(X.drop(columns=list(covered), errors="ignore")).items():
+        are_plain = X[names].isin([0, 1]).all(axis=None)  # scaled ones can still change together
+        groups.append(Hint(names, [], prefix.replace("=", "_") if are_plain else None))
+    return found + [hint for hint in groups if free.intersection(hint.columns)]
 
 
 def _codes(column: pd.Series) -> list[int]:

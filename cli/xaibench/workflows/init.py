@@ -35,7 +35,8 @@ def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None, hints: Se
     folder = re.sub(r"\W+", "_", name)[:80] or "experiment"
     likely = {
         "special": {hint.columns[0]: hint.codes for hint in hints if hint.codes},
-        "together": [hint.columns for hint in hints if not hint.codes],
+        "together": [hint.columns for hint in hints if not hint.codes and hint.one_hot is None],
+        "one_hot": {hint.one_hot: hint.columns for hint in hints if hint.one_hot is not None},
     }
     hinted = "".join(f"\n  #   {key}: {_quoted(value)}" for key, value in likely.items() if value)
     source_lines = "\n".join(lines)

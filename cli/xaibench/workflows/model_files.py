@@ -45,8 +45,9 @@ class FileFormat:
 def _load_catboost(catboost: Any, content: bytes) -> Any:
     """The file does not say which class saved it, and only the regressor undoes a log link in `predict`."""
     model = catboost.CatBoost().load_model(blob=content)
-    if model.get_all_params()["loss_function"].startswith(("Poisson", "Tweedie")):
-        return catboost.CatBoostRegressor().load_model(blob=content)
+    loss = model.get_all_params()["loss_function"]
+    if loss.startswith(("Poisson", "Tweedie")):
+        return catboost.CatBoostRegressor(loss_function=loss).load_model(blob=content)
     return model
 
 

@@ -36,7 +36,7 @@ def predictions(model: ModelAdapter, X: pd.DataFrame) -> Any:
 def figures(predicted: Any, y: pd.Series, classifies: bool) -> str:
     if not classifies:
         error = metrics.mean_absolute_error(y, predicted)
-        return f"R² {metrics.r2_score(y, predicted):.2f}, mean absolute error {error:.4g}"
+        return f"R² {metrics.r2_score(y, predicted):z.2f}, mean absolute error {error:.4g}"
     commonest = y.value_counts(normalize=True).iloc[0]
     return f"accuracy {(y == predicted).mean():.1%} (always guessing the commonest class: {commonest:.1%})"
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from baycon_core import Explainer, Target, retrained
+from baycon_core import Explainer, StatedModel, Target, adapt_model, retrained
 from xaibench.config.constraints import RecourseSpec
 from xaibench.config.ranges import parse_range
 from xaibench.data.dataset import Dataset
@@ -14,7 +15,10 @@ from xaibench.data.labels import class_target, recourse_settings
 from xaibench.errors import BadInput
 from xaibench.registry.methods import method_class
 from xaibench.workflows.applicants import Applicants
-from xaibench.workflows.explained_model import ExplainedModel, ModelRequest, open_model
+from xaibench.workflows.explained_model import ExplainedModel, ModelRequest, open_model, remarks_on
+
+_RANGE_OR_FRACTION = re.compile(r"\.\.|^0?\.\d*[1-9]")
+"""Such a --to is about a probability, where that is what the model's own `predict` gives."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Recourse:
     model: ModelRequest
     spec: RecourseSpec
     search: SearchRequest
+    notes: list[str]
+    """On the models that must hold."""
 
 
 def set_up_recourse(
@@ -54,6 +60,9 @@ def set_up_recourse(
     search: SearchRequest,
     tuned_options: dict[str, Any],
 ) -> Recourse:
+    if explained.model.predicts_probability and _RANGE_OR_FRACTION.search(search.to or ""):
+        as_number = adapt_model(StatedModel(explained.model, "number"), explained.background)
+        explained = replace(explained, model=as_number, classes=None)
     target = _target(search, explained.classes)
     options = recourse_settings(spec, spec.cost, explained.X) | (
         tuned_options if search.method in ("baycon", "exact") else {}
@@ -62,17 +71,22 @@ def set_up_recourse(
         options["plausibility"] = None if search.plausibility == "none" else search.plausibility
     table = replace(dataset, X=explained.X)
     must_hold = [open_model(replace(model, model=name), table) for name in spec.must_hold]
+    notes = [
+        f"Note on {name}: {remark}"
+        for name, other in zip(spec.must_hold, must_hold, strict=True)
+        for remark in remarks_on(other, explained.X)
+    ]
     if spec.retrain:
         must_hold += retrained(explained.model, *training_rows(explained, dataset), spec.retrain, search.seed)
     explainer = method_class(search.method)(
         explained.model,
-        explained.X,
+        explained.background,
         categorical=explained.categorical,
         must_hold=must_hold,
         random_state=search.seed,
         **options,
     )
-    return Recourse(explainer, target, applicants, explained, dataset, model, spec, search)
+    return Recourse(explainer, target, applicants, explained, dataset, model, spec, search, notes)
 
 
 def training_rows(explained: ExplainedModel, dataset: Dataset) -> tuple[Any, Any]:

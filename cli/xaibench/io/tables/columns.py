@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,17 +18,27 @@ from xaibench.io.tables.cells import RawColumn, flags, matches
 from xaibench.io.tables.numbers import MARKS, MISSING_NUMBER, Readings
 
 _MISSING_LEVEL, _MISSING_NUMBER = pa.array(["", "?"]), pa.array(sorted(MISSING_NUMBER))
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = rf"({_MONTHS})[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[-+]\d\d:?\d\d)?"
+_DAY = r"\d\d?(st|nd|rd|th|\.)?"
+_DATES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 1984-03-05
+    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",  # 5/3/84
+    r"\d{4}-(0\d|1[0-2])",  # 1984-03
+    rf"({_DAY}[-/ ])?{_MONTH}[-/ ]({_DAY},? )?\d{{2,4}}",  # 5 March 1984, Mar 5th, 1984
+    rf"\d{{4}}[-/ ]?({_MONTHS})([-/ ]?\d\d?)?",  # 1984-Mar-05
+    rf"(\d\d?)?({_MONTHS})(\d\d|\d{{4}})",  # 05MAR84, as SAS and Stata write it
+)
 _DATE = re.compile(
-    rf"([a-z]+, )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})|\d{{4}}-(0\d|1[0-2])"
-    rf"|(\d\d?\.?[- ])?{_MONTH}[- ](\d\d?,? )?\d{{2,4}})([t ,]+{_TIME})?|\d{{8}}t\d{{4,6}}z?|{_TIME}",
-    re.IGNORECASE,
+    rf"([a-z]+, )?({'|'.join(_DATES)})([t ,:]+{_TIME})?|\d{{8}}t\d{{4,6}}z?|{_TIME}", re.IGNORECASE
 )
 _DATE_SAMPLE = 100
-_ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|uuid|index|idx)|id[_ .-].*|level_0|unnamed: \d+)|.*[a-z](Id|ID)")
+_DAY_MONTH_NAME_YEAR = re.compile(rf"(\d\d?)[- ]?({_MONTHS})[- ]?(\d{{4}})", re.IGNORECASE)
+_SPREADSHEET_ERRORS = pa.array(
+    ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"]
+)
 _FEW_LEVELS = 10
-_FEWEST_ROWS_FOR_ID = 20
 _TYPING_ERRORS, _TYPING_ERROR_SHARE = 3, 0.02
 """Whole numbers beside more distinct words than this, in more than this share of the rows, are codes."""
 _EXACT_INTEGERS = 2**53
@@ -39,6 +51,13 @@ class Typed:
     """None for a column that is left out."""
     kind: str
     notes: tuple[str, ...] = ()
+    n_distinct: int = 0
+    """The number of different texts, without the gaps."""
+
+
+def left_out(name: str, kind: str, why: str, type_to_keep_it: str) -> Typed:
+    flag = shlex.quote(f"{name}={type_to_keep_it}")
+    return Typed(None, kind, (f"left out {name!r}: {why}; --type {flag} keeps it",))
 
 
 class Column:
@@ -59,9 +78,7 @@ class Column:
         self.has_commas = (flags(pc.match_substring(self._texts, ",")) & self._readings.is_number).any()
         self.marks = set(MARKS) if self._is_word.any() else self._readings.marks()
 
-    def typed(
-        self, wanted: str | None, decimal: str | None, shown: bool, is_first: bool, is_target: bool
-    ) -> Typed:
+    def typed(self, wanted: str | None, decimal: str | None, shown: bool, is_target: bool) -> Typed:
         """`decimal` is the file's decimal mark, if any; `shown` says that it is known rather than usual."""
         if wanted == "ignore":
             return Typed(None, "ignored")
@@ -70,9 +87,11 @@ class Column:
         if flags(pc.is_in(self._texts, _MISSING_LEVEL)).all():
             return Typed(None, "empty", (f"left out {self.name!r}: it is empty",))
         if self.is_date and wanted is None and not is_target:
-            return Typed(None, "date", (f"left out {self.name!r}: it holds dates",))
+            can_be_days = self._moments(_DATE_SAMPLE) is not None
+            return left_out(self.name, "date", "it holds dates", "number" if can_be_days else "category")
         if self.is_date and wanted == "number":
             return Typed(self._days(), "number", (f"read {self.name!r} as days since 1970",))
+        error_notes = self._error_cells(wanted)
         if wanted == "category" or (wanted is None and self._declared == "category"):
             typed = self._categories()
         elif wanted is None and (code := self._telling_code()) is not None:
@@ -82,9 +101,7 @@ class Column:
         else:
             numbers = wanted == "number" or self._holds_numbers()
             typed = self._numbers(decimal, shown) if numbers else self._categories()
-        if wanted is None and not is_target and self._is_identifier(typed, is_first):
-            return Typed(None, "id", (f"left out {self.name!r}: it looks like an ID or row number",))
-        return typed
+        return replace(typed, notes=typed.notes + error_notes, n_distinct=int((~self._missing).sum()))
 
     def _telling_code(self) -> str | None:
         """A text that shows the column to hold codes: 007 beside 7, or more digits than a float can keep."""
@@ -183,28 +200,36 @@ class Column:
             return f"kept {first!r} and {second!r} as different levels of {self.name!r}"
         return None
 
+    def _moments(self, most: int | None = None) -> Any:
+        """The distinct texts as times; None unless they are written in an order that leaves no doubt."""
+        texts = pc.if_else(self._missing, None, self._texts)[:most].to_pylist()
+        with contextlib.suppress(ValueError):
+            return pd.to_datetime(texts, format="ISO8601", utc=True)
+        with contextlib.suppress(ValueError):
+            compact = [text and _DAY_MONTH_NAME_YEAR.sub(r"\1\2\3", text) for text in texts]
+            return pd.to_datetime(compact, format="%d%b%Y", utc=True)
+        return None
+
     def _days(self) -> pd.Series:
-        try:
-            moments = pd.to_datetime(
-                pc.if_else(self._missing, None, self._texts).to_pylist(), format="ISO8601", utc=True
-            )
-        except ValueError:
-            problem = "is not written as year-month-day, so its order is unclear."
-            raise self._error(self._first(~self._missing), problem) from None
+        moments = self._moments()
+        if moments is None:
+            problem = "is neither year-month-day nor like 05MAR1984, so its order or century is unclear."
+            raise self._error(self._first(~self._missing), problem)
         days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
         return pd.Series(np.asarray(days)[self._codes], name=self.name)
 
-    def _is_identifier(self, typed: Typed, is_first: bool) -> bool:
-        values, distinct_share = typed.values, (~self._missing).sum() / len(self._codes)
-        if values is None or typed.kind == "number":
-            return False
-        if _ID_NAME.fullmatch(self.name) and distinct_share > 0.5:
-            return True
-        if len(values) < _FEWEST_ROWS_FOR_ID:
-            return False
-        if typed.kind == "category":
-            return bool(distinct_share > 0.9)
-        return is_first and values.iloc[0] in (0, 1) and bool((values.diff().iloc[1:] == 1).all())
+    def _error_cells(self, wanted: str | None) -> tuple[str, ...]:
+        """A note on #N/A, which spreadsheets use for "no value". Any other error value is refused."""
+        if not (self._is_word.any() or self._missing.any()):
+            return ()
+        if wanted != "category" and (errors := flags(pc.is_in(self._texts, _SPREADSHEET_ERRORS))).any():
+            raise self._error(
+                self._first(errors),
+                f"is a spreadsheet's error value. Correct or empty the cell, or set the type of "
+                f"{self.name!r} to ignore.",
+            )
+        has_gaps = bool(pc.any(pc.equal(self._texts, "#N/A")).as_py())
+        return (f"{self.name!r} has the error value '#N/A', which among numbers is a gap",) * has_gaps
 
     def _first(self, marked: Any) -> str:
         return str(self._texts[int(marked.argmax())].as_py())

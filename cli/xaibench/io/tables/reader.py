@@ -1,8 +1,10 @@
-"""The one table reader: text, gzip, Parquet, workbooks and ARFF."""
+"""The one table reader: text, gzip, Parquet, workbooks, ARFF, and the files of Stata, SAS and SPSS."""
 
 from __future__ import annotations
 
+import codecs
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Collection
@@ -18,13 +20,19 @@ from xaibench.io.tables import limits
 from xaibench.io.tables.cells import Cells, RawColumn
 from xaibench.io.tables.columns import Column
 from xaibench.io.tables.delimited import read_delimited
+from xaibench.io.tables.keys import without_keys
 from xaibench.io.tables.layout import laid_out
 from xaibench.io.tables.options import ReadOptions
+from xaibench.io.tables.statistics_files import read_statistics_file, statistics_format
 from xaibench.io.tables.typed_files import read_arff, read_parquet
 from xaibench.io.tables.workbooks import read_workbook
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FEWEST_ROWS_TO_SUM = 5
+_WIDE_TEXT_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CONTROL_BYTE = re.compile(rb"[\x02-\x08\x0e-\x19]")
+"""It leaves out the bytes that some programs use to divide cells, or to end a file."""
+_JUDGED_BYTES, _MOST_CONTROL_BYTES = 65_536, 0.01
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,13 @@ def _read_cells(path: Path, options: ReadOptions) -> Cells:
         raise BadInput(f"{path} is damaged: {error}") from None
     if data.startswith(_PARQUET):
         return read_parquet(data, path)
+    if (kind := statistics_format(data)) is not None:
+        return read_statistics_file(kind, data, path, options)
+    if _is_binary(data, options.encoding):
+        raise BadInput(
+            f"{path} is a binary file of a format that is not read. Save it as CSV or Parquet. Workbooks, "
+            "ARFF, Stata, SAS and SPSS files are read too, and so is any of these in gzip."
+        )
     text, encoding = decode(data, options.encoding, str(path))
     del data
     is_arff = ".arff" in path.name.lower()
@@ -89,6 +104,14 @@ def _read_cells(path: Path, options: ReadOptions) -> Cells:
     if options.encoding is None and encoding != "utf_8":
         return cells.noting(f"read the text as {encoding}; if letters look wrong, give --encoding")
     return cells
+
+
+def _is_binary(data: bytes, encoding: str | None) -> bool:
+    """Whether no encoding would make a table of it. Only UTF-16 and UTF-32 text holds many control bytes."""
+    if data.startswith(_WIDE_TEXT_MARKS) or re.search("16|32", encoding or ""):
+        return False
+    head = data[:_JUDGED_BYTES]
+    return b"\0\0\0\0" in head or len(_CONTROL_BYTE.findall(head)) > _MOST_CONTROL_BYTES * len(head)
 
 
 def _without_repeated_columns(cells: Cells, path: Path) -> Cells:
@@ -112,7 +135,12 @@ def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -
         if options.decimal:
             column.marks = {options.decimal}
         wanted = options.types.get(column.name)
-        typed[column.name] = column.typed(wanted, decimal, bool(shown), position == 0, column.name == target)
+        is_target = column.name == target
+        one = column.typed(wanted, decimal, bool(shown), is_target)
+        if wanted is None and not is_target:
+            is_the_only_feature = len(columns) - (target is not None) == 1
+            one = without_keys(column.name, one, position == 0, is_the_only_feature)
+        typed[column.name] = one
     values = {name: column.values for name, column in typed.items() if column.values is not None}
     notes = cells.notes + [note for column in typed.values() for note in column.notes]
     return TypedTable(

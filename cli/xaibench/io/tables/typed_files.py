@@ -15,9 +15,9 @@ from xaibench.errors import BadInput
 from xaibench.io.tables import limits
 from xaibench.io.tables.cells import Cells, Declared, RawColumn
 
-_ARFF_DATE = re.compile(
-    r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*""", re.IGNORECASE | re.MULTILINE
-)
+_ARFF_ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)[ \t]+)"""
+_ARFF_DATE = re.compile(rf"{_ARFF_ATTRIBUTE}date\b.*")
+_ARFF_NUMBER = re.compile(rf"{_ARFF_ATTRIBUTE}(?:integer|real|numeric)\b.*")
 
 
 def read_parquet(data: bytes, path: Path) -> Cells:
@@ -36,7 +36,7 @@ def read_parquet(data: bytes, path: Path) -> Cells:
         c["name"] for c in written_by_pandas.get("columns", ()) if c["pandas_type"] == "categorical"
     }
     columns = [
-        _column(name, values, name in categories)
+        typed_column(name, values, name in categories)
         for name, values in zip(table.column_names, table.columns, strict=True)
         if not name.startswith("__index_level_")
     ]
@@ -47,22 +47,26 @@ def read_arff(text: str, path: Path) -> Cells:
     import arff
 
     limits.check_shape(text.count(",") // max(n := text.lower().count("@attribute"), 1), n, path)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # The parser knows no dates. As text, they are recognised later.
+    text = _ARFF_DATE.sub(r"\1string", text)
+    # In ARFF `integer` is another word for `numeric`, but the parser would cut 0.7 to 0.
+    text = _ARFF_NUMBER.sub(r"\1numeric", text)
     try:
-        # The parser knows no dates. As text, they are recognised later.
-        parsed = arff.load(io.StringIO(_ARFF_DATE.sub(r"\1string", text), newline=None))
+        parsed = arff.load(io.StringIO(text))
     except (arff.ArffException, ValueError) as error:
         raise BadInput(f"{path} is not valid ARFF: {error}") from None
     columns = [
-        _column(name, pa.array([row[position] for row in parsed["data"]]), isinstance(kind, list))
+        typed_column(name, pa.array([row[position] for row in parsed["data"]]), isinstance(kind, list))
         for position, (name, kind) in enumerate(parsed["attributes"])
     ]
     return Cells(columns, np.arange(len(parsed["data"])) + 1)
 
 
-def _column(name: str, values: Any, is_category: bool) -> RawColumn:
+def typed_column(name: str, values: Any, is_category: bool) -> RawColumn:
     kind, types = values.type, pa.types
     if types.is_dictionary(kind):
-        return _column(name, pc.cast(values, kind.value_type), True)
+        return typed_column(name, pc.cast(values, kind.value_type), True)
     if types.is_floating(kind):
         values = pc.if_else(pc.is_nan(values), None, values)
     is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)

@@ -17,17 +17,22 @@ from xaibench.io.tables import limits
 from xaibench.io.tables.cells import Cells, RawColumn
 from xaibench.io.tables.layout import SAMPLED_ROWS, header_position
 from xaibench.io.tables.options import ReadOptions
+from xaibench.io.tables.workbook_errors import OLD_EXCEL, put_errors_back, with_errors_as_text
 
 
 def read_workbook(data: bytes, path: Path, options: ReadOptions) -> Cells:
     """The rows from the header on."""
     if zipfile.is_zipfile(io.BytesIO(data)):
-        _check_size(zipfile.ZipFile(io.BytesIO(data)), path)
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        _check_size(archive, path)
+        data = with_errors_as_text(archive) or data
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name, rows = _sheet(book, options.sheet)
     except CalamineError as error:
         raise BadInput(f"{path} is damaged, or is no .xlsx, .xls or .ods workbook: {error}") from None
+    if data.startswith(OLD_EXCEL) and rows:
+        put_errors_back(data, name, rows)
     cells = Cells([_column(values) for values in zip(*rows, strict=True)], np.arange(len(rows)) + 1)
     if options.sheet is None and len(book.sheet_names) > 1:
         cells = cells.noting(f"read sheet {name!r}, one of {len(book.sheet_names)}; --sheet chooses another")

@@ -19,7 +19,7 @@ SMALL_GROUP = 30
 def amount(value: Any, sign: str = "") -> str:
     """In a column's own units."""
     return (
-        NOTHING if pd.isna(value) else f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign}.3g}"
+        NOTHING if pd.isna(value) else f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign}z.3g}"
     )
 
 

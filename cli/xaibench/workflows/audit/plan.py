@@ -19,10 +19,11 @@ from xaibench.io.files import digest
 from xaibench.registry.survival import future_models, meets, survival_shares
 from xaibench.running.jobs import Job, Record, Shared
 from xaibench.running.run import Plan
+from xaibench.workflows.applicants import Applicants
 from xaibench.workflows.explained_model import model_fingerprint
 from xaibench.workflows.recourse import Recourse, training_rows
 
-VERSION = 1
+VERSION = 2
 """Raised whenever a job's record changes, so that stored ones are not reused."""
 ROWS_A_JOB, ROWS_A_PROOF_JOB = 256, 32
 PROOF_SECONDS = 10
@@ -43,8 +44,8 @@ class Audit:
             )
         self.recourse, self.target, self.proves = recourse, recourse.target, recourse.search.method == "exact"
         self.by = recourse.applicants.groups.apply(_as_groups)
-        self._screened = _screened(recourse.explained.model, recourse.applicants.X, self.target)
-        self._chosen = np.flatnonzero(self._screened.status != "already_met")
+        self._screened = _screened(recourse.explained.model, recourse.applicants, self.target)
+        self._chosen = np.flatnonzero(self._screened.status == "not_sampled")
         if sample is not None and sample < len(self._chosen):
             self._chosen = np.sort(
                 np.random.default_rng(recourse.search.seed).permutation(self._chosen)[:sample]
@@ -140,9 +141,12 @@ def explain_rows(
     return {"rows": answers.index.tolist(), "columns": answers.where(answers.notna(), None).to_dict("list")}
 
 
-def _screened(model: ModelAdapter, X: pd.DataFrame, target: Target) -> pd.DataFrame:
+def _screened(model: ModelAdapter, applicants: Applicants, target: Target) -> pd.DataFrame:
     """Every row's prediction, and whether it meets the target already."""
-    table = pd.DataFrame({"status": "not_sampled", "prediction": None}, X.index, dtype=object)
+    table = pd.DataFrame({"status": "not_sampled", "prediction": None}, applicants.X.index, dtype=object)
+    table["reason"] = applicants.unusable.astype(object)
+    table.loc[applicants.unusable.index, "status"] = "failed"
+    X = applicants.usable
     for start in range(0, len(X), _SCREENED_AT_ONCE):
         rows = X[start : start + _SCREENED_AT_ONCE]
         with contextlib.suppress(Exception):  # then the jobs take these rows, and each finds its own fault
@@ -159,7 +163,7 @@ def _as_groups(column: pd.Series) -> pd.Series:
     if column.nunique() > _MAX_GROUPS // 4 and numbers.notna().equals(column.notna()):
         bands = pd.qcut(numbers, 4, duplicates="drop", labels=False).fillna(numbers * 0)
         ends = numbers.groupby(bands).agg(["min", "max"])
-        names = [f"{low:.15g} to {high:.15g}" for low, high in ends.itertuples(index=False)]
+        names = [f"{low:z.15g} to {high:z.15g}" for low, high in ends.itertuples(index=False)]
         return pd.Series(
             pd.Categorical(bands.map(dict(zip(ends.index, names, strict=True))), names), column.index
         )

@@ -11,12 +11,14 @@ import pandas as pd
 
 from baycon_core import Change, Proof, WorkingValues
 from xaibench.io.files import save_figure, to_csv, write_atomically
-from xaibench.workflows.explain.advice import Advice
+from xaibench.workflows.explain.advice import Advice, NoDecision
 
 _MAX_PANELS, _MAX_LEVELS = 4, 8
 
 
-def as_text(advice: Advice) -> str:
+def as_text(advice: Advice | NoDecision) -> str:
+    if isinstance(advice, NoDecision):
+        return f"{advice.name} gets no decision. {advice.reason}"
     explanation, proof = advice.explanation, advice.explanation.proof
     head = f"{advice.name} is predicted {_value(explanation.prediction)}."
     if explanation.status != "found":
@@ -71,7 +73,15 @@ def _proof_fields(proof: Proof) -> dict[str, Any]:
     }
 
 
-def as_json(advice: Advice) -> dict[str, Any]:
+def as_json(advice: Advice | NoDecision) -> dict[str, Any]:
+    identity = {"row": advice.row, **({} if advice.row_id is None else {"id": advice.row_id})}
+    if isinstance(advice, NoDecision):
+        return identity | {
+            "status": "failed",
+            "reason": advice.reason,
+            "prediction": None,
+            "counterfactuals": [],
+        }
     explanation = advice.explanation
     scores, before = explanation.scores.to_dict("records"), _cells(explanation.row)
     counterfactuals = []
@@ -89,8 +99,7 @@ def as_json(advice: Advice) -> dict[str, Any]:
             }
         )
     return {
-        "row": advice.row,
-        **({} if advice.row_id is None else {"id": advice.row_id}),
+        **identity,
         "status": explanation.status,
         "reason": explanation.reason,
         "prediction": explanation.prediction,
@@ -108,16 +117,17 @@ def _cells(row: pd.DataFrame) -> dict[str, Any]:
     )
 
 
-def write_csv(results: list[Advice], id_column: str | None, path: Path) -> None:
+def write_csv(results: list[Advice | NoDecision], id_column: str | None, path: Path) -> None:
     """One line an answer, then the whole counterfactual row; a row without answers keeps a line."""
     lines, rows = [], []
     for advice in results:
+        common: dict[str, Any] = {"row": advice.row, **({id_column: advice.row_id} if id_column else {})}
+        if isinstance(advice, NoDecision):
+            lines.append({**common, "status": "failed", "answer": None, "text": advice.reason})
+            rows.append(pd.DataFrame(index=[0]))
+            continue
         explanation = advice.explanation
-        common: dict[str, Any] = {
-            "row": advice.row,
-            **({id_column: advice.row_id} if id_column else {}),
-            "status": explanation.status,
-        }
+        common["status"] = explanation.status
         if (proof := explanation.proof) is not None:
             common |= {"proof": proof.kind, "lower_bound": proof.lower_bound, "scope": proof.scope}
         for number, position in enumerate(advice.answers, 1):
@@ -129,6 +139,10 @@ def write_csv(results: list[Advice], id_column: str | None, path: Path) -> None:
                 {**common, "answer": None, "text": explanation.reason, "prediction": explanation.prediction}
             )
             rows.append(explanation.row)
+    if any(row.empty for row in rows):  # beside an empty line, whole numbers would be written as 3.0
+        rows = [
+            row.astype(object) if row.empty else pd.DataFrame([_cells(row)], dtype=object) for row in rows
+        ]
     about, values = pd.DataFrame(lines, dtype=object), pd.concat(rows, ignore_index=True)
     about.columns = [f"answer_{name}" if name in values else name for name in about]
     write_atomically(path, to_csv(pd.concat([about, values], axis=1)))
@@ -147,4 +161,4 @@ def write_plot(results: list[Advice], n_answers: int, path: Path) -> None:
 
 
 def _value(prediction: Any) -> str:
-    return f"{prediction:.6g}" if isinstance(prediction, float) else repr(prediction)
+    return f"{prediction:z.6g}" if isinstance(prediction, float) else repr(prediction)

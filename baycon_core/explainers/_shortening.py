@@ -1,0 +1,76 @@
+"""Among answers of equal cost, the smaller change. It is the last step of every search.
+
+A cost can be flat along a number. The paper's distance stops at 1, so all values far from the row tie; a
+weight of 0 or the percentile scale makes ties too. A search has no reason to leave such a stretch, and would
+tell someone to go from 100 to 0 where 39 works. This step changes no answer's cost.
+"""
+
+from __future__ import annotations
+
+import contextlib
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._results.explanation import different_ways
+from baycon_core._results.working_values import values_to_try
+from baycon_core._search.meter import BudgetSpent
+from baycon_core._search.search import Search
+
+_SHORTENED_ANSWERS = 10
+_EDGE_ROUNDS, _EDGE_VALUES = 6, 32
+"""Where not every value can be tried, the gap next to the best one is cut finer so often, by so many."""
+
+
+def shortened(search: Search, offered: Array, limit: int | None) -> Array:
+    """The offered candidates, with the best of each set of changed features drawn back towards x."""
+    if not _flat_changes(search, search.rows[offered]).any():
+        return offered
+    returned = search._by_cost(search.plausible(offered, limit))
+    leaders = returned[different_ways(changed(search.rows[returned], search.x), minimal=False)]
+    offered = offered.copy()
+    had_timed_out = search.meter.timed_out
+    with contextlib.suppress(BudgetSpent):
+        for position in leaders[:_SHORTENED_ANSWERS].tolist():
+            place = offered == position
+            for i in np.flatnonzero(_flat_changes(search, search.rows[[position]])[0]).tolist():
+                position = _nearest_of_equal_cost(search, position, i)
+                offered[place] = position
+    search.meter.timed_out |= had_timed_out  # a proof keeps a clock of its own
+    first_places = np.unique(offered, return_index=True)[1]
+    return np.asarray(offered[np.sort(first_places)])
+
+
+def _flat_changes(search: Search, rows: Array) -> Array:
+    """For each row and number, whether one step back towards x would cost the same."""
+    step = search.domain.strides / search.space.steps_per_unit
+    is_long = (np.abs(rows - search.x) > 1.5 * step) & ~search.domain.jumps
+    back = np.where(is_long, rows - np.sign(rows - search.x) * step, rows)
+    prices = search.prices
+    n_changed = changed(rows, search.x).sum(axis=1, keepdims=True)
+    all_tie = prices.total(0, n_changed) == prices.total(1, n_changed)  # S_f is 0 once every feature changes
+    return np.asarray(is_long & (all_tie | (prices.terms(back) == prices.terms(rows))))
+
+
+def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
+    start = search.x[i]
+    values, are_all = values_to_try(search.problem, search.question, i)
+    for _ in range(1 if are_all else _EDGE_ROUNDS):
+        row = search.rows[position]
+        values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
+        shares = (values - start) / (row[i] - start)
+        values = values[(shares > 0) & (shares < 1)]
+        rows = np.tile(row, (len(values), 1))
+        rows[:, i] = values
+        asked = search.ask(rows[search.prices.of(rows) == search.cost[position]])
+        asked = asked[asked >= 0]
+        # An equality rule may have moved another feature too, so the whole cost is compared.
+        equal = asked[search.valid[asked] & (search.cost[asked] == search.cost[position])]
+        position = int(search.plausible(search._by_cost(np.append(position, equal)), 1)[0])
+
+        reached = search.rows[position, i]
+        shorter = values[np.abs(values - start) < abs(reached - start)]
+        neighbour = shorter[np.abs(shorter - reached).argmin()] if len(shorter) else start
+        values = np.linspace(neighbour, reached, _EDGE_VALUES)
+    return position
