@@ -1,42 +1,75 @@
-"""Chooses `PaperBayCon`'s open settings by their match to the authors' output.
+"""Sets our versions of BayCon and MOC against their authors' programs. It sees no verdict.
 
-It sees no verdict, and no score of a rival. It also holds MOC against the R package. Both references are on
-diabetes, rows 0 to 5, with a 100-tree forest.
+authors_program.csv holds what the BayCon authors' program gave on this project's own models and cases, with
+one seed and a 10-tree surrogate. Where `stopped_early`, it had 6 to 10 seconds. The diabetes figures below
+are for rows 0 to 5 with a 100-tree forest.
 """
 
 from __future__ import annotations
 
 import itertools
+import json
+from collections.abc import Iterator
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from baycon_core import MOC, PaperBayCon, Target
-from common import show
+from common import CASE, HERE, OUT, run_protocol, show
 from xaibench.data.catalogue import entry_named
 from xaibench.data.dataset import load_named
 
+VARIANTS = ["baycon_program", "baycon_paper"]
+BEST_ANSWERS = 20
 ROWS, SEEDS = range(6), range(2)
-AUTHORS = {"count": 350, "S_f": 0.807, "S_x": 0.968}
-"""The authors' program, scored by this project's formulas on as many of its best rows as MOC returns.
-
-It returns 279 to 386 rows; the paper prints 398.
-"""
-TOLERANCE = {"count": 50, "S_f": 0.01, "S_x": 0.003}
+AUTHORS_ON_DIABETES = {"count": "279 to 386", "S_f": 0.807, "S_x": 0.968}
+"""Scored by this project's formulas, on as many of its best rows as MOC returns."""
 R_PACKAGE = {"count": 80.3, "S_f": 0.759, "S_x": 0.956}
-GRID = {
-    "width": [0.05, 0.1, 0.3],
-    "inward_share": [0.75, 1],
-    "inward_width": [0.2, 1],
-    "n_best": [3, 20],
-    "n_neighbours": [40, 160],
-}
 
 
-def scores(kind: Any, unrounded: bool = False, **options: Any) -> list[pd.DataFrame]:
+def our_cases(dataset: str, targets: list[str]) -> Iterator[dict[str, Any]]:
+    """Both variants' runs, with the columns of authors_program.csv."""
+    run_protocol("calibration", dataset, methods=VARIANTS, targets=targets, repeats=1)
+    for path in (OUT / "calibration" / dataset / "jobs").glob("*.json"):
+        record = json.loads(path.read_text())
+        result = record["result"]
+        best = pd.DataFrame(result["strict"], dtype=float)[:BEST_ANSWERS].mean()
+        yield record["labels"] | {
+            "returned": result["n_counted_by_paper"],
+            "valid": result["n_counterfactuals"],
+            "top20_s_x": best.s_x,
+            "top20_s_f": best.s_f,
+            "best_n_changed": result.get("best_n_changed"),
+        }
+
+
+def match_by_data_set() -> pd.DataFrame:
+    """The scores are means over the cases that both the authors' program and the variant solved."""
+    authors = pd.read_csv(HERE / "authors_program.csv")
+    ours = pd.DataFrame(
+        case
+        for dataset, targets in authors.groupby("dataset").target
+        for case in our_cases(dataset, sorted(set(targets)))
+    )
+    rows = []
+    for (dataset, method), cases in ours.merge(authors, on=CASE).groupby(["dataset", "method"]):
+        both = cases[(cases.valid_x > 0) & (cases.valid_y > 0)]
+        row = {"data set": dataset, "cases": len(cases), "variant": method}
+        row["solved"] = f"{(cases.valid_x > 0).sum()} / {(cases.valid_y > 0).sum()}"
+        row["answers a run"] = f"{cases.returned_x.mean():,.0f} / {cases.returned_y.mean():,.0f}"
+        for title, column in (
+            ("S_x", "top20_s_x"),
+            ("S_f", "top20_s_f"),
+            ("fewest changes", "best_n_changed"),
+        ):
+            row[title] = f"{both[f'{column}_x'].mean():.3f} / {both[f'{column}_y'].mean():.3f}"
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def diabetes_scores(kind: Any, unrounded: bool = False, **options: Any) -> list[pd.DataFrame]:
     """One table for each row and seed."""
     dataset = load_named(entry_named("diabetes"))
     X, y = dataset.labelled(ROWS)
@@ -50,12 +83,12 @@ def scores(kind: Any, unrounded: bool = False, **options: Any) -> list[pd.DataFr
     ]
 
 
-def pooled(top_n: list[int], **options: Any) -> dict[str, Any]:
+def pooled(variant: str, top_n: list[int]) -> dict[str, Any]:
     """By the rule of the paper's Table 3."""
-    tables = scores(PaperBayCon, **options)
+    tables = diabetes_scores(PaperBayCon, variant=variant)
     best = pd.concat(table[:n] for table, n in zip(tables, top_n, strict=True))
     count = np.mean([len(table) for table in tables])
-    return {**options, "count": count, "S_f": best.s_f.mean(), "S_x": best.s_x.mean()}
+    return {"BayCon": variant, "count": count, "S_f": best.s_f.mean(), "S_x": best.s_x.mean()}
 
 
 def front(name: str, tables: list[pd.DataFrame]) -> dict[str, Any]:
@@ -65,24 +98,17 @@ def front(name: str, tables: list[pd.DataFrame]) -> dict[str, Any]:
 
 
 def main() -> None:
+    show("Ours / the authors' program, on the same models and cases", match_by_data_set())
     fronts = {
-        "r_package": scores(MOC),
-        "r_package, unrounded": scores(MOC, unrounded=True),
-        "benchmark_2020": scores(MOC, operators="benchmark_2020"),
+        "r_package": diabetes_scores(MOC),
+        "r_package, unrounded": diabetes_scores(MOC, unrounded=True),
+        "benchmark_2020": diabetes_scores(MOC, operators="benchmark_2020"),
     }
     published = {"MOC": "the R package itself", **R_PACKAGE}
-    show("MOC's front", pd.DataFrame([*itertools.starmap(front, fronts.items()), published]))
+    show("MOC's front on diabetes", pd.DataFrame([*itertools.starmap(front, fronts.items()), published]))
     top_n = [len(table) for table in fronts["r_package"]]
-    settings = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-    table = pd.DataFrame(joblib.Parallel(-1)(joblib.delayed(pooled)(top_n, **one) for one in settings))
-    table["mismatch"] = np.sqrt(
-        sum(((table[name] - AUTHORS[name]) / TOLERANCE[name]) ** 2 for name in AUTHORS)
-    )
-    table = table.sort_values("mismatch")
-    show("The best settings", table[:10])
-    show("The best settings for each width", table.drop_duplicates("width"))
-    best = {name: table[name].iloc[0].item() for name in GRID}
-    show("With the authors' 100 trees", pd.DataFrame([pooled(top_n, **best, n_trees=100)]))
+    variants = [pooled(variant, top_n) for variant in ("program", "printed")]
+    show("BayCon on diabetes", pd.DataFrame([*variants, {"BayCon": "the authors'", **AUTHORS_ON_DIABETES}]))
 
 
 if __name__ == "__main__":

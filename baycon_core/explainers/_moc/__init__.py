@@ -14,7 +14,13 @@ from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._moc import benchmark_2020, r_package
 from baycon_core.explainers._moc.genomes import Genomes, first_generation
-from baycon_core.explainers._moc.selection import Objectives, non_dominated, survivors
+from baycon_core.explainers._moc.selection import (
+    Objectives,
+    least_crowded_first,
+    most_crowded_first,
+    non_dominated,
+    survivors,
+)
 from baycon_core.explainers._options import Count
 
 
@@ -37,7 +43,7 @@ class MOC(Explainer):
         their paper's benchmark. The latter changes far more features on wide tables.
     """
 
-    version = 2
+    version = 3
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
@@ -53,8 +59,9 @@ class MOC(Explainer):
         size, objectives = self.options.population_size, Objectives(search)
         population = first_generation(search, size, rng)
         positions = search.ask(population.rows(search.x))
+        within_front = most_crowded_first if self.options.operators == "r_package" else least_crowded_first
         for _ in range(self.options.n_generations):
-            order = survivors(positions, objectives, size)
+            order = survivors(positions, objectives, size, within_front)
             population, positions = population.take(order), positions[order]
             if self.options.operators == "r_package":
                 children = r_package.breed(population, size + size % 2, self._deviations, search.domain, rng)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,8 +38,11 @@ class Objectives:
         search, goal = self.search, self.search.goal
         response = search.response[positions]
         miss = np.maximum(np.maximum(goal.low - response, response - goal.high), 1e-12)
-        to_training = [self._nearest_training_row(position) for position in positions.tolist()]
-        miss[search.valid[positions]] = 0
+        valid = search.valid[positions]
+        miss[valid] = 0
+        # Rows that miss the target are ordered by that alone, so their costly last objective is not needed.
+        to_training = np.zeros(len(positions))
+        to_training[valid] = [self._nearest_training_row(position) for position in positions[valid].tolist()]
         return np.column_stack([miss, search.gower[positions], search.n_changed[positions], to_training])
 
     def _nearest_training_row(self, position: int) -> float:
@@ -53,7 +57,11 @@ class Objectives:
         return self._to_training[position]
 
 
-def survivors(positions: Array, objectives: Objectives, size: int) -> Array:
+Ordering = Callable[[Array, Array, Search], Array]
+"""From a front's objectives and rows to its members' positions, the first to survive first."""
+
+
+def survivors(positions: Array, objectives: Objectives, size: int, within_front: Ordering) -> Array:
     """The best `size` members, best first: valid ones by front and crowding, then misses, then repeats."""
     search = objectives.search
     distinct = np.zeros(len(positions), bool)
@@ -68,22 +76,46 @@ def survivors(positions: Array, objectives: Objectives, size: int) -> Array:
     order = []
     for front in tools.sortNondominated(individuals, size) if individuals else []:
         in_front = np.array([individual.member for individual in front])
-        crowding = _crowding(values[in_front], search.rows[positions[members[in_front]]], search)
-        order.append(members[in_front[np.argsort(-crowding, kind="stable")]])
+        if len(in_front) > 2:  # two members are both at an end, and so equally crowded
+            rows = search.rows[positions[members[in_front]]]
+            in_front = in_front[within_front(values[in_front], rows, search)]
+        order.append(members[in_front])
     order.append(members[~valid][np.argsort(values[~valid, 0], kind="stable")])
     return np.concatenate([*order, np.flatnonzero(~distinct)])[:size]
 
 
-def _crowding(values: Array, rows: Array, search: Search) -> Array:
-    """The rank of the usual crowding distance plus that of the Gower distance between the same neighbours."""
+def least_crowded_first(values: Array, rows: Array, search: Search) -> Array:
+    """As in MOC's paper. Distance in feature space is the Gower distance between a member's neighbours."""
+
+    def between_neighbours(before: Array, _: Array, after: Array) -> Array:
+        return search.distance.between(rows[after], rows[before])
+
+    return np.argsort(-_crowding_distance(values, between_neighbours), kind="stable")
+
+
+def most_crowded_first(values: Array, rows: Array, search: Search) -> Array:
+    """As the R package has it, which reverses its crowding score together with the front's number.
+
+    Distance in feature space is a member's Gower distance to both neighbours, by the front's own ranges.
+    """
+    spans = np.fmax.reduce(rows, axis=0) - np.fmin.reduce(rows, axis=0)
+    gaps = np.abs(rows[:, None] - rows[None]) / np.where(spans > 0, spans, 1)
+    gower = np.where(search.space.categorical, gaps > 0, np.nan_to_num(gaps)).mean(axis=2)
+
+    def to_neighbours(before: Array, member: Array, after: Array) -> Array:
+        return np.asarray(gower[member, before] + gower[member, after])
+
+    return np.argsort(_crowding_distance(values, to_neighbours), kind="stable")
+
+
+def _crowding_distance(values: Array, in_feature_space: Callable[[Array, Array, Array], Array]) -> Array:
+    """The rank of the usual crowding distance plus that of a distance among the same neighbours' rows."""
     in_objectives, in_features = np.zeros(len(values)), np.zeros(len(values))
-    if len(values) <= 2:
-        return in_objectives
     for objective in values.T[np.ptp(values, axis=0) > 0]:
         order = np.argsort(objective, kind="stable")
         before, inner, after = order[:-2], order[1:-1], order[2:]
         in_objectives[inner] += (objective[after] - objective[before]) / np.ptp(objective)
-        in_features[inner] += search.distance.between(rows[after], rows[before])
+        in_features[inner] += in_feature_space(before, inner, after)
         in_objectives[order[[0, -1]]] = in_features[order[[0, -1]]] = np.inf
     return np.asarray(rankdata([in_objectives, in_features], axis=1).sum(axis=0))
 

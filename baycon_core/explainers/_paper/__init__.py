@@ -1,30 +1,44 @@
-"""BayCon as its paper prints it, and the same search without the surrogate."""
+"""BayCon as its paper prints it or as its authors' program runs it, and the same without the surrogate."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from baycon_core._common import Array
+from baycon_core._common import Array, InputError
 from baycon_core._features.rows import changed
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._options import Amount, Count, CountOrZero
+from baycon_core.explainers._paper.program import PROGRAM_XI, program_search
 from baycon_core.explainers._paper.sampler import Sampler
 
 _ENOUGH_CANDIDATES = 100
+_BUDGET_SHARE_OF_POOL = 0.25
+_PRINTED_ONLY = (
+    "xi",
+    "n_initial",
+    "n_best",
+    "n_neighbours",
+    "n_random",
+    "width",
+    "inward_share",
+    "inward_width",
+)
 _SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, slow chains
 
 
 class PaperBayCon(Explainer):
     """Algorithm 1 of Romashov et al., *BayCon: Model-agnostic Bayesian Counterfactual Generator* (2022).
 
-    For the best counterfactuals, use `BayCon`. The settings that the paper leaves open are those that
-    match its authors' output best; docs/reproduction.md gives the match.
+    For the best counterfactuals, use `BayCon`. docs/reproduction.md gives each variant's match to the
+    authors' output.
 
     Parameters
     ----------
@@ -32,6 +46,10 @@ class PaperBayCon(Explainer):
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `Explainer`. The defaults are the paper's filter, `"lof_raw"`, and no caps.
+    variant
+        `"printed"` (the default) is the algorithm of the paper's text. `"program"` is the search of the
+        authors' program, from which the paper's tables come. It fixes `xi`, the numbers of sampled rows and
+        the widths as that program does, so those options are for `"printed"` alone.
     max_iterations, patience
         The search ends after so many rounds (100), or so many without gain (10) once 100 rows score above 0.
     n_trees, xi
@@ -68,11 +86,33 @@ class PaperBayCon(Explainer):
         patience: Count = 10
         inward_share: Amount = 1.0
         inward_width: Amount = 0.2
+        variant: Literal["printed", "program"] = "printed"
+
+        def __post_init__(self) -> None:
+            for name in _PRINTED_ONLY:
+                if self.variant == "program" and getattr(self, name) != getattr(type(self), name):
+                    raise InputError(f"The authors' program fixes {name}; it is for variant='printed' alone.")
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         options = self.options
+        budget = search.meter.max_rows
+        kept_for_pool = _BUDGET_SHARE_OF_POOL * budget if np.isfinite(budget) else 0
+        if options.variant == "printed":
+            self._printed_search(search, kept_for_pool, rng)
+        elif len(search.domain.free):
+            program_search(
+                search,
+                partial(self.rank, search, rng=rng),
+                max_iterations=options.max_iterations,
+                patience=options.patience,
+                batch_size=options.batch_size,
+                rows_kept_for_pool=kept_for_pool,
+                rng=rng,
+            )
+
+    def _printed_search(self, search: Search, kept_for_pool: float, rng: np.random.Generator) -> None:
+        options = self.options
         sampler = Sampler(search.domain, options.width, options.inward_width, rng)
-        kept_for_pool = 0.25 * search.meter.max_rows if np.isfinite(search.meter.max_rows) else 0
         n_initial = int(min(options.n_initial, search.meter.rows_left / 4 + 1))
         search.ask(sampler.neighbourhood(search.x[None], n_initial))
         promising = [search.rows[:0]]
@@ -117,7 +157,8 @@ class PaperBayCon(Explainer):
         score = search.score()
         known, unknown = (_surrogate_input(search, rows) for rows in (search.rows, candidates))
         guesses = _forest_guesses(known, score, unknown, self.options.n_trees, int(rng.integers(2**32)))
-        gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), self.options.xi)
+        xi = self.options.xi if self.options.variant == "printed" else PROGRAM_XI
+        gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), xi)
         return np.lexsort((rng.random(len(gain)), -gain))
 
 
@@ -130,7 +171,7 @@ class RandomSearch(PaperBayCon):
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `PaperBayCon`.
-    max_iterations, patience, n_initial, n_best, n_neighbours, n_random, batch_size
+    variant, max_iterations, patience, n_initial, n_best, n_neighbours, n_random, batch_size
         As for `PaperBayCon`.
     width, inward_share, inward_width
         As for `PaperBayCon`.
@@ -154,6 +195,7 @@ def _forest_guesses(X: Array, y: Array, unknown: Array, n_trees: int, seed: int)
     It is scikit-learn's forest without the checks around each tree, which take longer than growing it.
     """
     tree, guesses = DecisionTreeRegressor(max_features=1 / 3, max_depth=_SURROGATE_DEPTH), []
+    X = np.asfortranarray(X)  # a tree reads one feature at a time
     tree.random_state = draws = np.random.RandomState(seed)
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for tree_seed in draws.randint(2**31 - 1, size=n_trees):

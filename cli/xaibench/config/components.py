@@ -126,6 +126,11 @@ class MethodSpec(Sweepable):
 
     max_model_rows: Annotated[int, Field(ge=2)] | None = None
     """The budget of one search."""
+    repeats: Count | None = None
+    """In place of the section's `repeats`, for example 1 for a method that draws no random numbers."""
+
+    def identity(self) -> dict[str, Any]:
+        return {key: value for key, value in super().identity().items() if key != "repeats"}
 
 
 class SolverSpec(Component):

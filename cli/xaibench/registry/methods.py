@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 EXPLAINERS = {
     "baycon": "baycon_core:BayCon",
     "baycon_paper": "baycon_core:PaperBayCon",
+    "baycon_program": "xaibench.methods.program:ProgramBayCon",
     "exact": "baycon_core:Exact",
     "moc": "baycon_core:MOC",
     "exhaustive": "baycon_core:Exhaustive",
@@ -27,6 +28,7 @@ EXPLAINERS = {
 """These work in configs and in `bench explain`."""
 PEERS = {
     "dice": "xaibench.methods.peers:Dice",
+    "fat_forensics": "xaibench.methods.peers:FatForensics",
     "nice": "xaibench.methods.peers:Nice",
     "treecf": "xaibench.methods.peers:TreeCF",
 }

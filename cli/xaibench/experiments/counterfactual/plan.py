@@ -46,10 +46,9 @@ def count_jobs(config: Config) -> int:
         return 0
     instances = section.instances
     n_rows = instances.random or len(instances.rows or instances.percentiles or ())
-    n_models, n_methods = (
-        sum(spec.n_variants for spec in specs) for specs in (section.models, section.methods)
-    )
-    return n_models * n_methods * n_rows * len(section.targets or [0]) * section.repeats
+    n_models = sum(spec.n_variants for spec in section.models)
+    searches_per_case = sum(spec.n_variants * (spec.repeats or section.repeats) for spec in section.methods)
+    return n_models * n_rows * len(section.targets or [0]) * searches_per_case
 
 
 def resolve_study(config: Config, folder: Path) -> ResolvedStudy | None:
@@ -98,12 +97,15 @@ def make_jobs(config: Config, study: ResolvedStudy, data: Shared, folder: Path) 
     # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
     traced = rows[0], next((target for target in targets if target.rule == "above"), targets[0])
     measured = [study.metrics.key] if study.metrics.value else []
+    searches = [
+        (spec, method, row, target, repeat)
+        for (spec, method), row, target in itertools.product(study.methods, rows, targets)
+        for repeat in range(spec.repeats or section.repeats)
+    ]
     jobs = []
     for model in (variant.spec for variant in study.columns.models):
         trained = _trained_model(model, data, rows, tested, config, folder)
-        for (spec, method), row, target, repeat in itertools.product(
-            study.methods, rows, targets, range(section.repeats)
-        ):
+        for spec, method, row, target, repeat in searches:
             # The same seed for every method and model, whatever else the config holds.
             seed = int(digest(config.seed, row, target.shown, repeat)[:7], 16)
             trace = (row, target) == traced and repeat == 0

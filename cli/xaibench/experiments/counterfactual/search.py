@@ -158,11 +158,13 @@ def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> d
         "n_feature_sets": int(valid.features.iloc[:OUTLIER_SAMPLE].nunique()),
         "n_feature_sets_all": int(valid.features.nunique()),
         "n_counted_by_paper": len(valid),
+        "n_feature_sets_by_paper": int(valid.features.nunique()),
         "strict": _top(valid),
     }
     if counts_near_misses:
         lenient = scores[scores.s_y > PAPER_LEAST_S_Y].sort_values("score", ascending=False, kind="stable")
         result |= {"n_counted_by_paper": len(lenient), "paper": _top(lenient)}
+        result["n_feature_sets_by_paper"] = int(lenient.features.nunique())
     if len(valid):
         result |= {
             f"best_{name}": valid[name].iloc[0].item()

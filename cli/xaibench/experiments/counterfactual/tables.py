@@ -26,7 +26,13 @@ RUN_KEYS = ["dataset", "model", "method", "row", "target", "repeat"]
 SCORES = ("s_x", "s_y", "s_f")
 _COUNTS = [
     *("model_rows", "model_calls", "n_counterfactuals", "n_near_misses", "n_counted_by_paper", "n_rejected"),
-    *("n_feature_sets", "n_feature_sets_all", "best_n_changed", "complete_changes"),
+    *(
+        "n_feature_sets",
+        "n_feature_sets_all",
+        "n_feature_sets_by_paper",
+        "best_n_changed",
+        "complete_changes",
+    ),
 ]
 _MEASURES = [
     *("seconds", "cpu_seconds", "setup_seconds", "seconds_to_first"),
@@ -227,6 +233,8 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
         ):
             first, second, leads = list[float](), list[float](), defaultdict(list)
             for (row, target, repeat), record in methods[a].items():
+                if (row, target, repeat) not in methods[b]:  # it has fewer repeats
+                    continue
                 ours, theirs = (
                     _top(run, counting)[name] for run in (record, methods[b][row, target, repeat])
                 )

@@ -1,0 +1,16 @@
+"""`baycon_program`, as a class that a config or a flag can name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from baycon_core import PaperBayCon
+
+
+class ProgramBayCon(PaperBayCon):
+    """`PaperBayCon(variant="program")`: the search of the program that made the BayCon paper's tables."""
+
+    @dataclass(frozen=True)
+    class Options(PaperBayCon.Options):
+        variant: Literal["program"] = "program"
