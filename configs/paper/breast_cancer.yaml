@@ -13,7 +13,6 @@ xrf:
   alternatives:  # the sensitivity study: each changes one choice that the paper leaves open
     - {label: "similarity: unit_cosine", similarity: unit_cosine}
     - {label: "tie rule: weakest", ties: weakest}
-    - {label: "tie rule: within noise", ties: within_noise}
     - {label: "split: one for each seed", split_per_repeat: true}
     - label: "settings: the authors' example"
       settings:

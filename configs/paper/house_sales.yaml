@@ -9,14 +9,14 @@ notes:
 counterfactuals:
   models: [random_forest, {name: svm, tuning_rows: 3000}]
   methods:
+    - baycon_program  # the search that made the paper's tables
+    - baycon_paper  # the algorithm as the paper prints it
+    - {name: moc, repeats: 1}  # the paper has no MOC result here, so this counts in no verdict
+    # Our own questions: is the surrogate better than chance, and how do the tuned methods do?
+    - {name: random, label: random_program, params: {variant: program}, repeats: 1}
     - baycon
-    - baycon_paper
-    - moc
-    - {name: exhaustive, max_model_rows: 20000}
     - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
-    # The surrogate against random picks, both held to the same model rows.
-    - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
-    - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
+    - {name: exhaustive, max_model_rows: 20000}
   instances: {rows: [21065, 48, 915]}  # the authors' rows
   targets: [increase, decrease, above, below]
   repeats: 3

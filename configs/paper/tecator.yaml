@@ -8,19 +8,14 @@ notes:
 counterfactuals:
   models: [random_forest, svm]
   methods:
+    - baycon_program  # the search that made the paper's tables
+    - baycon_paper  # the algorithm as the paper prints it
+    - {name: moc, label: moc_2020, params: {operators: benchmark_2020}}  # the MOC that the paper ran
+    - moc  # today's R package
+    # Our own question: how do the tuned methods do?
     - baycon
-    - baycon_paper
-    - moc
-    - {name: exhaustive, max_model_rows: 50000}
     - {name: baycon, label: baycon_no_filter, params: {plausibility: null}}  # like moc and exhaustive
-    # The surrogate against random picks, both held to the same model rows.
-    - {name: baycon_paper, label: baycon_paper_1500, max_model_rows: 1500, params: {patience: 100}}
-    - {name: random, label: random_1500, max_model_rows: 1500, params: {patience: 100}}
-    # The sensitivity study: each changes one choice that the paper leaves open.
-    - {name: baycon_paper, label: baycon_paper_outward, params: {inward_share: 0.75}}
-    - {name: baycon_paper, label: baycon_paper_wide, params: {width: 0.3}}
-    - {name: moc, label: moc_2020, params: {operators: benchmark_2020}}
-    - {name: moc, label: moc_top_20, params: {max_results: 20}}
+    - {name: exhaustive, max_model_rows: 50000}
   instances: {rows: [107, 86, 2]}  # the authors' rows
   targets: [increase, decrease, above, below]
   repeats: 3

@@ -15,5 +15,3 @@ xrf:
   repeats: 3
   alternatives:
     - {label: "similarity: unit_cosine", similarity: unit_cosine}
-    - {label: "tie rule: weakest", ties: weakest}
-    - {label: "tie rule: within noise", ties: within_noise}

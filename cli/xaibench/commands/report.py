@@ -30,7 +30,7 @@ def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) ->
 
     folders = folders or (Path("results"),)
     results = load_results(folders)
-    sections = build_report(results, *paper_sections(results))
+    sections = build_report(results, paper_sections(results))
     html = html or folders[0] / "report.html"
     output.write(sections, html, export)
     output.show(sections)

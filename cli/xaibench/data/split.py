@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 from sklearn.model_selection import train_test_split
@@ -19,6 +20,8 @@ class Split:
     y_test: pd.Series
     classifies: bool
     seed: int
+    remembered: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What jobs on these rows have worked out, for later jobs in the same worker."""
 
     def redrawn(self, seed: int) -> Split:
         """The same rows, divided by another seed."""

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from xaibench.papers.baycon.section import baycon_section
-from xaibench.papers.xrf.section import xrf_section
+from xaibench.papers.baycon.section import baycon_findings
+from xaibench.papers.xrf.section import xrf_findings
 from xaibench.report.parts import Section
 from xaibench.report.results import Results
 
 
-def paper_sections(results: Results) -> tuple[list[Section], list[str]]:
-    """A section for each paper that has runs, and a sentence on its verdicts."""
-    made = [both for make in (baycon_section, xrf_section) if (both := make(results))]
-    return [section for section, _ in made], [tally for _, tally in made]
+def paper_sections(results: Results) -> list[Section]:
+    """An opening that says what holds, and a section for each paper that has runs."""
+    papers = [findings for find in (baycon_findings, xrf_findings) if (findings := find(results))]
+    if not papers:
+        return []
+    sentences = [sentence for paper in papers for sentence in paper.sentences]
+    tables = [table for paper in papers for table in paper.beside_published]
+    return [Section("verdicts", "What holds", sentences, [*tables]), *(paper.section for paper in papers)]

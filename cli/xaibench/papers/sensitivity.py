@@ -9,26 +9,22 @@ from functools import partial
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from xaibench.papers.verdicts import AGAINST, FOR, Claim
+from xaibench.papers.verdicts import AGAINST, FOR, IN_PART, NOT_REPRODUCED, REPRODUCED, Choice, Claim
 from xaibench.report.parts import Plot
 from xaibench.report.style import grid
 
-_COLOURS = {
-    "holds": "#9ecae9",
-    "holds in part": "#fbeac0",
-    "inconclusive": "#e4e4e4",
-    "does not hold": "#f0a878",
-}
+_COLOURS = {REPRODUCED: "#9ecae9", IN_PART: "#fbeac0", NOT_REPRODUCED: "#f0a878"}
+_MAIN = Choice("the paper's protocol", "")
 
 
 def sensitivity_figure(paper: str, claims: Sequence[Claim]) -> list[Plot]:
     tested = [claim for claim in claims if claim.main.outcomes]
-    if not any(evidence.outcomes for claim in tested for evidence in claim.alternatives.values()):
+    if not any(claim.tried for claim in tested):
         return []
     note = (
-        "Each column changes the choices that it names. A cell gives the cases that support the "
+        "Each further column changes the one choice that it names. A cell gives the cases that support the "
         "claim, those that contradict it, and all cases. A frame marks a verdict that differs from the first "
-        "column's. An empty cell means that the choice has no bearing on the claim."
+        "column's. An empty cell means that the choice was not tried for the claim."
     )
     return [
         Plot(
@@ -41,30 +37,19 @@ def sensitivity_figure(paper: str, claims: Sequence[Claim]) -> list[Plot]:
 
 
 def _draw(claims: list[Claim]) -> Figure:
-    main = "our main choices"
-    choices = [
-        main,
-        *dict.fromkeys(
-            name for c in claims for name, evidence in c.alternatives.items() if evidence.outcomes
-        ),
-    ]
+    choices = [_MAIN, *dict.fromkeys(choice for claim in claims for choice in claim.tried)]
     figure, (axes,) = grid(1, 1, 1.0 + 0.36 * len(claims))
     for row, claim in enumerate(claims):
-        for name, evidence in {main: claim.main, **claim.alternatives}.items():
-            if evidence.outcomes:
-                column, frame = choices.index(name), "black" if name in claim.flips else "none"
-                cell = Rectangle(
-                    (column - 0.46, row - 0.42),
-                    0.92,
-                    0.84,
-                    facecolor=_COLOURS[evidence.verdict],
-                    edgecolor=frame,
-                )
-                axes.add_patch(cell)
-                counts = f"{evidence.count(FOR)}:{evidence.count(AGAINST)} of {len(evidence.outcomes)}"
-                axes.text(column, row, counts, ha="center", va="center", size=8)
+        for choice, evidence in {_MAIN: claim.main, **claim.tried}.items():
+            column, frame = choices.index(choice), "black" if choice in claim.flips else "none"
+            corner = column - 0.46, row - 0.42
+            axes.add_patch(
+                Rectangle(corner, 0.92, 0.84, facecolor=_COLOURS[evidence.verdict], edgecolor=frame)
+            )
+            counts = f"{evidence.count(FOR)}:{evidence.count(AGAINST)} of {len(evidence.outcomes)}"
+            axes.text(column, row, counts, ha="center", va="center", size=8)
     axes.set(xlim=(-0.5, len(choices) - 0.5), ylim=(len(claims) - 0.5, -0.5))
-    heads = [textwrap.fill(name.replace("_", " "), 10, break_long_words=False) for name in choices]
+    heads = [textwrap.fill(choice.label.replace("_", " "), 10, break_long_words=False) for choice in choices]
     axes.set_xticks(range(len(choices)), heads, size=8)
     axes.set_yticks(range(len(claims)), [claim.short for claim in claims])
     axes.xaxis.tick_top()

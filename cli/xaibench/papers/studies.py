@@ -1,13 +1,24 @@
-"""Which runs are which paper's study."""
+"""Which runs are which paper's study, and the form of what is found in them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+from xaibench.report.parts import Section, Table
 from xaibench.report.results import Results, Run
 
 BAYCON_DATASETS = ("diabetes", "kc2", "biodeg", "bike", "house_sales", "tecator")
 XRF_DATASETS = ("yeast", "adult", "german_credit", "nursery", "iris", "breast_cancer")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the report says about one paper. The sentences and the tables open the report."""
+
+    sentences: list[str]
+    beside_published: list[Table]
+    section: Section
 
 
 def study_runs(results: Results, study: str) -> dict[str, Run]:

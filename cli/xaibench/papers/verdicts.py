@@ -1,4 +1,4 @@
-"""From the evidence on each data set, under each reasonable choice, to a verdict on a claim."""
+"""A claim's verdict under its paper's own protocol and, apart from it, whether that verdict is robust."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from xaibench.io.formatting import NOTHING
 from xaibench.report.parts import Table
 from xaibench.statistics import SIGNIFICANT
 
 FOR, UNDECIDED, AGAINST = 1, 0, -1
-NOT_RUN = "These runs do not include it."
+REPRODUCED, IN_PART, NOT_REPRODUCED, NOT_RUN = "reproduced", "in part", "not reproduced", "not run"
 
 
 def outcome(lead: float, p: float) -> int:
@@ -31,8 +32,10 @@ class Evidence:
     """What one way of running the study shows about one claim."""
 
     outcomes: Mapping[str, int]
-    """`FOR` or `AGAINST` only where the difference is beyond noise."""
+    """For each case, whether it supports the claim, contradicts it, or does neither."""
     test: str = ""
+    """How a case is judged."""
+    figures: str = ""
     about_most: bool = False
     """The claim is about most cases, rather than all."""
 
@@ -40,77 +43,139 @@ class Evidence:
         return sum(result == kind for result in self.outcomes.values())
 
     @property
+    def support(self) -> float:
+        """The share of cases that support the claim."""
+        return self.count(FOR) / len(self.outcomes)
+
+    @property
     def verdict(self) -> str:
-        n_for, n_against, n = self.count(FOR), self.count(AGAINST), len(self.outcomes)
-        if not n:
-            return "not testable"
-        if n_for == n or (self.about_most and n_for > n / 2):
-            return "holds"
-        if n_against > n_for:
-            return "does not hold"
-        return "holds in part" if n_for else "inconclusive"
+        n_for, n_cases = self.count(FOR), len(self.outcomes)
+        if not n_cases:
+            return NOT_RUN
+        if n_for == n_cases or (self.about_most and n_for > n_cases / 2):
+            return REPRODUCED
+        if not n_for or self.count(AGAINST) > n_for:
+            return NOT_REPRODUCED
+        return IN_PART
 
     def __str__(self) -> str:
-        if not self.outcomes:
-            return NOT_RUN
         words = {FOR: "Supported", AGAINST: "Contradicted", UNDECIDED: "Within noise"}
         listed = [
             f"{word}: {', '.join(case for case, result in self.outcomes.items() if result == kind)}."
             for kind, word in words.items()
             if self.count(kind)
         ]
-        return " ".join([self.test, *listed]).strip()
+        return " ".join(part for part in (self.test, self.figures, *listed) if part)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One thing done otherwise than in the paper's protocol."""
+
+    label: str
+    """Its heading in the figure."""
+    when: str
+    """How it ends a sentence: "when only valid rows count"."""
 
 
 @dataclass(frozen=True)
 class Claim:
     text: str
-    short: str = ""
-    """Its name in the figure."""
+    place: str
+    """Where the paper makes it."""
+    short: str
+    """Its name in the figure and in the summary."""
     main: Evidence = Evidence({})
-    alternatives: Mapping[str, Evidence] = field(default_factory=dict)
-    """By label, written as "choice: value"."""
-    why_untestable: str | None = None
-
-    @property
-    def flips(self) -> dict[str, str]:
-        """The alternatives that give another verdict."""
-        verdicts = {
-            name: evidence.verdict for name, evidence in self.alternatives.items() if evidence.outcomes
-        }
-        return {
-            name: verdict
-            for name, verdict in verdicts.items()
-            if self.main.outcomes and verdict != self.main.verdict
-        }
+    """Under the paper's own protocol and counting. This alone gives the verdict."""
+    alternatives: Mapping[Choice, Evidence] = field(default_factory=dict)
+    cases: str = "data sets"
+    """What its cases are."""
+    why_not_run: str = "These runs do not include it."
 
     @property
     def verdict(self) -> str:
-        choices = dict.fromkeys(name.partition(":")[0] for name in self.flips)
-        return f"depends on {', '.join(choices)}" if choices else self.main.verdict
+        return self.main.verdict
+
+    @property
+    def tried(self) -> dict[Choice, Evidence]:
+        """The alternatives that bear on the claim."""
+        if not self.main.outcomes:
+            return {}
+        return {choice: evidence for choice, evidence in self.alternatives.items() if evidence.outcomes}
+
+    @property
+    def flips(self) -> list[Choice]:
+        """The choices that give another verdict."""
+        return [choice for choice, evidence in self.tried.items() if evidence.verdict != self.verdict]
+
+    @property
+    def robustness(self) -> str:
+        """A sentence on the choice that matters most: of those that change the verdict, if any do, the one
+        that moves the share of supporting cases furthest."""
+        if not (tried := self.tried):
+            return "No other choice was tried." if self.main.outcomes else NOTHING
+        choice = max(self.flips or tried, key=lambda one: abs(tried[one].support - self.main.support))
+        main, other = self.main, tried[choice]
+        if not self.flips and other.support == main.support:
+            return f"Robust: it is the same under every other choice tried ({len(tried)})."
+        opening = "Not robust" if self.flips else "Robust"
+        if len(main.outcomes) == 1:
+            sentence = (
+                f"{opening}: {main.verdict} under the paper's protocol, but {other.verdict} {choice.when}."
+            )
+            return f"{sentence} {other.figures}".strip()
+        return (
+            f"{opening}: {main.count(FOR)} of {len(main.outcomes)} {self.cases} support it under the paper's "
+            f"protocol, and {other.count(FOR)} of {len(other.outcomes)} {choice.when}."
+        )
 
     @property
     def evidence(self) -> str:
-        if not self.flips:
-            return self.why_untestable or str(self.main)
-        others = "; ".join(
-            f"“{verdict}” with {name.replace(':', '', 1)}" for name, verdict in self.flips.items()
-        )
-        return f"With our main choices: “{self.main.verdict}”. {self.main} But {others}."
+        return str(self.main) if self.main.outcomes else self.why_not_run
 
 
-def claims_table(paper: str, claims: Sequence[Claim]) -> Table:
-    cells = pd.DataFrame({"claim": c.text, "verdict": c.verdict, "evidence": c.evidence} for c in claims)
-    note = (
-        "Computed from the CSV tables, for the paper's own method only. A case supports or contradicts a "
-        "claim only beyond noise (5%). A claim holds if all cases support it, or most if it says most. It "
-        "does not hold if more contradict than support it, and is inconclusive if none does either. If "
-        "another reasonable choice changes the verdict, it depends on that choice."
+def claims_tables(paper: str, claims: Sequence[Claim]) -> list[Table]:
+    """The verdicts, and the evidence for them."""
+    verdicts = pd.DataFrame(
+        {"claim": claim.text, "place": claim.place, "verdict": claim.verdict, "robustness": claim.robustness}
+        for claim in claims
     )
-    return Table(f"{paper.lower()}_claims", f"The {paper} paper's claims", note, cells, True)
+    rules = (
+        "A verdict comes from the paper's own protocol and counting alone. A claim is reproduced if all "
+        "cases support it, or most if it says most. It is not reproduced if none does, or if more contradict "
+        "than support it. Otherwise it is reproduced in part. It is robust if no other choice changes the "
+        "verdict."
+    )
+    evidence = pd.DataFrame({"claim": claim.short, "evidence": claim.evidence} for claim in claims)
+    key = paper.lower()
+    return [
+        Table(f"{key}_claims", f"The {paper} paper's claims", rules, verdicts, True),
+        Table(f"{key}_evidence", f"The evidence on the {paper} paper's claims", "", evidence),
+    ]
 
 
-def tally(paper: str, claims: Sequence[Claim]) -> str:
-    counts = Counter("depends on a choice" if claim.flips else claim.verdict for claim in claims)
-    listed = ", ".join(f"{count} “{verdict}”" for verdict, count in counts.most_common())
-    return f"Verdicts on the {paper} paper's {len(claims)} claims: {listed}."
+def verdicts_sentence(paper: str, claims: Sequence[Claim]) -> str:
+    parts = []
+    for verdict in (REPRODUCED, IN_PART, NOT_REPRODUCED, NOT_RUN):
+        if names := [claim.short for claim in claims if claim.verdict == verdict]:
+            wording = "reproduced in part" if verdict == IN_PART else verdict
+            parts.append(f"{len(names)} {'is' if len(names) == 1 else 'are'} {wording} ({'; '.join(names)})")
+    return f"Of the {paper} paper's {len(claims)} claims, under its own protocol, {_listed(parts)}."
+
+
+def robustness_sentence(paper: str, claims: Sequence[Claim]) -> list[str]:
+    """None if no other choice was tried."""
+    tested = [claim for claim in claims if claim.tried]
+    if not tested:
+        return []
+    n_robust = sum(not claim.flips for claim in tested)
+    sentence = f"{n_robust} of {len(tested)} {paper} verdicts stay the same under every other choice tried"
+    flips = Counter(choice for claim in tested for choice in claim.flips)
+    if not flips:
+        return [f"{sentence}."]
+    choice, n_changed = flips.most_common(1)[0]
+    return [f"{sentence}; the most that one choice changes is {n_changed}, {choice.when}."]
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"

@@ -72,9 +72,11 @@ def signed_preferences(split: Split, given: str | dict[str, float], size: dict[s
     """One signed number a feature. The inverted scheme is fixed by the split's seed, not a repeat's."""
     if isinstance(given, dict):
         return np.array([given.get(name, 0.0) for name in split.X_train])
-    return inverted_preferences(
-        make_forest(split, **size).fit(split.X_train, split.y_train).feature_importances_
-    )
+    key = f"inverted preferences of {size}"
+    if key not in split.remembered:
+        plain = make_forest(split, **size).fit(split.X_train, split.y_train)
+        split.remembered[key] = inverted_preferences(plain.feature_importances_)
+    return split.remembered[key]
 
 
 def for_similarity(preferences: Any, similarity: str) -> Any:

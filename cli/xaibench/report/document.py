@@ -30,13 +30,11 @@ _FORESTS = (
 _MAX_PROBLEMS = 30
 
 
-def build_report(
-    results: Results, studies: Sequence[Section] = (), verdicts: Sequence[str] = ()
-) -> list[Section]:
-    """`studies` are further sections, and `verdicts` their sentences for the findings."""
+def build_report(results: Results, studies: Sequence[Section] = ()) -> list[Section]:
+    """`studies` are further sections, with which the report opens. Cautions come before all else."""
     searches, forests = len(results.table("runs")), len(results.table("xrf_runs"))
     summaries: list[Table | Plot] = [_problems(results)]
-    sections = list(studies)
+    sections: list[Section] = []
     if searches:
         summaries += [*recourse_by_model(results), *comparisons(results)]
         sections.append(_counterfactuals(results))
@@ -48,10 +46,11 @@ def build_report(
             *forest_tables.performance(results),
         ]
         sections.append(Section("xrf", "Preference forests", [_FORESTS], [*forest_figures(results), *tables]))
-    findings = Section("findings", "Findings", [*_cautions(results), *verdicts], summaries)
+    sections = [*studies, Section("findings", "Findings", [], summaries), *sections, _provenance(results)]
+    sections[0] = replace(sections[0], paragraphs=[*_cautions(results), *sections[0].paragraphs])
     return [
         replace(section, parts=[part for part in section.parts if isinstance(part, Plot) or len(part.cells)])
-        for section in (findings, *sections, _provenance(results))
+        for section in sections
     ]
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from xaibench.config.xrf import AUTO_SOLVER
 from xaibench.data.split import Split
 from xaibench.experiments.xrf.grid import FOREST_KEYS, GENETIC_KEYS, best_settings
+from xaibench.io.files import digest
 from xaibench.registry.forests import (
     for_similarity,
     make_forest,
@@ -50,10 +51,28 @@ class Choices:
     split_per_repeat: bool = False
 
 
+def run_alternative(
+    fit: Fit, choices: Choices, split: Split, main: dict[str, Any], *searched: dict[str, Any]
+) -> dict[str, Any]:
+    """A fit of the sensitivity study. Where its choice changes nothing, the main fit's result is its own."""
+    if main.get("recipe") == _recipe(fit, choices, _chosen(choices, searched)):
+        return main
+    return run_fit(fit, choices, None, split, *searched)
+
+
+def _chosen(choices: Choices, searched: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return best_settings(searched, FOREST_KEYS + GENETIC_KEYS, choices.ties) if searched else {}
+
+
+def _recipe(fit: Fit, choices: Choices, chosen: dict[str, Any]) -> str:
+    """Two fits on one split with the same recipe give the same forests."""
+    return digest(asdict(fit), choices.split_per_repeat, chosen)
+
+
 def run_fit(
     fit: Fit, choices: Choices, imported: ImportedSolver | None, split: Split, *searched: dict[str, Any]
 ) -> dict[str, Any]:
-    chosen = best_settings(searched, FOREST_KEYS + GENETIC_KEYS, choices.ties) if searched else {}
+    chosen = _chosen(choices, searched)
     settings = chosen | fit.settings
     # Preferences come from the searched forest, so that they stay the same at every size.
     signed = signed_preferences(
@@ -93,4 +112,9 @@ def run_fit(
     measured = [
         shared | measure(forest, split, used, signed, fit.variant["similarity"]) for forest in forests
     ]
-    return {"features": list(split.X_train), "preferences": signed.tolist(), "forests": measured}
+    return {
+        "features": list(split.X_train),
+        "preferences": signed.tolist(),
+        "forests": measured,
+        "recipe": _recipe(fit, choices, chosen),
+    }

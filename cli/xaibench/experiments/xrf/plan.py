@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,15 @@ from xaibench.config.xrf import AUTO_SOLVER, Alternative, Baseline, Grid, Xrf
 from xaibench.data.dataset import Dataset
 from xaibench.data.split import make_split
 from xaibench.errors import BadInput
-from xaibench.experiments.xrf.forests import GRADIENT_VERSION, VERSION, Choices, Fit, ImportedSolver, run_fit
+from xaibench.experiments.xrf.forests import (
+    GRADIENT_VERSION,
+    VERSION,
+    Choices,
+    Fit,
+    ImportedSolver,
+    run_alternative,
+    run_fit,
+)
 from xaibench.experiments.xrf.grid import GENETIC_KEYS, search_forests, search_genetic
 from xaibench.io.files import digest
 from xaibench.io.imports import code_version, import_object, is_import_path
@@ -43,13 +51,13 @@ def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
         return []
     _check_preferences(config.xrf, data.value)
     planner = _Planner(config.xrf, config.seed, data, folder)
-    fits = [
-        job
-        for alternative in (None, *(config.xrf.alternatives or ()))
-        for spec, variant in _variants(config.xrf)
-        if alternative is None or spec.name in ("plain", "genetic")
-        for job in planner.fits(spec, variant, alternative)
-    ]
+    variants = _variants(config.xrf)
+    main_fits = [list(planner.fits(spec, variant, None)) for spec, variant in variants]
+    fits = [job for jobs in main_fits for job in jobs]
+    for alternative in config.xrf.alternatives or ():
+        for (spec, variant), main_jobs in zip(variants, main_fits, strict=True):
+            if spec.name in ("plain", "genetic"):
+                fits += planner.fits(spec, variant, alternative, main_jobs)
     return [*planner.searches.values(), *fits]
 
 
@@ -62,7 +70,14 @@ class _Planner:
         """The grid search's jobs that the fits so far need."""
         self._step_1 = self._forest_search()
 
-    def fits(self, spec: SolverSpec, variant: _Variant, alternative: Alternative | None) -> Iterator[Job]:
+    def fits(
+        self,
+        spec: SolverSpec,
+        variant: _Variant,
+        alternative: Alternative | None,
+        main_jobs: Sequence[Job] = (),
+    ) -> Iterator[Job]:
+        """An alternative's jobs each wait for their twin among `main_jobs`, whose result may serve again."""
         section, grid = self._section, self._section.grid_search
         other = alternative or Alternative(label="")
         imported, decides = _imported(spec, self._folder)
@@ -81,16 +96,19 @@ class _Planner:
         alphas = section.numbers_for(spec.name) if steered else ()
         if spec.name in ("gradient", AUTO_SOLVER):
             decides |= {"gradient": GRADIENT_VERSION}
-        for settings, repeat in itertools.product(
-            _settings(section, spec.name, other), range(section.repeats)
-        ):
+        cases = itertools.product(_settings(section, spec.name, other), range(section.repeats))
+        for position, (settings, repeat) in enumerate(cases):
             fit = Fit(spec.name, variant, settings, section.preferences, alphas, self._seed + repeat)
             labels = {"solver": spec.shown, **_named(variant), "n_estimators": settings.get("n_estimators")}
             labels |= {"alphas": list(alphas) or None, "repeat": repeat}
             labels |= {"alternative": alternative.label} if alternative else {}
-            yield self._job(
+            job = self._job(
                 "forest", labels, partial(run_fit, fit, choices, imported), asdict(fit) | decides, earlier
             )
+            if alternative:
+                twin = main_jobs[position]
+                job = replace(job, run=partial(run_alternative, fit, choices), after=(twin.id, *job.after))
+            yield job
 
     def _forest_search(self) -> list[Job]:
         if (grid := self._section.grid_search) is None:

@@ -4,63 +4,78 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal
 
+from xaibench.papers.verdicts import Choice
 from xaibench.report.results import Run
 
-_CHOICE_NAMES = {
-    "width": "sampling width",
-    "inward_share": "inward share",
-    "operators": "MOC's operators",
-    "max_results": "cap on answers",
-}
+Variant = Literal["program", "printed"]
+_PAPERS_MOC = {"operators": "benchmark_2020"}
+_TODAYS_MOC = Choice("today's MOC", "against MOC as today's R package runs it")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One way to set BayCon against MOC."""
+    """One way to set BayCon against MOC. The defaults are the paper's."""
 
     pairs: Mapping[str, tuple[str, str]]
     """For each run, the labels of the two methods."""
-    counting: str = "strict"
+    counting: str = "paper"
+    """`paper` counts a regression's near misses too, and `strict` only valid rows."""
     by_case: bool = False
-    """A paired test over cases, in place of the paper's test of pooled rows."""
-    by_means: bool = False
-    """The printed means say which method leads, in place of the ranks that the test uses."""
-    diversity: str = "n_feature_sets_all"
+    """A paired test over cases, in place of the paper's means and its test of pooled rows."""
 
 
-def labels_of(run: Run, name: str) -> list[str]:
-    """The labels of one built-in method, the main one first.
-
-    Those with a budget count only if all have one.
-    """
-    variants = {
-        shown: variant for shown, variant in run.variants("method").items() if variant["name"] == name
-    }
-    free = [shown for shown, variant in variants.items() if variant["max_model_rows"] is None]
-    return sorted(free or list(variants)[:1], key=lambda shown: len(variants[shown]["params"]))
+def variant_of(method: Mapping[str, Any]) -> str:
+    return (
+        "program" if method["name"] == "baycon_program" else str(method["params"].get("variant", "printed"))
+    )
 
 
-def comparisons(runs: Mapping[str, Run]) -> tuple[Comparison, dict[str, Comparison]]:
-    """The main comparison, and one for each other setting of either method that all runs have."""
-    main, others = {}, dict[str, dict[str, tuple[str, str]]]()
+def _labels(run: Run, *names: str) -> dict[str, dict[str, Any]]:
+    """These built-in methods by label, the plainest first. Those with a budget count only if all have one."""
+    methods = [(shown, method) for shown, method in run.variants("method").items() if method["name"] in names]
+    free = [(shown, method) for shown, method in methods if method["max_model_rows"] is None]
+    return dict(sorted(free or methods[:1], key=lambda pair: len(pair[1]["params"])))
+
+
+def baycon_labels(run: Run, variant: Variant) -> list[str]:
+    methods = _labels(run, "baycon_program", "baycon_paper")
+    return [shown for shown, method in methods.items() if variant_of(method) == variant]
+
+
+def moc_labels(run: Run) -> list[str]:
+    """The MOC that the paper ran comes first, if the run has it."""
+    methods = _labels(run, "moc")
+    return sorted(methods, key=lambda shown: methods[shown]["params"] != _PAPERS_MOC)
+
+
+def judged_variant(runs: Mapping[str, Run]) -> Variant:
+    """The paper's tables come from its authors' program. Runs without it are judged by what they have."""
+    return "program" if any(baycon_labels(run, "program") for run in runs.values()) else "printed"
+
+
+def comparisons(runs: Mapping[str, Run], variant: Variant) -> tuple[Comparison, dict[Choice, Comparison]]:
+    """The paper's comparison, and one for each other setting of either method that all runs have."""
+    main: dict[str, tuple[str, str]] = {}
+    others: dict[Choice, dict[str, tuple[str, str]]] = {}
     for shown, run in runs.items():
-        baycons, mocs = labels_of(run, "baycon_paper"), labels_of(run, "moc")
+        baycons, mocs = baycon_labels(run, variant), moc_labels(run)
         # The paper has no MOC on house_sales, and so claims nothing about it there.
         if baycons and mocs and run.dataset["catalogue"] != "house_sales":
             main[shown] = baycons[0], mocs[0]
             for baycon in baycons[1:]:
-                others.setdefault(_choice(run, baycon, "BayCon's"), {})[shown] = baycon, mocs[0]
+                others.setdefault(_choice(run, baycon), {})[shown] = baycon, mocs[0]
             for moc in mocs[1:]:
-                others.setdefault(_choice(run, moc, "MOC's"), {})[shown] = baycons[0], moc
-    return Comparison(main), {
-        name: Comparison(pairs) for name, pairs in others.items() if len(pairs) == len(main)
-    }
+                others.setdefault(_choice(run, moc), {})[shown] = baycons[0], moc
+    complete = {choice: Comparison(pairs) for choice, pairs in others.items() if len(pairs) == len(main)}
+    return Comparison(main), complete
 
 
-def _choice(run: Run, shown: str, whose: str) -> str:
-    params = run.variants("method")[shown]["params"]
-    if len(params) != 1:
-        return f"{whose} settings: {shown}"
-    ((name, value),) = params.items()
-    return f"{_CHOICE_NAMES.get(name, f'{whose} {name}')}: {value}"
+def _choice(run: Run, shown: str) -> Choice:
+    method = run.variants("method")[shown]
+    if method["name"] == "moc" and not method["params"]:
+        return _TODAYS_MOC
+    whose = "MOC" if method["name"] == "moc" else "BayCon"
+    settings = ", ".join(f"{name} = {value}" for name, value in method["params"].items()) or shown
+    return Choice(f"{whose}: {settings}", f"when {whose} has {settings}")

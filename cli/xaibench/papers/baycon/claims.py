@@ -1,75 +1,107 @@
-"""The BayCon paper's claims, tested on `baycon_paper` and `moc`. The tuned method has no part in them."""
+"""The BayCon paper's claims, tested on its own search and on MOC. The tuned method has no part in them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from xaibench.papers.baycon.choices import Comparison, comparisons
+from xaibench.io.formatting import number
+from xaibench.papers.baycon.choices import Comparison, Variant, comparisons, judged_variant
 from xaibench.papers.studies import study_runs
-from xaibench.papers.verdicts import (
-    AGAINST,
-    FOR,
-    Claim,
-    Evidence,
-    outcome,
-)
-from xaibench.report.results import Results
+from xaibench.papers.verdicts import AGAINST, FOR, Choice, Claim, Evidence, outcome
+from xaibench.report.results import Results, Run
 from xaibench.statistics import paired_test
 
-_OTHER_PROGRAM = "This is about the running time of {}, which is not run here."
+_IN_R = "It is about the running time of MOC in R, which is not run here."
+_VALID_ONLY = Choice("valid rows only", "when only valid rows count, and no near misses")
+_PAIRED = Choice("a paired test", "when a paired test over the explained rows must agree")
+_PAIRS = "pairs of data set and model"
 _PUBLISHED_S_Y = {("bike", "random_forest"): False, ("bike", "svm"): True, ("tecator", "svm"): True}
 """Whether MOC was better, wherever the paper tests S_y on a regression."""
+_COUNTS = {"paper": ["n_counted_by_paper"], "strict": ["n_counterfactuals"]}
+_FEATURE_SETS = {
+    "paper": ["n_feature_sets_by_paper", "n_feature_sets_all", "n_feature_sets"],
+    "strict": ["n_feature_sets_all", "n_feature_sets"],
+}
+"""For each way of counting, the column of runs.csv, and then the nearest ones that older folders have."""
 _Test = Callable[[Results, Comparison], Evidence]
 
 
-def baycon_claims(results: Results) -> list[Claim]:
+def baycon_claims(results: Results, variant: Variant | None = None) -> list[Claim]:
+    """By default, judged by the variant from which the paper's tables come."""
     runs = study_runs(results, "baycon")
     if not runs:
         return []
-    main, settings = comparisons(runs)
-    counting = {"counting: with near misses": replace(main, counting="paper")}
-    if old_moc := settings.get("MOC's operators: benchmark_2020"):  # the paper's own pair of choices
-        counting["MOC and counting together: as in the paper"] = replace(old_moc, counting="paper")
-    means = {"reading Table 3: by means, with near misses": replace(main, counting="paper", by_means=True)}
-    test = {"the test: paired, by case": replace(main, by_case=True)}
-    measure = {"the measure: top 100 only": replace(main, diversity="n_feature_sets")}
+    main, settings = comparisons(runs, variant or judged_variant(runs))
+    paired = {_PAIRED: replace(main, by_case=True)}
+    stricter = {_VALID_ONLY: replace(main, counting="strict")} | paired
 
-    def claim(text: str, short: str, judge: _Test, further: dict[str, Comparison]) -> Claim:
-        others = {name: judge(results, comparison) for name, comparison in (settings | further).items()}
-        return Claim(text, short, judge(results, main), others)
+    def judged(claim: Claim, judge: _Test, further: dict[Choice, Comparison]) -> Claim:
+        alternatives = {choice: judge(results, other) for choice, other in (further | settings).items()}
+        return replace(claim, main=judge(results, main), alternatives=alternatives)
 
-    in_r = _OTHER_PROGRAM.format("MOC in R")
     return [
-        claim("BayCon finds more counterfactuals.", "finds more", _finds_more, counting),
-        claim("BayCon's counterfactuals are more diverse.", "more diverse", _more_diverse, measure),
-        claim(
-            "BayCon's counterfactuals lie closer to the row (S_x).",
-            "closer (S_x)",
+        judged(
+            Claim("BayCon finds more counterfactuals.", "§4.2, Table 2; §5", "finds more"),
+            partial(_has_more, _COUNTS, "Mean answers a run"),
+            stricter,
+        ),
+        judged(
+            Claim("BayCon's counterfactuals are more diverse.", "§5", "more diverse"),
+            partial(
+                _has_more, _FEATURE_SETS, "The paper has no measure. Distinct sets of changed features a run"
+            ),
+            stricter,
+        ),
+        judged(
+            Claim(
+                "BayCon's counterfactuals lie closer to the row (S_x).",
+                "§4.2, Table 3",
+                "closer",
+                cases=_PAIRS,
+            ),
             partial(_scores_higher, "s_x"),
-            counting | means | test,
+            stricter,
         ),
-        claim(
-            "BayCon's counterfactuals change fewer features (S_f).",
-            "fewer changes (S_f)",
+        judged(
+            Claim(
+                "BayCon's counterfactuals change fewer features (S_f).",
+                "§4.2, Table 3",
+                "fewer changes",
+                cases=_PAIRS,
+            ),
             partial(_scores_higher, "s_f"),
-            counting | means | test,
+            stricter,
         ),
-        claim(
-            "MOC is better in S_y only with the SVM on bike and tecator.",
-            "S_y as published",
+        judged(
+            Claim(
+                "MOC is better in S_y only with the SVM on bike and tecator.",
+                "§4.2, Table 3",
+                "S_y as published",
+                cases=_PAIRS,
+            ),
             _output_scores,
-            test,
+            paired,
         ),
-        Claim("BayCon takes less time than MOC.", why_untestable=in_r),
-        Claim("BayCon finds its first counterfactual sooner.", why_untestable=in_r),
-        Claim("MOC does not finish on house_sales in 15 minutes.", why_untestable=in_r),
         Claim(
-            "Brute force yields explanations only on diabetes.",
-            why_untestable=_OTHER_PROGRAM.format("FAT Forensics"),
+            "FAT Forensics yields explanations only on diabetes.",
+            "§4.1",
+            "brute force only on diabetes",
+            _brute_force(results, runs),
+        ),
+        Claim("BayCon takes less time than MOC.", "§4.2, Table 2", "faster than MOC", why_not_run=_IN_R),
+        Claim(
+            "BayCon finds its first counterfactual sooner.",
+            "§4.2, Table 2",
+            "first answer sooner",
+            why_not_run=_IN_R,
+        ),
+        Claim(
+            "MOC does not finish on house_sales in 15 minutes.", "§4.1", "MOC times out", why_not_run=_IN_R
         ),
     ]
 
@@ -87,38 +119,47 @@ def case_values(results: Results, run: str, methods: Sequence[str], column: str)
     return means.unstack().reindex(columns=list(methods)).dropna()
 
 
-def _paired_outcomes(results: Results, comparison: Comparison, column: str) -> dict[str, int]:
-    outcomes = {}
+def _has_more(
+    columns: dict[str, list[str]], measure: str, results: Results, comparison: Comparison
+) -> Evidence:
+    """As in the paper's Table 2, the larger mean decides."""
+    outcomes, means = {}, []
     for run, (baycon, moc) in comparison.pairs.items():
-        if len(cases := case_values(results, run, [baycon, moc], column)):
-            _, p, effect = paired_test(cases[baycon] - cases[moc])
+        searches = results.table("runs", [run])
+        stored = [
+            name for name in columns[comparison.counting] if name in searches and searches[name].notna().any()
+        ]
+        if not stored or not len(cases := case_values(results, run, [baycon, moc], stored[0])):
+            continue
+        leads = cases[baycon] - cases[moc]
+        if comparison.by_case:
+            _, p, effect = paired_test(leads)
             outcomes[run] = outcome(effect, p)
-    return outcomes
+        else:
+            outcomes[run] = int(np.sign(leads.mean()))
+        means.append(f"{run} {number(cases[baycon].mean(), 0)} / {number(cases[moc].mean(), 0)}")
+    return Evidence(outcomes, figures=f"{measure}, BayCon / MOC: {', '.join(means)}.")
 
 
-def _finds_more(results: Results, comparison: Comparison) -> Evidence:
-    column = "n_counterfactuals" if comparison.counting == "strict" else "n_counted_by_paper"
-    empty, n_runs = [0, 0], 0
-    for run, pair in comparison.pairs.items():
-        searches = results.table("runs", [run]).query("status not in ['already_met', 'missing']")
-        n_runs += (searches.method == pair[0]).sum()
-        for position, method in enumerate(pair):
-            empty[position] += (searches[column][searches.method == method].fillna(0) == 0).sum()
-    test = (
-        f"Wilcoxon's test of the counts over cases. Of {n_runs} runs, BayCon found nothing in {empty[0]} "
-        f"and MOC in {empty[1]}; those count 0."
-    )
-    return Evidence(_paired_outcomes(results, comparison, column), test)
-
-
-def _more_diverse(results: Results, comparison: Comparison) -> Evidence:
-    searches = results.table("runs", comparison.pairs)
-    # Format 1 counts among the top 100 only.
-    whole = comparison.diversity in searches and searches[comparison.diversity].notna().any()
-    test = "The paper has no measure; ours is a run's number of distinct sets of changed features."
-    return Evidence(
-        _paired_outcomes(results, comparison, comparison.diversity if whole else "n_feature_sets"), test
-    )
+def _brute_force(results: Results, runs: Mapping[str, Run]) -> Evidence:
+    """FAT Forensics explains classes only, so it is not tried on a regression."""
+    outcomes, solved, budgets = {}, [], set()
+    for shown, run in runs.items():
+        methods = run.variants("method")
+        label = next((label for label, method in methods.items() if method["name"] == "fat_forensics"), None)
+        searches = results.table("runs", [shown])
+        searches = searches[
+            (searches.method == label) & searches.status.isin(["found", "not_found", "timeout"])
+        ]
+        if label and len(searches):
+            n_solved = int((searches.n_counterfactuals > 0).sum())
+            as_published = (n_solved > 0) == (run.dataset["catalogue"] == "diabetes")
+            outcomes[shown] = FOR if as_published else AGAINST
+            solved.append(f"{n_solved} of {len(searches)} cases on {shown}")
+            rows, step = methods[label]["max_model_rows"], methods[label]["params"].get("step", 1)
+            budgets.add(f"a step of {step} and {f'{rows:,}' if rows else 'any number of'} model rows")
+    test = f"With {' or '.join(sorted(budgets))} a search, in place of the authors' 0.1 and 15 minutes."
+    return Evidence(outcomes, test, f"It answers {', '.join(solved)}.")
 
 
 def pair_tests(results: Results, run: str, baycon: str, moc: str) -> pd.DataFrame:
@@ -140,9 +181,7 @@ def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dic
         tests = tests[(tests.score == score) & tests.counting.isin(["strict", comparison.counting])]
         for test in tests.drop_duplicates("model", keep="last").to_dict("records"):
             if pd.notna(test["p"]) and pd.notna(test.get(f"p{ending}")):
-                lead = (
-                    test["mean_a"] - test["mean_b"] if comparison.by_means else test[f"effect_size{ending}"]
-                )
+                lead = test["effect_size_by_case"] if comparison.by_case else test["mean_a"] - test["mean_b"]
                 outcomes[run, test["model"]] = outcome(lead, test[f"p{ending}"])
     return outcomes
 
@@ -150,16 +189,15 @@ def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dic
 def _scores_higher(score: str, results: Results, comparison: Comparison) -> Evidence:
     outcomes = _score_outcomes(results, comparison, score)
     return Evidence(
-        {"/".join(case): result for case, result in outcomes.items()}, "The paper's test, on valid rows."
+        {"/".join(case): result for case, result in outcomes.items()},
+        "As in Table 3: the higher mean, where the U test's p is below 0.05.",
     )
 
 
 def _output_scores(results: Results, comparison: Comparison) -> Evidence:
     outcomes = {}
-    for (run, model), result in _score_outcomes(
-        results, replace(comparison, counting="paper"), "s_y"
-    ).items():
+    for (run, model), result in _score_outcomes(results, comparison, "s_y").items():
         moc_was_better = _PUBLISHED_S_Y.get((results.runs[run].dataset["catalogue"], model))
         if moc_was_better is not None:
             outcomes[f"{run}/{model}"] = -result if moc_was_better else AGAINST if result == AGAINST else FOR
-    return Evidence(outcomes, "With near misses counted, as valid rows all have S_y = 1.")
+    return Evidence(outcomes, "A pair supports it if the U test finds what Table 3 found.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from xaibench.papers.verdicts import (
     AGAINST,
     FOR,
     UNDECIDED,
+    Choice,
     Claim,
     Evidence,
     interval_outcome,
@@ -29,6 +31,20 @@ _WIDE = 20
 """The paper's wide data sets have 20 and 30 features."""
 _OTHER_VISIBLE_CHANGES = (0.01, 0.05)
 _PENALISED, _NEUTRAL, _REWARDED = -1, 0, 1
+_ACCURACY_ALONE = Choice(
+    "accuracy and F1 alone", "when only accuracy and F1 count, however little a variant steers"
+)
+_OTHER_BASELINE = Choice(
+    "the other baseline", "when the plain forest and α = 0.5 swap roles as the starting point"
+)
+_LARGEST_ALPHA = Choice("the largest α only", "at the largest α alone")
+_WORDINGS: dict[tuple[tuple[str, Any], ...], str] = {
+    (("similarity", "unit_cosine"),): "when XS is (1 + cosine) / 2, as in the authors' program",
+    (("ties", "weakest"),): "when ties in the grid search go to the weakest genetic settings",
+    (("ties", "within_noise"),): "when the grid search takes settings within noise as tied",
+    (("split_per_repeat", True),): "when each seed has its own test rows",
+    (("shared", False),): "when each variant runs with its own genetic settings",
+}
 
 
 def xrf_claims(results: Results) -> list[Claim]:
@@ -38,61 +54,116 @@ def xrf_claims(results: Results) -> list[Claim]:
     if not runs:
         return []
     main = Reading(results)
-    labels = [other["label"] for run in runs for other in run.section("xrf").get("alternatives") or ()]
-    rerun = {name: replace(main, alternative=name) for name in labels}
-    visible = {f"visible change: {size}": replace(main, visible=size) for size in _OTHER_VISIBLE_CHANGES}
-    measure = {"the measure: accuracy and F1 alone": replace(main, steering_counts=False)}
-    baseline = {"baseline: the other of plain and α = 0.5": replace(main, other_baseline=True)}
-    largest = {"α: the largest only": replace(main, largest_alpha_only=True)}
+    rerun = {
+        _choice(other): replace(main, alternative=other["label"])
+        for run in runs
+        for other in run.section("xrf").get("alternatives") or ()
+    }
+    visible = {
+        Choice(f"visible change: {size}", f"when a change of {size} counts as visible"): replace(
+            main, visible=size
+        )
+        for size in _OTHER_VISIBLE_CHANGES
+    }
+    measure = {_ACCURACY_ALONE: replace(main, steering_counts=False)}
+    baseline = {_OTHER_BASELINE: replace(main, other_baseline=True)}
+    largest = {_LARGEST_ALPHA: replace(main, largest_alpha_only=True)}
 
-    def claim(
-        text: str, short: str, judge: Callable[[Reading], Evidence], *further: dict[str, Reading]
-    ) -> Claim:
-        readings = {name: reading for group in (rerun, *further) for name, reading in group.items()}
-        return Claim(text, short, judge(main), {name: judge(reading) for name, reading in readings.items()})
+    def judged(claim: Claim, judge: Callable[[Reading], Evidence], *further: dict[Choice, Reading]) -> Claim:
+        readings = {choice: reading for group in (rerun, *further) for choice, reading in group.items()}
+        alternatives = {choice: judge(reading) for choice, reading in readings.items()}
+        return replace(claim, main=judge(main), alternatives=alternatives)
 
     return [
-        claim(
-            "On most data sets, accuracy and F1 fall gradually as α grows.",
-            "performance falls",
+        judged(
+            Claim(
+                "On most data sets, accuracy and F1 fall gradually as α grows.",
+                "Figure 1",
+                "performance falls",
+            ),
             _performance_falls,
             baseline,
         ),
-        claim("Performance falls less on the wider data sets.", "less so if wide", _wide_tables_lose_less),
-        claim("On most data sets, XS rises with α.", "XS rises", _xs_rises, baseline),
-        claim("At α = 0.5 it beats the plain forest on nursery.", "beats plain on nursery", _beats_plain),
-        claim(
-            "Importance moves from penalised features to rewarded ones on iris and nursery.",
-            "penalised to rewarded",
+        judged(
+            Claim(
+                "Performance falls less on the wider data sets.",
+                "Figure 1",
+                "less so if wide",
+                cases="wide data sets",
+            ),
+            _wide_tables_lose_less,
+        ),
+        judged(Claim("On most data sets, XS rises with α.", "Figure 1", "XS rises"), _xs_rises, baseline),
+        judged(
+            Claim("At α = 0.5 it beats the plain forest on nursery.", "Figure 1", "beats plain on nursery"),
+            _beats_plain,
+        ),
+        judged(
+            Claim(
+                "Importance moves from penalised features to rewarded ones on iris and nursery.",
+                "Figure 2",
+                "penalised to rewarded",
+            ),
             partial(_exchange, ("iris", "nursery"), _REWARDED),
             visible,
         ),
-        claim(
-            "Importance moves from penalised features to neutral ones on adult.",
-            "penalised to neutral",
+        judged(
+            Claim(
+                "Importance moves from penalised features to neutral ones on adult.",
+                "Figure 2",
+                "penalised to neutral",
+            ),
             partial(_exchange, ("adult",), _NEUTRAL),
             visible,
         ),
-        claim("Rewarded features stay flat on adult and yeast.", "rewarded stay flat", _stay_flat, visible),
-        claim("The ablation's four searches choose the same settings.", "searches agree", _searches_agree),
-        claim(
-            "Softmax with cosine is as good as the other variants, or better.",
-            "softmax + cosine as good",
+        judged(
+            Claim("Rewarded features stay flat on adult and yeast.", "Figure 2", "rewarded stay flat"),
+            _stay_flat,
+            visible,
+        ),
+        judged(
+            Claim(
+                "The ablation's four searches choose the same settings.",
+                "the text before Table 3",
+                "searches agree",
+            ),
+            _searches_agree,
+        ),
+        judged(
+            Claim(
+                "Softmax with cosine is as good as the other variants, or better.",
+                "Table 3",
+                "softmax + cosine as good",
+                cases="comparisons",
+            ),
             _as_good,
             measure,
         ),
-        claim(
-            "XS hardly depends on the number of trees.",
-            "size hardly matters",
+        judged(
+            Claim("XS hardly depends on the number of trees.", "Figure 3", "size hardly matters"),
             _size_hardly_matters,
             visible,
             largest,
         ),
         Claim(
             "The values in the paper's Tables 2 and 3.",
-            why_untestable="They are not available to this project.",
+            "Tables 2 and 3",
+            "the tables' values",
+            why_not_run="They are not available to this project.",
         ),
     ]
+
+
+def _choice(alternative: dict[str, Any]) -> Choice:
+    """An alternative of a config, in words where it is one of the reproduction's own."""
+    changes = {
+        key: value
+        for key, value in alternative.items()
+        if key != "label" and value is not None and (key, value) != ("split_per_repeat", False)
+    }
+    settings = {key: value for key, value in changes.pop("settings", {}).items() if value is not None}
+    label, known = alternative["label"], _WORDINGS.get(tuple(changes.items()))
+    return Choice(label, known if known and not settings else f"with “{label}”")
 
 
 def _performance_falls(reading: Reading) -> Evidence:
@@ -127,11 +198,11 @@ def _wide_tables_lose_less(reading: Reading) -> Evidence:
         return Evidence({})
     narrow = losses.drop(columns=wide).mean(axis=1)
     shown = ", ".join(f"{number(100 * losses[run].mean(), 1)} on {run}" for run in wide)
-    test = (
+    figures = (
         f"Points of accuracy lost at the largest α: {shown}; {number(100 * narrow.mean(), 1)} on average on "
         "the others."
     )
-    return Evidence({run: rises((narrow - losses[run]).dropna()) for run in wide}, test)
+    return Evidence({run: rises((narrow - losses[run]).dropna()) for run in wide}, figures=figures)
 
 
 def _xs_rises(reading: Reading) -> Evidence:
@@ -149,8 +220,8 @@ def _xs_rises(reading: Reading) -> Evidence:
 def _beats_plain(reading: Reading) -> Evidence:
     for run, curve in reading.curves("accuracy").items():
         if reading.dataset(run)["catalogue"] == "nursery" and 0.5 in curve:
-            test = f"Accuracy {number(curve[0.5].mean())} against {number(curve[PLAIN].mean())}."
-            return Evidence({run: rises(curve[0.5] - curve[PLAIN])}, test)
+            figures = f"Accuracy {number(curve[0.5].mean())} against {number(curve[PLAIN].mean())}."
+            return Evidence({run: rises(curve[0.5] - curve[PLAIN])}, figures=figures)
     return Evidence({})
 
 
@@ -167,13 +238,13 @@ def _shifts(reading: Reading, datasets: Sequence[str]) -> dict[str, pd.DataFrame
     return shifts
 
 
-def _described(shifts: dict[str, pd.DataFrame], visible: float) -> str:
+def _described(shifts: dict[str, pd.DataFrame]) -> str:
     names = {_PENALISED: "penalised", _NEUTRAL: "neutral", _REWARDED: "rewarded"}
     listed = [
         f"{run}: " + ", ".join(f"{name} {shift.change[sign]:+.3f}" for sign, name in names.items())
         for run, shift in shifts.items()
     ]
-    return f"{'; '.join(listed)}. A change above {visible} counts as visible."
+    return f"Change in importance on {'; on '.join(listed)}."
 
 
 def _exchange(datasets: Sequence[str], receiver: int, reading: Reading) -> Evidence:
@@ -185,7 +256,7 @@ def _exchange(datasets: Sequence[str], receiver: int, reading: Reading) -> Evide
         )
         for run, shift in shifts.items()
     }
-    return Evidence(outcomes, _described(shifts, reading.visible))
+    return Evidence(outcomes, f"A change above {reading.visible} counts as visible.", _described(shifts))
 
 
 def _stay_flat(reading: Reading) -> Evidence:
@@ -194,7 +265,7 @@ def _stay_flat(reading: Reading) -> Evidence:
         run: interval_outcome(reading.visible - abs(shift.change[_REWARDED]), shift.reach[_REWARDED])
         for run, shift in shifts.items()
     }
-    return Evidence(outcomes, _described(shifts, reading.visible))
+    return Evidence(outcomes, f"A change above {reading.visible} counts as visible.", _described(shifts))
 
 
 def _searches_agree(reading: Reading) -> Evidence:
@@ -211,11 +282,9 @@ def _searches_agree(reading: Reading) -> Evidence:
         cells = cells[chosen & (cells.step == 2)]
         if len(cells) >= 4:
             n = len(cells.drop_duplicates(list(GENETIC_KEYS)))
-            test = (
-                f"They choose {n} distinct set{'s' * (n > 1)}. At α = 0 the similarity plays no part, so "
-                "only the normalization can differ."
-            )
-            return Evidence({shown: FOR if n == 1 else AGAINST}, test)
+            test = "At α = 0 the similarity plays no part, so only the normalization can differ."
+            figures = f"The four searches choose {n} distinct set{'s' * (n > 1)} of settings."
+            return Evidence({shown: FOR if n == 1 else AGAINST}, test, figures)
     return Evidence({})
 
 
@@ -249,10 +318,7 @@ def _size_hardly_matters(reading: Reading) -> Evidence:
         if len(by_size) > 2:
             line, span = stats.linregress(by_size.index, by_size), np.ptp(by_size.index)
             change, reach = line.slope * span, stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
-            test = (
-                f"A straight line through XS, averaged over α, changes by {change:+.3f} ± {reach:.3f} "
-                "over the "
-                f"sizes. A change above {reading.visible} counts as visible."
-            )
-            return Evidence({run: interval_outcome(reading.visible - abs(change), reach)}, test)
+            test = f"A change above {reading.visible} counts as visible."
+            figures = f"A straight line through XS changes by {change:+.3f} ± {reach:.3f} over the sizes."
+            return Evidence({run: interval_outcome(reading.visible - abs(change), reach)}, test, figures)
     return Evidence({})

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from xaibench.papers.sensitivity import sensitivity_figure
-from xaibench.papers.studies import cautions, study_runs
-from xaibench.papers.verdicts import (
-    claims_table,
-    tally,
-)
+from xaibench.papers.studies import Findings, cautions, study_runs
+from xaibench.papers.verdicts import claims_tables, robustness_sentence, verdicts_sentence
 from xaibench.papers.xrf.claims import xrf_claims
 from xaibench.report.forests.tables import results_cells
 from xaibench.report.parts import Plot, Section, Table
@@ -21,7 +18,7 @@ _INTRODUCTION = (
 )
 
 
-def xrf_section(results: Results) -> tuple[Section, str] | None:
+def xrf_findings(results: Results) -> Findings | None:
     ablation = study_runs(results, "xrf_ablation")
     runs = study_runs(results, "xrf") | ablation | study_runs(results, "xrf_trees")
     if not runs:
@@ -31,10 +28,12 @@ def xrf_section(results: Results) -> tuple[Section, str] | None:
     cells, n_keys = results_cells(variants[variants.alternative.isna()])
     note = "As the paper's Table 3. XS is by each variant's own similarity; reliance compares across them."
     parts: list[Table | Plot] = [
-        claims_table("XRF", claims),
+        *claims_tables("XRF", claims),
         *sensitivity_figure("XRF", claims),
         Table("xrf_table3", "Ablation", note, cells, True, n_keys),
     ]
-    return Section("xrf-paper", "The XRF paper", [_INTRODUCTION, *cautions(runs)], parts), tally(
-        "XRF", claims
+    return Findings(
+        [verdicts_sentence("XRF", claims), *robustness_sentence("XRF", claims)],
+        [],
+        Section("xrf-paper", "The XRF paper", [_INTRODUCTION, *cautions(runs)], parts),
     )
