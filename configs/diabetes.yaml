@@ -5,7 +5,7 @@ dataset: diabetes
 seed: 0
 counterfactuals:
   models: [random_forest, svm]
-  methods: [baycon, baycon_paper, moc]
+  methods: [baycon, baycon_program, baycon_paper, moc]
   instances: {rows: [0, 1, 2, 3, 4, 5, 7, 8, 9, 10]}  # the BayCon authors' rows
   targets: [other_class]
   repeats: 3

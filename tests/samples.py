@@ -20,11 +20,13 @@ from baycon_core import (
     RandomSearch,
     Wachter,
 )
+from xaibench.methods.program import ProgramBayCon
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {
     BayCon: {},
     PaperBayCon: {"max_iterations": 4, "n_initial": 300, "n_trees": 4},
+    ProgramBayCon: {"max_iterations": 4, "n_trees": 4},
     RandomSearch: {"max_iterations": 4, "n_initial": 300},
     MOC: {"n_generations": 12},
     Exhaustive: {},

@@ -9,9 +9,6 @@ import pytest
 
 from program import bench, refused, write_config
 from samples import ROOT, loans
-from xaibench.papers.baycon.claims import baycon_claims
-from xaibench.papers.verdicts import AGAINST, FOR, UNDECIDED, Claim, Evidence
-from xaibench.papers.xrf.claims import xrf_claims
 from xaibench.report.results import load_results
 
 PAPER = ROOT / "results/paper"
@@ -95,45 +92,6 @@ def test_nothing_to_report_and_a_damaged_table(smoke):
     shutil.copytree(smoke, "results")
     Path("results/smoke/scores.csv").write_text("dataset\niris\n")
     assert "scores.csv is missing or damaged" in refused("report")
-
-
-def test_the_committed_reproduction_is_whole_and_its_verdicts_are_in_the_docs():
-    results = load_results([PAPER])
-    assert set(results.runs) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
-    assert all(run["jobs"]["done"] == sum(run["jobs"].values()) for run in results.manifests.values())
-    docs = (ROOT / "docs/reproduction.md").read_text()
-    for claim in baycon_claims(results) + xrf_claims(results):
-        assert f"| {claim.text} | {claim.verdict} |" in docs
-    assert "published" in bench("report", PAPER, "--html", "page.html").stdout
-
-
-@pytest.mark.parametrize(("count", "verdict"), [(10**6, "holds"), (None, "does not hold")])
-def test_verdicts_follow_the_tables_and_count_runs_that_found_nothing(count, verdict):
-    shutil.copytree(PAPER / "diabetes", "diabetes")
-    runs = pd.read_csv("diabetes/runs.csv")
-    runs.loc[runs.method.str.startswith("baycon_paper"), ["n_counterfactuals", "n_counted_by_paper"]] = count
-    runs.to_csv("diabetes/runs.csv", index=False)
-    assert baycon_claims(load_results([Path()]))[0].verdict == verdict
-
-
-@pytest.mark.parametrize(
-    ("outcomes", "about_most", "verdict"),
-    [
-        ([FOR, FOR, FOR], False, "holds"),
-        ([FOR, FOR, AGAINST], True, "holds"),
-        ([FOR, FOR, AGAINST], False, "holds in part"),
-        ([FOR, AGAINST, AGAINST], False, "does not hold"),
-        ([UNDECIDED, UNDECIDED], False, "inconclusive"),
-        ([], False, "not testable"),
-    ],
-)
-def test_verdicts_from_outcomes(outcomes, about_most, verdict):
-    assert Evidence(dict(zip("abc", outcomes, strict=False)), about_most=about_most).verdict == verdict
-
-
-def test_a_verdict_that_flips_names_the_choice():
-    others = {"width: 0.1": Evidence({"a": AGAINST}), "ties: weakest": Evidence({"a": FOR})}
-    assert Claim("", "", Evidence({"a": FOR}), others).verdict == "depends on width"
 
 
 def test_a_cut_table_is_refused_and_a_copied_folder_counts_once(smoke):

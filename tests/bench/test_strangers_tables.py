@@ -358,3 +358,13 @@ def test_several_outputs_are_bad_input():
     numbers.to_csv("t.csv", index=False)
     joblib.dump(LinearRegression().fit(numbers, numbers), "m.joblib")
     assert "3 outputs" in refused("explain", "t.csv", "--row", 0, "--to", 5, "--model", "m.joblib")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_key_stays_a_feature_for_a_model_that_takes_it(named):
+    table = X[["income", "debt"]].assign(StaffNumber=np.arange(len(X)) + 1000)
+    table.assign(y=Y).to_csv("t.csv", index=False)
+    joblib.dump(LogisticRegression(max_iter=1000).fit(table if named else table.to_numpy(), Y), "m.joblib")
+    done = bench("explain", "t.csv", "--target", "y", "--row", 0, "--model", "m.joblib")
+    assert "kept 'StaffNumber'" in done.stderr
+    assert "  1. " in done.stdout

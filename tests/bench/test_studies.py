@@ -111,3 +111,40 @@ def test_nice_runs_as_a_peer_and_is_counted():
     assert (nice.status, nice.n_rejected) == ("found", 0)
     assert nice.model_rows > 0
     assert dice.model_rows == 100
+
+
+def test_fat_forensics_asks_about_its_whole_grid_or_does_not_begin():
+    X = pd.DataFrame(
+        {"a": np.arange(60) % 11, "b": np.arange(60) * 7 % 5, "same": 1, "c": ["x", "y", "z"] * 20}
+    )
+    X.assign(y=X.a >= 7).to_csv("t.csv", index=False)
+    # a has 10 grid values, b has 4, and c has 2 other levels. One more row is the explained one.
+    grid = 10 + 4 + 2 + 10 * 4 + 10 * 2 + 4 * 2
+    methods = [
+        {"name": "fat_forensics", "max_model_rows": grid + 1, "repeats": 1},
+        {"name": "fat_forensics", "label": "short", "max_model_rows": grid, "repeats": 1},
+        "nearest",
+    ]
+    run(
+        {"path": "t.csv", "target": "y"},
+        models=["linear"],
+        methods=methods,
+        instances={"rows": [0]},
+        repeats=2,
+    )
+    runs = pd.read_csv("results/c/runs.csv")
+    assert runs.method.tolist() == ["fat_forensics", "short", "nearest", "nearest"]
+    assert runs.status.tolist() == ["found", "not_found", "found", "found"]
+    assert runs.model_rows[:2].tolist() == [grid + 1, 0]
+    assert runs.best_n_changed[0] == 1
+    assert "fat_forensics" in bench("report").stdout
+
+
+def test_an_alternative_that_changes_no_setting_reuses_the_main_fit():
+    others = [{"label": "same", "ties": "weakest"}, {"label": "deeper", "settings": {"max_depth": 3}}]
+    xrf = {"alphas": [1], "solvers": ["genetic"], "baselines": [], "alternatives": others}
+    xrf |= {"forest": {"n_estimators": 5, "max_depth": 1}, "genetic": {"n_generations": 2}}
+    bench("run", write_config("c.yaml", dataset="iris", xrf=xrf), "--jobs", 1)
+    main, same, deeper = pd.read_csv("results/c/xrf_runs.csv").itertuples()
+    assert (same.alternative, same.seconds, same.xs) == ("same", main.seconds, main.xs)
+    assert deeper.xs != main.xs

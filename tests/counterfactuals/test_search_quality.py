@@ -10,7 +10,13 @@ from scipy import integrate, stats
 from sklearn.ensemble import RandomForestClassifier
 
 from baycon_core import MOC, BayCon, Constraints, Exhaustive, Judge, PaperBayCon, Search, Target
-from baycon_core.explainers._moc.selection import _FourObjectives, _Individual, non_dominated
+from baycon_core.explainers._moc.selection import (
+    _FourObjectives,
+    _Individual,
+    least_crowded_first,
+    most_crowded_first,
+    non_dominated,
+)
 from baycon_core.explainers._paper import expected_improvement
 from baycon_core.explainers._paper.sampler import Sampler
 from samples import REFUSED, LoanModel, bundled, loan_margin, loans
@@ -140,3 +146,11 @@ def test_non_dominated_equals_deaps_first_front():
     individuals = [_Individual(i, _FourObjectives(tuple(row))) for i, row in enumerate(values.tolist())]
     front = tools.sortNondominated(individuals, 80, first_front_only=True)[0]
     assert np.flatnonzero(non_dominated(values)).tolist() == sorted(one.member for one in front)
+
+
+def test_the_r_package_keeps_the_most_crowded_of_a_front_and_the_paper_the_least():
+    places = np.array([0, 0.5, 0.52, 0.54, 1])  # the third is hemmed in, and the ends have no neighbour
+    rows = np.column_stack([places, 1 - places])
+    search = Search(MOC(lambda r: r[:, 0], rows)._problem, rows[0], Target.at_least(2), None, None)
+    assert most_crowded_first(rows, rows, search)[0] == 2
+    assert least_crowded_first(rows, rows, search)[[0, 1, -1]].tolist() == [0, 4, 2]

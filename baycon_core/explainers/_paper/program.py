@@ -71,10 +71,14 @@ class ProgramSampler:
     """Draws rows as the authors' program does. Its widths are roots of values, so they depend on units."""
 
     def __init__(self, search: Search, rng: np.random.Generator) -> None:
-        self._domain, self._rng = search.domain, rng
+        self._domain = domain = search.domain
+        self._rng = rng
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column may hold only gaps
             percentiles = np.nanpercentile(search.training_rows, _PERCENTILES, axis=0)
-        self._low, self._high = np.clip(np.nan_to_num(percentiles), search.domain.low, search.domain.high)
+        low, high = np.clip(np.nan_to_num(percentiles), domain.low, domain.high)
+        # Where the user's range reaches beyond the training rows, it takes the percentile's place.
+        self._low = np.where(domain.low < search.space.low, domain.low, low)
+        self._high = np.where(domain.high > search.space.high, domain.high, high)
         self._step = (self._high - self._low) / GRID_BINS
 
     def initial(self) -> Array:

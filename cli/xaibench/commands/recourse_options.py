@@ -18,6 +18,9 @@ from xaibench.registry.models import MODELS
 
 if TYPE_CHECKING:
     from xaibench.config.constraints import RecourseSpec
+    from xaibench.config.dataset import DatasetSpec
+    from xaibench.data.dataset import Dataset
+    from xaibench.workflows.explained_model import LacksColumns
     from xaibench.workflows.recourse import Recourse
 
 
@@ -131,10 +134,11 @@ def open_recourse(
         raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
     spec = _recourse_spec(options)
     source = dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS))
-    dataset = open_dataset(source, None if options["rows_from"] else options["id_column"])
+    id_column = None if options["rows_from"] else options["id_column"]
+    dataset = open_dataset(source, id_column)
 
     from xaibench.workflows.applicants import applicants_of
-    from xaibench.workflows.explained_model import ModelRequest, prepare_model
+    from xaibench.workflows.explained_model import LacksColumns, ModelRequest, prepare_model
     from xaibench.workflows.hints import hints
     from xaibench.workflows.recourse import SearchRequest, set_up_recourse
 
@@ -143,7 +147,14 @@ def open_recourse(
         dataset.check_rows(rows)
     classes = options["classes"] and _listed(options["classes"])
     model = ModelRequest(options["model"], options["trust"], options["output"], classes, options["threshold"])
-    explained = prepare_model(model, dataset, [] if options["rows_from"] else rows or [], options["seed"])
+    while True:
+        try:
+            explained = prepare_model(
+                model, dataset, [] if options["rows_from"] else rows or [], options["seed"]
+            )
+            break
+        except LacksColumns as error:
+            source, dataset = _with_keys(source, id_column, error)
     say(explained.quality, err=quiet)
     applicants = applicants_of(
         explained, dataset, source, options["rows_from"], options["id_column"], options.get("by", ())
@@ -162,6 +173,27 @@ def open_recourse(
     for line in recourse.notes:
         say(line, err=True)
     return recourse
+
+
+def _with_keys(
+    source: DatasetSpec, id_column: str | None, error: LacksColumns
+) -> tuple[DatasetSpec, Dataset]:
+    """The table again, with the numbers that looked like keys but are features to the model."""
+    from xaibench.data.dataset import load_dataset
+
+    keys = [key for key in error.keys if key != id_column and key not in source.types]
+    if not keys or source.path is None:
+        raise error
+    source = source.model_copy(update={"types": source.types | dict.fromkeys(keys, "number")})
+    try:
+        dataset = load_dataset(source, Path(), id_column)
+    except BadInput:  # a key of text
+        raise error from None
+    say(
+        f"  kept {', '.join(map(repr, keys))} for the model; --immutable keeps advice off it",
+        err=True,
+    )
+    return source, dataset
 
 
 def _listed(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from xaibench.errors import BadInput
 from xaibench.io.files import TEMPORARY, to_csv, write_atomically
 from xaibench.running.jobs import Job, Record
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 _RECORD_NAME = re.compile(r"[0-9a-f]{24}\.json")
 _TABLE_NAME = re.compile(r"\w+\.csv")

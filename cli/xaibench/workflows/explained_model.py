@@ -29,6 +29,14 @@ _TEST_SHARE = 0.2
 _GUESSED_FROM_ROWS = 5000
 
 
+class LacksColumns(BadInput):
+    """The model takes columns that the table lacks. `keys` are those that were left out as likely keys."""
+
+    def __init__(self, message: str, keys: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
 @dataclass(frozen=True)
 class ModelRequest:
     """What the flags say about the model."""
@@ -196,4 +204,8 @@ def _adapted(model: Any, request: ModelRequest, dataset: Dataset) -> ModelAdapte
                 raise
             left_out = [name for name in dataset.kinds if name not in dataset.X and name != dataset.y.name]
             hint = f" Left out of the table: {', '.join(left_out)}." if left_out else ""
-            raise BadInput(f"{error}{hint} --type COLUMN=TYPE takes a column in, or ignores it.") from None
+            message = f"{error}{hint} --type COLUMN=TYPE takes a column in, or ignores it."
+            keys = [name for name in left_out if dataset.kinds[name] == "id"]
+            raise LacksColumns(
+                message, [key for key in keys if repr(key) in str(error) or "by position" in str(error)]
+            ) from None

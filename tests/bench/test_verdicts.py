@@ -1,0 +1,108 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from program import bench
+from samples import ROOT
+from xaibench.papers import paper_sections
+from xaibench.papers.baycon.claims import baycon_claims
+from xaibench.papers.verdicts import AGAINST, FOR, UNDECIDED, Choice, Claim, Evidence
+from xaibench.papers.xrf.claims import xrf_claims
+from xaibench.report.results import load_results
+
+PAPER = ROOT / "results/paper"
+
+
+def evidence(*outcomes, **more):
+    return Evidence(dict(zip("abcde", outcomes, strict=False)), **more)
+
+
+def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
+    results = load_results([PAPER])
+    assert set(results.runs) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
+    assert all(run["jobs"]["done"] == sum(run["jobs"].values()) for run in results.manifests.values())
+    docs = " ".join((ROOT / "docs/reproduction.md").read_text().split())
+    for claim in baycon_claims(results) + xrf_claims(results):
+        assert f"| {claim.text} | {claim.place} | {claim.verdict} | {claim.robustness} |" in docs
+    opening = paper_sections(results)[0]
+    assert len(opening.paragraphs) == 5
+    assert all(sentence in docs for sentence in opening.paragraphs)
+
+
+def test_the_report_opens_with_what_holds_and_then_the_published_table():
+    shutil.copytree(PAPER / "diabetes", "results/diabetes")
+    shown = bench("report").stdout
+    assert shown.index("What holds") < shown.index("beside the published ones") < shown.index("Findings")
+
+
+def claims_after(dataset, method, **values):
+    shutil.copytree(PAPER / dataset, dataset)
+    runs = pd.read_csv(f"{dataset}/runs.csv")
+    runs.loc[runs.method == method, list(values)] = list(values.values())
+    runs.to_csv(f"{dataset}/runs.csv", index=False)
+    return {claim.short: claim for claim in baycon_claims(load_results([Path()]))}
+
+
+@pytest.mark.parametrize(
+    ("method", "count", "verdict"),
+    [
+        ("baycon_program", 0, "not reproduced"),
+        ("baycon_paper", 0, "reproduced"),
+        ("moc_2020", 10**6, "not reproduced"),
+        ("moc", 10**6, "reproduced"),
+    ],
+)
+def test_the_authors_program_and_the_papers_moc_alone_give_the_verdict(method, count, verdict):
+    claims = claims_after("diabetes", method, n_counterfactuals=count, n_counted_by_paper=count)
+    assert claims["finds more"].verdict == verdict
+
+
+def test_near_misses_count_in_the_verdict_and_valid_rows_in_its_robustness():
+    claim = claims_after("bike", "baycon_program", n_counterfactuals=0)["finds more"]
+    assert claim.verdict == "reproduced"
+    assert claim.robustness.startswith(
+        "Not robust: reproduced under the paper's protocol, but not reproduced when only valid"
+    )
+
+
+@pytest.mark.parametrize(
+    ("dataset", "count", "verdict"),
+    [("diabetes", 1, "reproduced"), ("diabetes", 0, "not reproduced"), ("kc2", 1, "not reproduced")],
+)
+def test_the_claim_on_brute_force_follows_its_answers(dataset, count, verdict):
+    claims = claims_after(dataset, "fat_forensics", n_counterfactuals=count)
+    assert claims["brute force only on diabetes"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "about_most", "verdict"),
+    [
+        ([FOR, FOR, FOR], False, "reproduced"),
+        ([FOR, FOR, AGAINST], True, "reproduced"),
+        ([FOR, FOR, AGAINST], False, "in part"),
+        ([FOR, UNDECIDED], True, "in part"),
+        ([FOR, AGAINST, AGAINST], False, "not reproduced"),
+        ([UNDECIDED, UNDECIDED], False, "not reproduced"),
+        ([], False, "not run"),
+    ],
+)
+def test_verdicts_from_outcomes(outcomes, about_most, verdict):
+    assert evidence(*outcomes, about_most=about_most).verdict == verdict
+
+
+def test_robustness_names_the_choice_that_matters_most_and_leaves_the_verdict_alone():
+    others = {
+        Choice("", "when nothing changes"): evidence(FOR, FOR, FOR),
+        Choice("", "when little changes"): evidence(FOR, FOR, UNDECIDED),
+        Choice("", "when much changes"): evidence(FOR, AGAINST, AGAINST),
+        Choice("", "when it is not run"): evidence(),
+    }
+    claim = Claim("", "", "", evidence(FOR, FOR, FOR), others)
+    assert claim.verdict == "reproduced"
+    assert claim.robustness == (
+        "Not robust: 3 of 3 data sets support it under the paper's protocol, and 1 of 3 when much changes."
+    )
+    unmoved = Claim("", "", "", evidence(FOR, FOR, FOR), dict(list(others.items())[:1]))
+    assert unmoved.robustness.startswith("Robust")
