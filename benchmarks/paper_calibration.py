@@ -84,7 +84,7 @@ def diabetes_scores(kind: Any, unrounded: bool = False, **options: Any) -> list[
 
 
 def pooled(variant: str, top_n: list[int]) -> dict[str, Any]:
-    """By the rule of the paper's Table 3."""
+    """A variant's scores, pooled by the rule of the paper's Table 3."""
     tables = diabetes_scores(PaperBayCon, variant=variant)
     best = pd.concat(table[:n] for table, n in zip(tables, top_n, strict=True))
     count = np.mean([len(table) for table in tables])

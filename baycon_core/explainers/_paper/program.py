@@ -97,7 +97,8 @@ class ProgramSampler:
         """Rule C."""
         rows, features = self._changes(max(_NEIGHBOURS // len(centres), 1), times=len(centres))
         own, theirs = self._domain.x[features], centres[rows % len(centres), features]
-        low, high = np.fmin(own, theirs), np.fmax(own, theirs)
+        low = np.fmin(own, theirs)
+        high = np.fmax(own, theirs)
         values = truncated_normal(theirs, np.sqrt(np.abs(theirs)), low, high, self._rng)
         return self._built(rows, features, values)
 

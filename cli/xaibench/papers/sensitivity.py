@@ -41,7 +41,8 @@ def _draw(claims: list[Claim]) -> Figure:
     figure, (axes,) = grid(1, 1, 1.0 + 0.36 * len(claims))
     for row, claim in enumerate(claims):
         for choice, evidence in {_MAIN: claim.main, **claim.tried}.items():
-            column, frame = choices.index(choice), "black" if choice in claim.flips else "none"
+            column = choices.index(choice)
+            frame = "black" if choice in claim.flips else "none"
             corner = column - 0.46, row - 0.42
             axes.add_patch(
                 Rectangle(corner, 0.92, 0.84, facecolor=_COLOURS[evidence.verdict], edgecolor=frame)

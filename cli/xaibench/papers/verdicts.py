@@ -49,7 +49,8 @@ class Evidence:
 
     @property
     def verdict(self) -> str:
-        n_for, n_cases = self.count(FOR), len(self.outcomes)
+        n_for = self.count(FOR)
+        n_cases = len(self.outcomes)
         if not n_cases:
             return NOT_RUN
         if n_for == n_cases or (self.about_most and n_for > n_cases / 2):
@@ -164,7 +165,7 @@ def verdicts_sentence(paper: str, claims: Sequence[Claim]) -> str:
 
 
 def robustness_sentence(paper: str, claims: Sequence[Claim]) -> list[str]:
-    """None if no other choice was tried."""
+    """One sentence, or none if no other choice was tried."""
     tested = [claim for claim in claims if claim.tried]
     if not tested:
         return []

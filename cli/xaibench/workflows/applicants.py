@@ -38,7 +38,7 @@ class Applicants:
         return f"Row {row}" + ("" if self.ids is None else f" ({self.ids[row]})")
 
     def screened(self, explained: ExplainedModel) -> Applicants:
-        """With the rows marked that have no values, or that the model refuses."""
+        """The applicants, with the rows marked that have no values, or that the model refuses."""
         is_empty = _have_no_values(self.X, explained.X)
         empty = pd.Series("It has no values.", self.X.index[is_empty], dtype=object)
         try:

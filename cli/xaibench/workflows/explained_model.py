@@ -163,7 +163,7 @@ def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
 
 
 def _telling_rows(X: pd.DataFrame, categorical: list[str]) -> pd.DataFrame:
-    """Of a long table, the first rows, and the first with each level and with each column's gap."""
+    """A long table's first rows, and the first with each level and with each column's gap."""
     telling = pd.Series(X.index < _GUESSED_FROM_ROWS, X.index)
     if len(X) > _GUESSED_FROM_ROWS:
         for name, column in X.items():

@@ -60,7 +60,8 @@ def comparisons(runs: Mapping[str, Run], variant: Variant) -> tuple[Comparison, 
     main: dict[str, tuple[str, str]] = {}
     others: dict[Choice, dict[str, tuple[str, str]]] = {}
     for shown, run in runs.items():
-        baycons, mocs = baycon_labels(run, variant), moc_labels(run)
+        baycons = baycon_labels(run, variant)
+        mocs = moc_labels(run)
         # The paper has no MOC on house_sales, and so claims nothing about it there.
         if baycons and mocs and run.dataset["catalogue"] != "house_sales":
             main[shown] = baycons[0], mocs[0]

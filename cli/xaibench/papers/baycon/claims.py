@@ -32,7 +32,7 @@ _Test = Callable[[Results, Comparison], Evidence]
 
 
 def baycon_claims(results: Results, variant: Variant | None = None) -> list[Claim]:
-    """By default, judged by the variant from which the paper's tables come."""
+    """The claims, by default judged by the variant from which the paper's tables come."""
     runs = study_runs(results, "baycon")
     if not runs:
         return []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from xaibench.papers.baycon import tables
+from xaibench.papers.baycon import questions, tables
 from xaibench.papers.baycon.choices import baycon_labels, judged_variant
 from xaibench.papers.baycon.claims import baycon_claims
 from xaibench.papers.sensitivity import sensitivity_figure
@@ -31,20 +31,21 @@ def baycon_findings(results: Results) -> Findings | None:
     runs = study_runs(results, "baycon")
     if not runs:
         return None
-    claims, variant = baycon_claims(results), judged_variant(runs)
+    claims = baycon_claims(results)
+    variant = judged_variant(runs)
     traced = results.table("candidates", runs)
     mains = {(shown, *baycon_labels(run, variant)[:1]) for shown, run in runs.items()}
     traced = traced.loc[[pair in mains for pair in zip(traced.run, traced.method, strict=True)]]
     parts: list[Table | Plot] = [
         *claims_tables("BayCon", claims),
         *sensitivity_figure("BayCon", claims),
-        *tables.variants(results, runs),
+        *questions.variants(results, runs),
         tables.data_sets(runs),
         *(
             replace(plot, key="baycon_published_figure1", note=f"As the paper's Figure 1. {plot.note}")
             for plot in candidates(traced)
         ),
-        tables.surrogate(results, runs),
+        questions.surrogate(results, runs),
     ]
     on_variants = [_PRINTED_ONLY] if variant == "printed" else _variants_sentence(results, runs)
     return Findings(
@@ -55,7 +56,7 @@ def baycon_findings(results: Results) -> Findings | None:
 
 
 def _variants_sentence(results: Results, runs: Mapping[str, Run]) -> list[str]:
-    searches = tables.variant_searches(results, runs)
+    searches = questions.variant_searches(results, runs)
     if not searches:
         return []
     solved = {variant: (table.n_counterfactuals > 0).sum() for variant, table in searches.items()}

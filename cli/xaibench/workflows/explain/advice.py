@@ -36,7 +36,7 @@ class NoDecision:
 
 
 def advise(recourse: Recourse, n_answers: int, n_jobs: int) -> list[Advice | NoDecision]:
-    """In the order of the rows. Bad input in one row costs the others nothing."""
+    """The advice, in the order of the rows. Bad input in one row costs the others nothing."""
     applicants = recourse.applicants
     results: dict[int, Advice | NoDecision] = {
         row: NoDecision(*_identity(applicants, row), reason) for row, reason in applicants.unusable.items()
