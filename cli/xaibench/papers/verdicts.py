@@ -119,7 +119,7 @@ class Claim:
         main, other = self.main, tried[choice]
         if not self.flips and other.support == main.support:
             return f"Robust: it is the same under every other choice tried ({len(tried)})."
-        opening = "Not robust" if self.flips else "Robust"
+        opening = "Not robust" if self.flips else "Robust, though the count moves"
         if len(main.outcomes) == 1:
             sentence = (
                 f"{opening}: {main.verdict} under the paper's protocol, but {other.verdict} {choice.when}."

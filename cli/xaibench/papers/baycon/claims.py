@@ -17,7 +17,7 @@ from xaibench.report.results import Results, Run
 from xaibench.statistics import paired_test
 
 _IN_R = "It is about the running time of MOC in R, which is not run here."
-_VALID_ONLY = Choice("valid rows only", "when only valid rows count, and no near misses")
+_VALID_ONLY = Choice("valid rows only", "when only valid rows count")
 _PAIRED = Choice("a paired test", "when a paired test over the explained rows must agree")
 _PAIRS = "pairs of data set and model"
 _PUBLISHED_S_Y = {("bike", "random_forest"): False, ("bike", "svm"): True, ("tecator", "svm"): True}
