@@ -106,3 +106,15 @@ def test_robustness_names_the_choice_that_matters_most_and_leaves_the_verdict_al
     )
     unmoved = Claim("", "", "", evidence(FOR, FOR, FOR), dict(list(others.items())[:1]))
     assert unmoved.robustness.startswith("Robust")
+
+
+def test_a_lead_in_the_means_that_the_ranks_contradict_is_not_robust():
+    shutil.copytree(PAPER / "diabetes", "diabetes")
+    tests = pd.read_csv("diabetes/mann_whitney.csv")
+    sign = (tests.method_a == "baycon_program") * 2 - 1
+    tests.assign(mean_a=0.5 + sign / 10, mean_b=0.5, effect_size=-sign / 2, p=0.001).to_csv(
+        "diabetes/mann_whitney.csv", index=False
+    )
+    closer = next(claim for claim in baycon_claims(load_results([Path()])) if claim.short == "closer")
+    assert closer.verdict == "reproduced"
+    assert "0 of 2 when the U test's ranks say who leads" in closer.robustness

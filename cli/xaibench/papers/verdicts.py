@@ -124,7 +124,11 @@ class Claim:
             sentence = (
                 f"{opening}: {main.verdict} under the paper's protocol, but {other.verdict} {choice.when}."
             )
-            return f"{sentence} {other.figures}".strip()
+            if other.figures in ("", main.figures):
+                return f"{sentence} {main.figures}".strip()
+            return (
+                f"{sentence} {main.figures} With that choice, {other.figures[0].lower()}{other.figures[1:]}"
+            )
         return (
             f"{opening}: {main.count(FOR)} of {len(main.outcomes)} {self.cases} support it under the paper's "
             f"protocol, and {other.count(FOR)} of {len(other.outcomes)} {choice.when}."
@@ -161,7 +165,10 @@ def verdicts_sentence(paper: str, claims: Sequence[Claim]) -> str:
         if names := [claim.short for claim in claims if claim.verdict == verdict]:
             wording = "reproduced in part" if verdict == IN_PART else verdict
             parts.append(f"{len(names)} {'is' if len(names) == 1 else 'are'} {wording} ({'; '.join(names)})")
-    return f"Of the {paper} paper's {len(claims)} claims, under its own protocol, {_listed(parts)}."
+    return (
+        f"Of the {paper} paper's {len(claims)} claims, tested on our own versions of the methods and as near "
+        f"to its protocol as we could, {_listed(parts)}."
+    )
 
 
 def robustness_sentence(paper: str, claims: Sequence[Claim]) -> list[str]:
@@ -175,7 +182,11 @@ def robustness_sentence(paper: str, claims: Sequence[Claim]) -> list[str]:
     if not flips:
         return [f"{sentence}."]
     choice, n_changed = flips.most_common(1)[0]
-    return [f"{sentence}; the most that one choice changes is {n_changed}, {choice.when}."]
+    sentence += f"; the most that one choice changes is {n_changed}, {choice.when}"
+    doubtful = [f"“{claim.short}”" for claim in tested if claim.verdict == NOT_REPRODUCED and claim.flips]
+    if doubtful:
+        sentence += f", and the failure of {_listed(doubtful)} is among the verdicts that change"
+    return [f"{sentence}."]
 
 
 def _listed(parts: Sequence[str]) -> str:

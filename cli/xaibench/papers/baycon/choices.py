@@ -24,6 +24,8 @@ class Comparison:
     """`paper` counts a regression's near misses too, and `strict` only valid rows."""
     by_case: bool = False
     """A paired test over cases, in place of the paper's means and its test of pooled rows."""
+    by_ranks: bool = False
+    """The side that the U test's ranks favour wins, in place of the side with the higher mean."""
 
 
 def variant_of(method: Mapping[str, Any]) -> str:

@@ -19,6 +19,7 @@ from xaibench.statistics import paired_test
 _IN_R = "It is about the running time of MOC in R, which is not run here."
 _VALID_ONLY = Choice("valid rows only", "when only valid rows count")
 _PAIRED = Choice("a paired test", "when a paired test over the explained rows must agree")
+_BY_RANKS = Choice("ranks, not means", "when the U test's ranks say who leads, in place of the means")
 _PAIRS = "pairs of data set and model"
 _PUBLISHED_S_Y = {("bike", "random_forest"): False, ("bike", "svm"): True, ("tecator", "svm"): True}
 """Whether MOC was better, wherever the paper tests S_y on a regression."""
@@ -38,6 +39,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
         return []
     main, settings = comparisons(runs, variant or judged_variant(runs))
     paired = {_PAIRED: replace(main, by_case=True)}
+    ranked = {_BY_RANKS: replace(main, by_ranks=True)}
     stricter = {_VALID_ONLY: replace(main, counting="strict")} | paired
 
     def judged(claim: Claim, judge: _Test, further: dict[Choice, Comparison]) -> Claim:
@@ -65,7 +67,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
                 cases=_PAIRS,
             ),
             partial(_scores_higher, "s_x"),
-            stricter,
+            ranked | stricter,
         ),
         judged(
             Claim(
@@ -75,7 +77,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
                 cases=_PAIRS,
             ),
             partial(_scores_higher, "s_f"),
-            stricter,
+            ranked | stricter,
         ),
         judged(
             Claim(
@@ -85,10 +87,10 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
                 cases=_PAIRS,
             ),
             _output_scores,
-            paired,
+            ranked | paired,
         ),
         Claim(
-            "FAT Forensics yields explanations only on diabetes.",
+            "Within the 15-minute limit, FAT Forensics yields explanations only on diabetes.",
             "§4.1",
             "brute force only on diabetes",
             _brute_force(results, runs),
@@ -181,7 +183,9 @@ def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dic
         tests = tests[(tests.score == score) & tests.counting.isin(["strict", comparison.counting])]
         for test in tests.drop_duplicates("model", keep="last").to_dict("records"):
             if pd.notna(test["p"]) and pd.notna(test.get(f"p{ending}")):
-                lead = test["effect_size_by_case"] if comparison.by_case else test["mean_a"] - test["mean_b"]
+                lead = test["mean_a"] - test["mean_b"]
+                if comparison.by_case or comparison.by_ranks:
+                    lead = test[f"effect_size{ending}"]
                 outcomes[run, test["model"]] = outcome(lead, test[f"p{ending}"])
     return outcomes
 
