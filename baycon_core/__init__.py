@@ -1,8 +1,8 @@
 """Counterfactual explanations for any tabular model: the least change that gets another prediction."""
 
 from baycon_core._common import InputError, InputWarning
+from baycon_core._constraints.checked import Constraints
 from baycon_core._constraints.domain import Domain
-from baycon_core._constraints.given import Constraints
 from baycon_core._constraints.rules import LinearRule
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters import adapt_model

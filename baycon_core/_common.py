@@ -1,13 +1,16 @@
 """The array type, the error for bad input, and the wording of its messages."""
 
 import difflib
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 Array: TypeAlias = npt.NDArray[Any]
+Value = TypeVar("Value")
+ALL = slice(None)
+"""In place of the positions of some features: whole rows."""
 
 
 class InputError(ValueError):
@@ -39,3 +42,24 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
     return int(value)
+
+
+def joined_ranges(starts: Array, stops: Array) -> Array:
+    """The whole numbers from each start up to its stop, one range after the other."""
+    lengths = stops - starts
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths))
+
+
+class Recent(Generic[Value]):
+    """The last few values that were asked for, by their keys."""
+
+    def __init__(self, size: int = 8) -> None:
+        self._size = size
+        self._values: dict[Hashable, Value] = {}
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        value = self._values.pop(key) if key in self._values else make()
+        self._values[key] = value
+        if len(self._values) > self._size:
+            del self._values[next(iter(self._values))]
+        return value

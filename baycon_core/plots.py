@@ -15,7 +15,8 @@ from baycon_core._common import Array, InputError
 from baycon_core._features.rows import changed
 from baycon_core._results.drawing import LOWERED, OTHER, RAISED, draw_answers, open_frame
 from baycon_core._results.explanation import Explanation
-from baycon_core._search.question import Question
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
 from baycon_core.explainers import Explainer
 
 __all__ = ["plot_change_frequency", "plot_changes", "plot_decision_surface"]
@@ -100,16 +101,18 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     Figure
         A matplotlib figure.
     """
-    question = Question(explainer._problem, explanation.row, explanation.target)
-    pair = [question.space.index(key) for key in features]
+    case = Case.of(explainer._setup, explanation.row, explanation.target)
+    pair = [case.space.index(key) for key in features]
     if len(set(pair)) != 2 or len(pair) != 2:
         raise InputError(f"A decision surface needs two different features; got {list(features)}.")
     answers = explanation._coded(explanation.counterfactuals)
-    answers = answers[~changed(np.delete(answers, pair, axis=1), np.delete(question.x, pair)).any(axis=1)]
-    ticks = [_surface_values(question, i, answers[:, i]) for i in pair]
-    rows = np.tile(question.x, (len(ticks[0]) * len(ticks[1]), 1))
+    answers = answers[~changed(np.delete(answers, pair, axis=1), np.delete(case.x, pair)).any(axis=1)]
+    ticks = [_surface_values(case, i, answers[:, i]) for i in pair]
+    rows = np.tile(case.x, (len(ticks[0]) * len(ticks[1]), 1))
     rows[:, pair] = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-    output, met = (values.reshape(len(ticks[1]), -1) for values in question.survey(rows))
+    output, met = (
+        values.reshape(len(ticks[1]), -1) for values in Oracle(explainer._setup, case).survey(rows)
+    )
 
     figure = Figure(figsize=(7.5, 5.2), layout="constrained")
     axes = figure.subplots()
@@ -120,27 +123,27 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     if met.any() and not met.all():
         _outline(axes, surface.get_coordinates(), met)
     axes.plot(*answers[:, pair].T, "o", ms=4, color="white", mec="black", label="counterfactuals")
-    axes.plot(*question.x[pair], "*", ms=15, color=LOWERED, mec="black", label="explained row")
+    axes.plot(*case.x[pair], "*", ms=15, color=LOWERED, mec="black", label="explained row")
     for axis, i, values in zip((axes.xaxis, axes.yaxis), pair, ticks, strict=True):
-        feature = question.space.features[i]
+        feature = case.space.features[i]
         axis.set_label_text(str(feature.name), parse_math=False)
-        if question.space.categorical[i]:
+        if case.space.categorical[i]:
             axis.set_ticks(values, [str(feature.show(value)) for value in values], parse_math=False)
     axes.set_title(f"The white line bounds {explanation.target}", loc="left", parse_math=False)
     figure.legend(frameon=False, loc="outside lower center", ncols=2)
     return figure
 
 
-def _surface_values(question: Question, i: int, answers: Array) -> Array:
+def _surface_values(case: Case, i: int, answers: Array) -> Array:
     """The answers' own values are among them, so that each answer lies in a cell that was evaluated."""
-    domain, marked = question.domain, np.append(answers, question.x[i])
+    domain, marked = case.domain, np.append(answers, case.x[i])
     marked = marked[~np.isnan(marked)]
     values = domain.axes(_SURFACE_VALUES).get(i, np.empty(0))
-    if len(values) and i not in domain.choices and len(marked) and (reach := _ZOOM_MARGIN * np.ptp(marked)):
-        spaced = np.linspace(marked.min() - reach, marked.max() + reach, _SURFACE_VALUES)
+    if len(values) and i not in domain.choices and len(marked) and (zoom := _ZOOM_MARGIN * np.ptp(marked)):
+        spaced = np.linspace(marked.min() - zoom, marked.max() + zoom, _SURFACE_VALUES)
         values = domain.snap(domain.moved(np.full(len(spaced), i), spaced))[:, i]
     if len(values := np.union1d(values, marked)) < 2:
-        raise InputError(f"{question.space.names[i]!r} cannot change, so it has no surface.")
+        raise InputError(f"{case.space.names[i]!r} cannot change, so it has no surface.")
     return np.asarray(values)
 
 

@@ -1,7 +1,8 @@
-"""Libraries that may not install on the newest Python. A test that uses a missing one is skipped."""
+"""Libraries that may not work with the newest Python or scikit-learn. A test that uses
+such a one is skipped.
+"""
 
 import importlib
-import importlib.util
 
 import pytest
 
@@ -13,8 +14,11 @@ class _Missing:
     def __getattr__(self, attribute):
         if attribute.startswith("_"):  # pytest looks for such marks on everything in a test module
             raise AttributeError(attribute)
-        pytest.skip(f"{self._name} is not installed")
+        pytest.skip(f"{self._name} cannot be imported")
 
 
 def optional(name):
-    return importlib.import_module(name) if importlib.util.find_spec(name) else _Missing(name)
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return _Missing(name)

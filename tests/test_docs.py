@@ -43,9 +43,9 @@ def run_commands(text):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
-    for library in ("catboost", "onnxruntime", "shap"):
+    for library in ("catboost", "onnxruntime", "shap", "skl2onnx"):
         if re.search(rf"import .*\b{library}\b", page.read_text("utf-8")):
-            pytest.importorskip(library)
+            pytest.importorskip(library, exc_type=ImportError)
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):

@@ -18,9 +18,13 @@ PUBLIC = {
 }
 
 
+def is_function(member):
+    return inspect.isroutine(member) and callable(member)  # a cached property counts as a routine
+
+
 def functions():
     for (_, name), thing in PUBLIC.items():
-        members = inspect.getmembers(thing, inspect.isroutine) if inspect.isclass(thing) else [("", thing)]
+        members = inspect.getmembers(thing, is_function) if inspect.isclass(thing) else [("", thing)]
         for member, function in members:
             ours = str(getattr(function, "__module__", "")).startswith(("baycon_core", "xrf_core"))
             if ours and not member.startswith("_"):

@@ -1,178 +1,110 @@
-"""Constraints checked against a feature space, once for all rows."""
+"""Constraints checked against a table, once for all rows."""
 
 from __future__ import annotations
 
 import copy
-import itertools
-import re
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from baycon_core._common import Array, InputError, InputWarning, unknown
+from baycon_core._common import Array, InputError, unknown
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.expressions import Level, Term, column_of
-from baycon_core._constraints.rules import LinearRule, comparisons
-from baycon_core._features.kinds import Categorical, Numeric, OneHot, Part
+from baycon_core._constraints.given import GivenConstraints, Rule, as_tuple
+from baycon_core._constraints.limits import DIRECTIONS, ColumnLimits
+from baycon_core._constraints.rules import JoinedRule, LinearRule, comparisons
+from baycon_core._constraints.steps import Steps
+from baycon_core._features.kinds import Categorical
 from baycon_core._features.space import FeatureSpace
 from baycon_core._features.tables import as_table, to_pandas
 
-if TYPE_CHECKING:
-    from baycon_core._constraints.given import Constraints
-
-_DIRECTIONS = ("immutable", "increase_only", "decrease_only")
 _STRICT_GAP = 1e-6
-_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Constraints(GivenConstraints):
+    __doc__ = GivenConstraints.__doc__
+
+    def check(
+        self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
+    ) -> None:
+        """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
+
+        Parameters
+        ----------
+        X_train, categorical, ordered, cost
+            As for `Explainer`.
+        """
+        parts = CheckedConstraints(self, X_train, as_tuple(categorical), ordered).space.parts
+        for column in getattr(cost, "weights", ()):
+            parts.index(column, "column in weights:")
 
 
 class CheckedConstraints:
-    """The features of a table under its constraints, and those as arrays over `space.parts`.
+    """The features of a table under its constraints.
 
     Attributes
     ----------
-    space
-        It has the levels that `allowed` adds, and the precision that `steps` needs.
-    low, high, choices
-        A range for each number; the codes of each level, and of each number that is limited to a list.
-    strides
-        A changed number is a multiple of this many of its smallest steps.
-    reach, reach_is_share
-        Parts × (down, up): how far a value may move, and whether that is a share of the value.
+    limits, rules, formulas, max_changed
+        The constraints on single columns, and those that span columns.
+    space, steps
+        The features, and the steps in which they change.
     """
 
-    def __init__(self, constraints: Constraints, data: Any, categorical: Sequence[Any], ordered: Any) -> None:
+    def __init__(
+        self, constraints: GivenConstraints, data: Any, categorical: Sequence[Any], ordered: Any
+    ) -> None:
         if not isinstance(ordered or {}, Mapping):
             raise InputError(f"ordered must map columns to their levels, from low to high; got {ordered!r}.")
         table, data = as_table(data), to_pandas(data)
         array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
-        whole = FeatureSpace.from_table(
+        space = FeatureSpace.from_table(
             table, categorical, constraints.one_hot, array_dtype, ordered, constraints.special
         )
-        whole = whole._grouped(constraints.together, constraints.derived, table)
-        space, self.rules = whole.parts, constraints.parsed_rules()
-        self.max_changed = min(constraints.max_changed or len(whole), len(whole))
-        self.immutable, self.increase_only, self.decrease_only = _directions(constraints, whole)
-        self.reach, self.reach_is_share = _reaches(constraints, space)
-        parts, self.strides = _with_steps(constraints, space)
-
-        self.low, self.high = space.low.copy(), space.high.copy()
-        stated = np.tile([-np.inf, np.inf], (len(space), 1))
-        for key, bounds in constraints.ranges.items():
-            i = space.index(key, "column in ranges:")
-            stated[i] = np.where([bound is None for bound in bounds], stated[i], np.array(bounds, float))
-            if space.derived[i]:
-                self.rules += _range_as_rules(space.names[i], *stated[i])
-            else:
-                self.low[i], self.high[i] = _range(parts[i], *stated[i])
-
-        self.choices: dict[int, Array] = {
-            i: np.arange(part.n_seen, dtype=float)
-            for i, part in enumerate(parts)
-            if not isinstance(part, Numeric)
-        }
-        for key, values in constraints.allowed.items():
-            i = space.index(key, "column in allowed:")
-            parts[i], codes = _allowed(parts[i], values)
-            self.choices[i] = codes[(codes >= stated[i, 0]) & (codes <= stated[i, 1])]
-            if not len(self.choices[i]):
-                raise InputError(f"Constraints contradict: no allowed value of {key!r} lies in its range.")
-        self.choices |= _two_values(constraints, space, self.immutable)
-        for i in self.choices:
-            self.choices[i] = _fitting_choices(constraints, space, parts[i], self.choices[i])
-        self.space = whole._with_parts(parts)
-
+        self.limits = ColumnLimits(
+            constraints, space._grouped(constraints.together, constraints.derived, table)
+        )
+        self.space = space = self.limits.space
+        strides = self.limits.steps.strides[[positions.start for positions in space.part_positions]]
+        self.steps = Steps(space, np.where(space.categorical, 1, strides))
+        self.max_changed = min(constraints.max_changed or len(space), len(space))
         self.formulas = [
             Formula(space.names[space.index(key)], one) for key, one in constraints.derived.items()
         ]
-        _check_formulas(self.formulas, constraints, self.space, table)
-        _check_rules(self.rules, self.space.parts, stated)
+        _check_formulas(self.formulas, constraints, space, table)
+        self._derived_ranges = [
+            (space.index(space.parts.names[i]), rule)
+            for i in np.flatnonzero(space.parts.derived).tolist()
+            for rule in _range_as_rules(space.parts.names[i], *self.limits.stated[i])
+        ]
+        self._stated_rules = constraints.parsed_rules()
+        all_rules = [*self._stated_rules, *(rule for _, rule in self._derived_ranges)]
+        _check_rules(all_rules, space.parts, self.limits.stated)
+
+    def rules_for(self, x: Array) -> tuple[Rule, ...]:
+        """The stated rules, and the ranges of derived columns. Such a column may keep its value in x."""
+        rules = list(self._stated_rules)
+        for i, in_range in self._derived_ranges:
+            ((name, weight),) = in_range.weights
+            keeps_its_value = LinearRule(in_range.text, ((name, 1.0),), -x[i], "==")
+            is_outside = weight * x[i] + in_range.constant > 0
+            rules.append(
+                JoinedRule(in_range.text, (in_range, keeps_its_value), False) if is_outside else in_range
+            )
+        return tuple(rules)
 
     def releasing(self, parts: Sequence[int] = (), max_changed: int | None = None) -> CheckedConstraints:
         """The same, but these parts are not immutable, or with another cap."""
         released = copy.copy(self)
-        released.immutable = self.immutable & ~np.isin(np.arange(len(self.immutable)), parts)
+        released.limits = copy.copy(self.limits)
+        released.limits.immutable = self.limits.immutable.copy()
+        released.limits.immutable[list(parts)] = False
         released.max_changed = max_changed or self.max_changed
         return released
-
-
-def _directions(constraints: Constraints, whole: FeatureSpace) -> list[Array]:
-    space = whole.parts
-    masks = {name: np.zeros(len(space), bool) for name in _DIRECTIONS}
-    for name, mask in masks.items():
-        mask[[space.index(key, f"column in {name}:") for key in getattr(constraints, name)]] = True
-    for first, second in itertools.combinations(_DIRECTIONS, 2):
-        for i in np.flatnonzero(masks[first] & masks[second]):
-            raise InputError(f"Constraints contradict: {space.names[i]!r} is both {first} and {second}.")
-    for i in np.flatnonzero(masks["increase_only"] | masks["decrease_only"]):
-        feature = space.features[i]
-        if isinstance(feature, OneHot):
-            raise InputError(f"One-hot group {feature.name!r} has no order to increase or decrease in.")
-        if isinstance(feature, Categorical):
-            feature.ranks()
-    if constraints.only is not None:
-        listed = [whole.part_positions[whole.index(key, "column in only:")] for key in constraints.only]
-        for key in constraints.only:
-            if masks["immutable"][space.index(key)]:
-                raise InputError(f"Constraints contradict: {key!r} is both in only and immutable.")
-        masks["immutable"] |= ~np.isin(np.arange(len(space)), [i for positions in listed for i in positions])
-    return list(masks.values())
-
-
-def _two_values(constraints: Constraints, space: FeatureSpace, immutable: Array) -> dict[int, Array]:
-    """A number with only two values in training keeps to them, unless the user has said where it may go."""
-    stated = {space.index(key) for key in (*constraints.ranges, *constraints.allowed, *constraints.steps)}
-    choices = {}
-    for i, part in enumerate(space.features):
-        if not isinstance(part, Numeric) or not part.two_valued or i in stated or space.derived[i]:
-            continue
-        if round((part.high - part.low) * space.steps_per_unit[i]) > 1:  # else nothing lies between them
-            choices[i] = np.array([part.low, part.high])
-    if names := [repr(space.names[i]) for i in choices if not immutable[i]]:
-        listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
-        message = (
-            f"The training data has only two values in {listed}, so answers keep to those. To allow the "
-            "values between them, state a range."
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
-    return choices
-
-
-def _warn_of_a_cut_range(feature: Numeric, low: float, high: float) -> None:
-    limits: Any = np.iinfo(feature.storage) if feature.storage.kind in "iu" else np.finfo(feature.storage)
-    if -np.inf < low <= float(limits.min) - 1 or float(limits.max) + 1 <= high < np.inf:
-        message = (
-            f"The range of {feature.name!r}, {low:g} to {high:g}, is cut to what its dtype {feature.dtype} "
-            f"holds: {limits.min:g} to {limits.max:g}. Give the column a wider dtype to use all of it."
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
-
-
-def _range(feature: Part, low: float, high: float) -> tuple[float, float]:
-    """A stated range, moved inwards to values that the column can hold."""
-    if not isinstance(feature, Numeric):
-        raise InputError(f"{feature.name!r} is categorical: limit it with allowed, not with ranges.")
-    _warn_of_a_cut_range(feature, low, high)
-    scale = 10.0**feature.decimals
-    first = np.ceil(np.round(low * scale, 6)) / scale if np.isfinite(low) else feature.low
-    last = np.floor(np.round(high * scale, 6)) / scale if np.isfinite(high) else feature.high
-    if feature.storage.kind in "iu":
-        first, last = max(first, np.iinfo(feature.storage).min), min(last, np.iinfo(feature.storage).max)
-    elif feature.is_narrow:  # the nearest float32 may lie just outside the range
-        first += (feature.stored(first) < low) / scale
-        last -= (feature.stored(last) > high) / scale
-        first, last = feature.stored([first, last])
-    if first > last:
-        raise InputError(
-            f"The range of {feature.name!r}, {low:g} to {high:g}, holds no value that the column can take "
-            f"(in training it runs from {feature.low:g} to {feature.high:g} in steps of {1 / scale:g})."
-        )
-    return first, last
 
 
 def _range_as_rules(name: Any, low: float, high: float) -> tuple[LinearRule, ...]:
@@ -182,67 +114,6 @@ def _range_as_rules(name: Any, low: float, high: float) -> tuple[LinearRule, ...
         for weight, end, sign in ends
         if np.isfinite(end)
     )
-
-
-def _with_steps(constraints: Constraints, space: FeatureSpace) -> tuple[list[Any], Array]:
-    parts, strides = list(space.features), np.ones(len(space))
-    for key, step in constraints.steps.items():
-        i = space.index(key, "column in steps:")
-        if isinstance(part := parts[i], Numeric):
-            decimals = max(-int(Decimal(f"{step:.12g}").normalize().as_tuple().exponent), 0)
-            if decimals and part.storage.kind in "iu":
-                raise InputError(f"Column {key!r} holds whole numbers, so its step cannot be {step}.")
-            parts[i] = part = replace(part, decimals=max(decimals, part.decimals), rounded=True)
-            strides[i] = round(step * 10**part.decimals)
-        elif not (isinstance(part, Categorical) and part.dtype.kind in "iuf"):
-            raise InputError(f"Column {key!r} holds no numbers, so it can have no steps.")
-    return parts, strides
-
-
-def _reaches(constraints: Constraints, space: FeatureSpace) -> tuple[Array, Array]:
-    reach, is_share = np.full((len(space), 2), np.inf), np.zeros((len(space), 2), bool)
-    for key, given in constraints.max_change.items():
-        i, ends = (
-            space.index(key, "column in max_change:"),
-            given if isinstance(given, list | tuple) else [given] * 2,
-        )
-        problem = InputError(
-            f"max_change of {key!r} must be a number, a share such as '20%', or (down, up); got {given!r}."
-        )
-        if isinstance(part := space.features[i], OneHot):
-            raise InputError(f"One-hot group {key!r} has no order to move up or down in.")
-        if isinstance(part, Categorical):
-            part.ranks()
-        if len(ends) != 2:
-            raise problem
-        for side, end in enumerate(ends):
-            amount = re.fullmatch(
-                r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf)\s*(%?)\s*",
-                str("inf" if end is None else end),
-            )
-            # The way down may be written with its sign or without.
-            if amount is None or (side == 1 and float(amount[1]) < 0):
-                raise problem
-            reach[i, side], is_share[i, side] = (
-                abs(float(amount[1])) / (100 if amount[2] else 1),
-                bool(amount[2]),
-            )
-    return reach, is_share
-
-
-def _fitting_choices(constraints: Constraints, space: FeatureSpace, part: Part, codes: Array) -> Array:
-    """Those that are no special codes, and multiples of the step."""
-    if isinstance(part, OneHot):
-        return codes
-    values = pd.Series(part.decode(codes)[0])
-    fits = np.ones(len(codes), bool)
-    for key, special in constraints.special.items():
-        if space.names[space.index(key)] == part.name:
-            fits &= ~values.isin(special).to_numpy() & ~np.isin(codes, getattr(part, "special", ()))
-    for key, step in constraints.steps.items():
-        if space.names[space.index(key)] == part.name:
-            fits &= np.isclose(multiples := values.to_numpy(float) / step, np.rint(multiples), rtol=1e-7)
-    return np.asarray(codes[fits])
 
 
 def _check_term(term: Term, space: FeatureSpace, where: str) -> None:
@@ -259,9 +130,9 @@ def _check_term(term: Term, space: FeatureSpace, where: str) -> None:
 
 
 def _check_formulas(
-    formulas: list[Formula], constraints: Constraints, space: FeatureSpace, table: pd.DataFrame
+    formulas: list[Formula], constraints: GivenConstraints, space: FeatureSpace, table: pd.DataFrame
 ) -> None:
-    for name in (*_DIRECTIONS, "allowed", "steps", "max_change"):
+    for name in (*DIRECTIONS, "allowed", "steps", "max_change"):
         for key in getattr(constraints, name):
             if space.derived[space.index(key)]:
                 raise InputError(
@@ -276,21 +147,6 @@ def _check_formulas(
                     "first."
                 )
         formula.check(space, table)
-
-
-def _allowed(feature: Part, values: Sequence[Any]) -> tuple[Part, Array]:
-    if isinstance(feature, OneHot):
-        levels = feature.levels[: feature.n_seen]
-        for value in values:
-            if value not in levels:
-                raise unknown(f"column of one-hot group {feature.name!r}:", value, levels)
-        return feature, np.unique([float(levels.index(value)) for value in values])
-    for value in values:
-        widened = feature.admit([value])
-        if widened.dtype != feature.dtype:
-            raise InputError(f"Column {feature.name!r} has dtype {feature.dtype}; it cannot be {value!r}.")
-        feature = widened
-    return feature, np.unique([feature.code([value]) for value in values])
 
 
 def _check_rules(given: Sequence[Any], space: FeatureSpace, stated: Array) -> None:

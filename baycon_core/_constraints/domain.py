@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array, InputError
-from baycon_core._constraints.bounds import Bounds
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.derived import completed
+from baycon_core._constraints.values import AllowedValues
 from baycon_core._features.combination import Combination
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
@@ -41,37 +41,19 @@ class Domain:
     """
 
     def __init__(self, constraints: CheckedConstraints, space: FeatureSpace, x: Array) -> None:
-        self.space, self.x, self.constraints = space, x, constraints
-        x_parts = space.part_codes(x[None])[0]
-        self._bounds = bounds = Bounds(constraints, space.parts, x_parts)
-        self._parts = first = [positions.start for positions in space.part_positions]
-        self.low, self.high, self._frozen = bounds.low[first], bounds.high[first], bounds.frozen[first]
-        self.strides = np.where(space.categorical, 1, constraints.strides[first])
-        self.choices = {i: bounds.choices[part] for i, part in enumerate(first) if part in bounds.choices}
-        for i, feature in enumerate(space.features):
-            if isinstance(feature, Combination):
-                members = zip(space.part_positions[i], feature.levels[: feature.n_seen].T, strict=True)
-                fits = [bounds.allow(part, codes) | ~changed(codes, x_parts[part]) for part, codes in members]
-                self.choices[i] = codes = np.flatnonzero(np.all(fits, axis=0)).astype(float)
-                self._frozen[i] = not (codes != x[i]).any()
-                self.low[i], self.high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
-        self.low[self._frozen] = self.high[self._frozen] = np.nan_to_num(x[self._frozen])
-        self.free = np.flatnonzero(~self._frozen)
+        self.space = space
+        self.x = x
+        self.constraints = constraints
+        self.rules = constraints.rules_for(x)
+        self.values = values = _allowed_values(constraints, space, x)
+        self.low, self.high = values.low, values.high
+        self.choices = values.choices
+        self.strides = values.steps.strides
+        self.free = np.flatnonzero(~values.frozen)
+        self.max_changed = min(constraints.max_changed, len(self.free))
         self.jumps = space.categorical | np.isnan(x)
         for i, special in space.special.items():
             self.jumps[i] |= x[i] in special
-        self.max_changed = min(constraints.max_changed, len(self.free))
-        self._gapped = [
-            i
-            for i, codes in self.choices.items()
-            if not self._frozen[i] and not (space.categorical[i] and codes[-1] - codes[0] == len(codes) - 1)
-        ]
-        # The free numbers whose range holds values that are not allowed.
-        self._holed = [
-            i
-            for i in self.free.tolist()
-            if i not in self.choices and (self.strides[i] > 1 or i in space.special)
-        ]
 
     def snap(self, rows: Array) -> Array:
         """Round rows into the domain. Rules and the cap on changes are not checked.
@@ -86,29 +68,7 @@ class Domain:
         array
             The nearest rows whose every value is allowed.
         """
-        scale = self.space.steps_per_unit
-        snapped = self._rounded(rows)
-        for i, special in self.space.special.items():
-            for _ in special:  # step on, away from x, past each code
-                step = np.zeros(snapped.shape)
-                step[..., i] = np.isin(snapped[..., i], special) * np.where(
-                    snapped[..., i] < self.x[i], -1, 1
-                )
-                snapped = self._rounded(snapped + step * self.strides / scale) if step.any() else snapped
-            snapped[..., i] = np.where(np.isin(snapped[..., i], special), self.x[i], snapped[..., i])
-        for i in self._gapped:
-            codes = self.choices[i]
-            snapped[..., i] = codes[np.searchsorted((codes[1:] + codes[:-1]) / 2, rows[..., i])]
-        # x may carry float noise (47.721000000000004); the rounded twin of that is no change.
-        stays = (rows == self.x) | (np.abs(snapped - self.x) * scale < 1e-6) | np.isnan(rows) | self._frozen
-        return np.where(stays, self.x, snapped + 0.0)  # adding 0.0 turns -0.0 into 0.0
-
-    def _rounded(self, rows: Array) -> Array:
-        scale = self.space.steps_per_unit
-        rounded = np.rint(rows * (scale / self.strides)) * self.strides / scale
-        for i, feature in self.space.narrow.items():
-            rounded[..., i] = feature.stored(rounded[..., i])
-        return np.asarray(np.minimum(np.maximum(rounded, self.low), self.high))
+        return self.values.snap(rows)
 
     def completed(self, rows: Array) -> Array:
         """Compute the derived features, as the model must see them.
@@ -250,10 +210,10 @@ class Domain:
             rows = self.completed(rows)
             obeys &= ~np.isinf(rows).any(axis=1)
             rows[~obeys] = self.x
-        if not self.constraints.rules or not len(rows):
+        if not self.rules or not len(rows):
             return obeys
         table = self.space.decode(rows)
-        for number, rule in enumerate(self.constraints.rules, 1):
+        for number, rule in enumerate(self.rules, 1):
             try:
                 verdict = np.asarray(rule(table), bool)
             except Exception as error:
@@ -293,10 +253,21 @@ class Domain:
         array
             One boolean a row.
         """
-        inside = (rows >= self.low) & (rows <= self.high) & ~self._frozen
-        inside &= ~self.space.categorical | (rows == np.rint(rows))
-        for i in self._gapped:
-            inside[:, i] &= np.isin(rows[:, i], self.choices[i])
-        for i in self._holed:
-            inside[:, i] &= self._bounds.allow(self._parts[i], rows[:, i])
-        return np.asarray((inside | ~changed(rows, self.x)).all(axis=1))
+        return np.asarray(self.values.contain(rows).all(axis=1))
+
+
+def _allowed_values(constraints: CheckedConstraints, space: FeatureSpace, x: Array) -> AllowedValues:
+    """From those of the parts. A group may take each combination whose members are all allowed."""
+    of_parts = constraints.limits.seen_from(space.parts, space.part_codes(x[None])[0])
+    first_parts = [positions.start for positions in space.part_positions]
+    low, high, frozen = (ends[first_parts] for ends in (of_parts.low, of_parts.high, of_parts.frozen))
+    choices = {i: of_parts.choices[part] for i, part in enumerate(first_parts) if part in of_parts.choices}
+    for i, feature in enumerate(space.features):
+        if isinstance(feature, Combination):
+            rows = np.tile(of_parts.x, (feature.n_seen, 1))
+            rows[:, space.part_positions[i]] = feature.levels[: feature.n_seen]
+            choices[i] = codes = np.flatnonzero(of_parts.contain(rows).all(axis=1)).astype(float)
+            frozen[i] = not (codes != x[i]).any()
+            low[i], high[i] = (codes[0], codes[-1]) if len(codes) else (x[i], x[i])
+    low[frozen] = high[frozen] = np.nan_to_num(x[frozen])
+    return AllowedValues(space, x, constraints.steps, low, high, frozen, choices)

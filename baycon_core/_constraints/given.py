@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from baycon_core._common import InputError, check_count
-from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.rules import parse_rule
 
@@ -24,10 +23,11 @@ def as_tuple(values: Any) -> tuple[Any, ...]:
 
 
 @dataclass(frozen=True)
-class Constraints:
+class GivenConstraints:
     """Constraints that every returned row meets. Columns go by name or position.
 
-    The explained row's own value is always allowed, even outside `ranges` or `allowed`.
+    The explained row's own value is always allowed, even outside `ranges` or `allowed`. A missing value or a
+    special code has no size, so a direction or `max_change` freezes it.
 
     Parameters
     ----------
@@ -102,20 +102,6 @@ class Constraints:
         if self.max_changed is not None:
             check_count("max_changed", self.max_changed)
         self.parsed_rules()
-
-    def check(
-        self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
-    ) -> None:
-        """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
-
-        Parameters
-        ----------
-        X_train, categorical, ordered, cost
-            As for `Explainer`.
-        """
-        parts = CheckedConstraints(self, X_train, as_tuple(categorical), ordered).space.parts
-        for column in getattr(cost, "weights", ()):
-            parts.index(column, "column in weights:")
 
     def parsed_rules(self) -> tuple[Rule, ...]:
         """The rules, with text turned into functions.

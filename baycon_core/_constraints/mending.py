@@ -25,7 +25,7 @@ class Mender:
 
     def __init__(self, domain: Domain, cost_of: Callable[[Array], Array]) -> None:
         self._domain, self._cost_of, space = domain, cost_of, domain.space
-        required = [one for rule in domain.constraints.rules for one in comparisons(rule, required_only=True)]
+        required = [one for rule in domain.rules for one in comparisons(rule, required_only=True)]
         self._rules = [rule for rule in required if rule.comparison == "=="]
         self._weights = np.zeros((len(self._rules), len(space)))
         for weights, rule in zip(self._weights, self._rules, strict=True):
@@ -73,8 +73,7 @@ class Mender:
             moved[:, i] -= np.divide(errors[line, rule], weight, out=np.zeros(len(rows)), where=weight != 0)
             snapped = domain.snap(moved)[:, i]
             keeps = (i in self._unrounded) & (snapped != domain.x[i]) & domain.in_bounds(moved)
-            stored = domain.space.narrow[i].stored(moved[:, i]) if i in domain.space.narrow else moved[:, i]
-            moved[:, i] = np.where(keeps, stored, snapped)
+            moved[:, i] = np.where(keeps, domain.values.steps.stored(moved[:, i], i), snapped)
             after = errors + np.nan_to_num(moved[:, [i]] - rows[:, [i]]) * self._weights[:, i]
             left = np.abs(after[line, rule] / errors[line, rule])
             useless = used[:, i] | (left >= 1) | ~changed(moved, domain.x).any(axis=1)

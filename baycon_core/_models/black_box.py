@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._batching import shared_call
-from baycon_core._common import Array, InputError
+from baycon_core._common import Array, InputError, Recent
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
-from baycon_core._models.fast import FastModel, compile_model
-from baycon_core._models.readable import QuickModel, Reader
+from baycon_core._models.plain.form import PlainForm
+from baycon_core._models.plain.matching import agrees, matched_form
+from baycon_core._models.plain.structure import Unreadable
 
 _SETUP_ROWS = 48
 _SMALLEST_VOTE = 2e-3
@@ -34,7 +35,7 @@ class Reply:
 
 
 class BlackBox:
-    """A model's adapter with its fast path. The constructor asks the model about under 100 rows.
+    """A model's adapter, and its plain form if it has one. A model without one is asked about 96 rows here.
 
     Attributes
     ----------
@@ -42,17 +43,19 @@ class BlackBox:
         The model's classes, or None if it names none.
     scores_decide
         Whether one call is certain to give the model's own prediction.
-    reader
-        Gives the model's plain form, if it has one.
     adds_like_votes
         Whether features' effects add up in the probability, rather than in the log-odds.
     """
 
-    def __init__(self, adapter: ModelAdapter, space: FeatureSpace, sample: Array) -> None:
+    def __init__(self, adapter: ModelAdapter, space: FeatureSpace, sample: Array, is_read: bool) -> None:
         self._adapter = adapter
-        self._fast: FastModel | None = None
-        self._quick: QuickModel | None = None
+        self._space = space
+        self._sample = sample
+        self._gaps = np.isnan(sample).any(axis=0)
+        self._is_read = is_read
+        self._forms: Recent[PlainForm | str] = Recent()
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
+        self._has_scores = False
         started = time.perf_counter()
         first = self.predict(space, sample)
         self.seconds_per_row = (time.perf_counter() - started) / len(sample)
@@ -78,97 +81,86 @@ class BlackBox:
         self.scores_decide = not self._has_scores or self._adapter.scores_decide
         self.adds_like_votes = True
 
-        expected = self._output(space, sample) if self._has_scores else first
         if self._has_scores:
-            if expected.ndim == 2 and expected.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
-                self._has_scores, self.scores_decide = False, True
-                self.reader = Reader(self._adapter, space, sample, first)
-                return
-            self.adds_like_votes = not ((expected > 0) & (expected < _SMALLEST_VOTE)).any()
-        self.reader = Reader(self._adapter, space, sample, expected)
-        if self.scores_decide:
-            self._adopt_fast_path(space, sample, expected)
-
-    def as_number(self, space: FeatureSpace, sample: Array) -> BlackBox:
-        """For a model that `predicts_probability`: the same model, as a regressor of that number."""
-        stated = StatedModel(self._adapter, "number")
-        return BlackBox(StatedAdapter(stated, self._adapter, space.model_input(sample[:1])), space, sample)
-
-    def _adopt_fast_path(self, space: FeatureSpace, sample: Array, expected: Array) -> None:
-        if isinstance(adapter := self._adapter, EstimatorAdapter):
-            self._fast = compile_model(adapter.model)
-            self._fast_input = adapter.prepared
-            self._takes_codes = space.all_numbers and adapter.alignment.columns == list(space.columns)
-        output = self._fast_output(space, sample)
-        if output is not None and not np.allclose(output, expected, rtol=1e-5, atol=1e-8):
-            self._fast = None
-        if self._fast is not None:
-            self.adds_like_votes = True
-        elif (form := self.reader.unchecked()) is not None:
-            self._quick = self.reader.quick()
+            scores = self._output(space, sample)
+            if scores.ndim == 2 and scores.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
+                self._has_scores = False
+                self.scores_decide = True
+            else:
+                self.adds_like_votes = not ((scores > 0) & (scores < _SMALLEST_VOTE)).any()
+        if isinstance(form := self.form(space, sample[0]), PlainForm):
             self.adds_like_votes = form.link == "identity"
 
-    @property
-    def has_fast_path(self) -> bool:
-        return self._fast is not None or self._quick is not None
+    def as_number(self) -> BlackBox:
+        """For a model that `predicts_probability`: the same model, as a regressor of that number."""
+        example = self._space.model_input(self._sample[:1])
+        adapter = StatedAdapter(StatedModel(self._adapter, "number"), self._adapter, example)
+        return BlackBox(adapter, self._space, self._sample, self._is_read)
+
+    def form(self, space: FeatureSpace, x: Array) -> PlainForm | str:
+        """The matched form for rows like x; or, as a clause, why there is none.
+
+        A row with a level or a gap that training never saw gets a form that is read and matched anew.
+        """
+        if not self._is_read:
+            return "it is only asked"
+        gaps = self._gaps | np.isnan(x)
+        key = _widening(space, self._space), gaps.tobytes()
+        return self._forms.get(key, partial(self._read, space, gaps))
+
+    def _read(self, space: FeatureSpace, gaps: Array) -> PlainForm | str:
+        try:
+            return matched_form(self._adapter, space, self._sample, gaps, partial(self._output_alone, space))
+        except Unreadable as reason:
+            return str(reason)
+
+    def agrees_with(self, form: PlainForm, space: FeatureSpace, rows: Array) -> bool:
+        return agrees(form, rows, self._output(space, rows))
 
     @property
-    def needs_confirming(self) -> bool:
-        """Whether `ask` answers without the model's own `predict`, which may settle a tie in its own way."""
-        skips_predict = (
-            isinstance(self._adapter, EstimatorAdapter) and self._has_scores and self.scores_decide
-        )
-        return self.has_fast_path or skips_predict
+    def skips_predict(self) -> bool:
+        """Whether `ask` takes the class from the scores, where `predict` may settle a tie in its own way."""
+        return isinstance(self._adapter, EstimatorAdapter) and self._has_scores and self.scores_decide
 
-    @property
-    def fast_path_is_exact(self) -> bool:
-        """Whether it gives the model's output to the last digit, or nearly."""
-        return self._quick is None
-
-    def ask(self, space: FeatureSpace, rows: Array, fast: bool = True) -> Reply:
-        """One call. With class scores, the prediction is the class that scores highest."""
-        if not (fast and self.has_fast_path):
-            return self._reply(self._output(space, rows))
-        if (
-            self._quick is not None
-            and space is self._quick.space
-            and (output := self._quick(rows)) is not None
-        ):
-            return self._reply(output)  # it has no overhead to share, and is quickest on rows that are alike
-        return self._reply(shared_call((self, space, "fast"), partial(self._fast_or_own_output, space), rows))
-
-    def _fast_or_own_output(self, space: FeatureSpace, rows: Array) -> Array:
-        output = self._fast_output(space, rows)
-        return self._output(space, rows) if output is None else output
+    def ask(self, space: FeatureSpace, rows: Array) -> Reply:
+        """One call of the model. With class scores, the prediction is the class that scores highest."""
+        return self.reply(self._output(space, rows))
 
     def predict(self, space: FeatureSpace, rows: Array) -> Array:
-        """The model's own prediction, never the fast path's."""
+        """The model's own prediction, never that of its form."""
+        if not self._has_scores:
+            return self._output(space, rows)
         call = partial(_checked_call, self._adapter.predict, "predict", space)
         return shared_call((self, space, "predict"), call, rows)
 
     def _output(self, space: FeatureSpace, rows: Array) -> Array:
+        return shared_call((self, space, "output"), partial(self._output_alone, space), rows)
+
+    def _output_alone(self, space: FeatureSpace, rows: Array) -> Array:
         """The model's scores or, if it has none, its predictions."""
         if not self._has_scores:
-            return self.predict(space, rows)
+            return _checked_call(self._adapter.predict, "predict", space, rows)
         name = "predict_proba" if self.has_probabilities else "decision_function"
-        return shared_call(
-            (self, space, name), partial(_checked_call, self._adapter.scores, name, space), rows
-        )
+        return _checked_call(self._adapter.scores, name, space, rows)
 
-    def _fast_output(self, space: FeatureSpace, rows: Array) -> Array | None:
-        if self._fast is None:
-            return None
-        direct = self._takes_codes and space.all_numbers and not self._fast.prepare
-        try:
-            return self._fast(space.matrix(rows) if direct else self._fast_input(space.model_input(rows)))
-        except ValueError:  # a step refused the rows; the model itself will say why
-            return None
-
-    def _reply(self, output: Array) -> Reply:
+    def reply(self, output: Array) -> Reply:
+        """From the model's output, or that of its form."""
         if not self._has_scores or self.classes is None:
             return Reply(output, None)
         scores = np.column_stack([-output / 2, output / 2]) if output.ndim == 1 else output.astype(float)
         return Reply(self._adapter.classify(scores), scores)
+
+
+def _widening(space: FeatureSpace, trained: FeatureSpace) -> Hashable:
+    """What a row's space has beyond that of the training data: a wider dtype, or one more level."""
+    if space is trained:
+        return ()
+    return tuple(
+        (feature.name, repr(getattr(feature, "levels", [None])[-1]), repr(getattr(feature, "dtype", None)))
+        for own, known in ((space, trained), (space.parts, trained.parts))
+        for feature, before in zip(own.features, known.features, strict=True)
+        if feature is not before
+    )
 
 
 def _checked_call(function: Callable[[Any], Any], name: str, space: FeatureSpace, rows: Array) -> Array:

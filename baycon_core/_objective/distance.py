@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array
+from baycon_core._common import ALL, Array
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective import scores
-
-_ALL = slice(None)
 
 
 class Gower:
@@ -29,7 +27,7 @@ class Gower:
             space.inverse_span > 0, space.inverse_span, 1 / np.fmax(np.abs(space.low), 1)
         )
 
-    def terms(self, values: Array, origin: Any, features: Any = _ALL) -> Array:
+    def terms(self, values: Array, origin: Any, features: Any = ALL) -> Array:
         """Each feature's part of the distance.
 
         Parameters

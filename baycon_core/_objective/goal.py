@@ -35,7 +35,9 @@ class Goal:
 
     def __init__(self, target: Target, black_box: BlackBox, prediction: Any) -> None:
         _check(target, black_box)
-        self.target, self.prediction, self._black_box = target, prediction, black_box
+        self.target = target
+        self.prediction = prediction
+        self.black_box = black_box
         self.edge_is_known = black_box.scores_decide
         self.low, self.high, self._sign = 0.0, np.inf, 1.0
         self.least_probability: float | None = None
@@ -116,7 +118,7 @@ class Goal:
 
     def _link(self, score: Any) -> Array:
         """The scale on which features' effects add up best."""
-        linear = self._black_box.adds_like_votes or not self._black_box.has_probabilities
+        linear = self.black_box.adds_like_votes or not self.black_box.has_probabilities
         return np.asarray(score if linear else np.log(np.maximum(score, 0) + 1e-30))
 
     def s_y(self, output: Array, met: Array) -> Array:

@@ -83,17 +83,17 @@ class LevelsFirstSearch:
         hits = (codes[:, None] == axes for codes, axes in zip(levels.T, self._axes, strict=True))
         return np.column_stack([hit @ np.arange(1, hit.shape[1] + 1) for hit in hits]).astype(np.uint8)
 
-    def _near(self, pattern: bytes, k: int, reach: int) -> tuple[Array, Array, int]:
-        """At least k rows, and all up to a mismatch of `reach`; their mismatches; and the least of any other
+    def _near(self, pattern: bytes, k: int, radius: int) -> tuple[Array, Array, int]:
+        """At least k rows, and all up to a mismatch of `radius`; their mismatches; and the least of any other
         row.
         """
-        if (key := (pattern, k, reach)) not in self._remembered:
+        if (key := (pattern, k, radius)) not in self._remembered:
             mismatch = np.zeros(len(self._counts), np.uint16)
             for table, axis in zip(self._mismatches, pattern, strict=True):
                 mismatch += table[axis]
             within = np.cumsum(np.bincount(mismatch, self._counts))
-            reach = min(max(reach, int(np.searchsorted(within, k))), len(within) - 1)
-            near = np.flatnonzero(mismatch <= reach)
+            radius = min(max(radius, int(np.searchsorted(within, k))), len(within) - 1)
+            near = np.flatnonzero(mismatch <= radius)
             counts = self._counts[near]
             rows = self._rows_by_pattern[
                 np.arange(counts.sum()) + np.repeat(self._ends[near] - np.cumsum(counts), counts)
@@ -114,10 +114,10 @@ class LevelsFirstSearch:
             groups[pattern.tobytes()].append(row)
         pending = [(pattern, np.array(rows), 0) for pattern, rows in groups.items()]
         while pending:
-            pattern, rows, reach = pending.pop()
-            near, mismatch, beyond = self._near(pattern, k, reach)
+            pattern, rows, radius = pending.pop()
+            near, mismatch, beyond = self._near(pattern, k, radius)
             if len(rows) > 1 and len(rows) * len(near) > _BLOCK_CELLS:
-                pending += [(pattern, half, reach) for half in np.array_split(rows, 2)]
+                pending += [(pattern, half, radius) for half in np.array_split(rows, 2)]
                 continue
             all_squares = cdist(numbers[rows], self._numbers[near], "sqeuclidean") + mismatch / 2
             best = np.argpartition(all_squares, k - 1, axis=1)[:, :k]

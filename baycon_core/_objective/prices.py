@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from baycon_core._common import Array
+from baycon_core._common import ALL, Array
 from baycon_core._features.combination import Combination
 from baycon_core._features.kinds import Categorical, Numeric, OneHot
 from baycon_core._features.rows import changed
@@ -15,7 +15,8 @@ from baycon_core._features.space import FeatureSpace
 from baycon_core._objective.cost import CheckedCost
 from baycon_core._objective.distance import Gower
 
-_ALL = slice(None)
+SAME_COST = 1e-9
+"""Costs this near each other differ only in the order in which their terms were added up."""
 
 
 class Prices(ABC):
@@ -29,7 +30,7 @@ class Prices(ABC):
         self._x = x
 
     @abstractmethod
-    def terms(self, values: Array, features: Any = _ALL) -> Array:
+    def terms(self, values: Array, features: Any = ALL) -> Array:
         """Each feature's part of the effort.
 
         Parameters
@@ -113,7 +114,7 @@ class PaperPrices(Prices):
         super().__init__(x)
         self._gower, self._span = Gower(space), space.high - space.low
 
-    def terms(self, values: Array, features: Any = _ALL) -> Array:
+    def terms(self, values: Array, features: Any = ALL) -> Array:
         return self._gower.terms(values, self._x[features], features)
 
     def total(self, effort: Any, n_changed: Any) -> Any:
@@ -164,7 +165,7 @@ class UserPrices(Prices):
         terms[int(x)] = 0
         return terms
 
-    def terms(self, values: Array, features: Any = _ALL) -> Array:
+    def terms(self, values: Array, features: Any = ALL) -> Array:
         x = self._x[features]
         distances = np.abs(values - x) * self._per_unit[features]
         for i, ordered in self._distributions.items():

@@ -1,6 +1,6 @@
-"""Finds the cheapest allowed row for models that have a plain form, and shows that none costs less.
+"""Finds the cheapest allowed row, and shows that none costs less. docs/proofs.md explains the method.
 
-docs/proofs.md explains the method. `requirement` restates the target, `options` lists where each feature may
-go, and `leaves` keeps the leaves that one row can reach. `enumeration` and `boxes` search the sets of changed
-features; `program` hands what they cannot take to HiGHS; and `solver` chooses between them.
+`engine.prove` is the way in. `relaxation` keeps what of a case can be written down exactly, and `open_leaves`
+the `leaves` that its row can reach. `enumeration` and `boxes` search the sets of changed features. What they
+cannot take goes to `integer_search`, which writes a `program` for HiGHS.
 """

@@ -5,19 +5,18 @@ The trees follow Mišić, *Optimization of Tree Ensembles* (2020): a variable a 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from baycon_core._common import Array
+from baycon_core._common import Array, joined_ranges
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import column_of
 from baycon_core._constraints.rules import LinearRule, TextRule
-from baycon_core._models.plain.form import PlainForm
-from baycon_core._proofs.leaves import Axis, Leaves
+from baycon_core._objective.margins import TargetMargins
+from baycon_core._proofs.leaves import NO_LEAF, Axis, Leaves
 from baycon_core._proofs.program import Expression, Program
-from baycon_core._proofs.requirement import Requirement
 from baycon_core._proofs.row_variables import FeatureVariables, RowVariables
 
 STRICT_GAP = 1e-6
@@ -29,67 +28,83 @@ _ROW_SIZE = 100.0
 
 
 def add_trees(program: Program, row: RowVariables, leaves: Leaves, alive: Array) -> list[Expression]:
-    """Each margin, as far as the trees make it."""
-    tree, variables = leaves.tree[alive], program.variables(len(alive))
+    """What the trees add to each margin."""
+    tree = leaves.tree[alive]
+    variables = program.variables(len(alive))
     program.add(program.rows(len(leaves.margin_of_tree), 1, 1)[tree], variables)
     for column, axis in enumerate(leaves.axes):
         tie = _tie_runs if axis.masks is None else _tie_masks
         tie(
             program,
-            row.features[axis.options.feature],
+            row.features[axis.destinations.feature],
             axis.taken(alive),
             leaves.stays[alive, column],
             tree,
             variables,
         )
-    lowest = np.full(len(leaves.margin_of_tree), 1e100)
+    lowest = np.full(len(leaves.margin_of_tree), -NO_LEAF)
     np.minimum.at(lowest, tree, leaves.value[alive])
-    low, high, margin = (
-        leaves.margins(lowest),
-        leaves.margins(leaves.best_of_trees(alive)),
-        leaves.margin_of_tree[tree],
-    )
+    low = np.bincount(leaves.margin_of_tree, lowest, len(leaves.base))
+    high = np.bincount(leaves.margin_of_tree, leaves.best_of_trees(alive), len(leaves.base))
+    margin = leaves.margin_of_tree[tree]
+    value = leaves.value[alive]
     return [
-        Expression(variables[margin == m], leaves.value[alive][margin == m], base, low[m], high[m])
-        for m, base in enumerate(leaves.base)
+        Expression(variables[margin == m], value[margin == m], 0, low[m], high[m]) for m in range(len(low))
     ]
 
 
 def _tie_runs(
     program: Program, feature: FeatureVariables, axis: Axis, stays: Array, tree: Array, variables: Array
 ) -> None:
-    """A tree's leaves that end by some option share that much weight; so do those that start from one."""
-    n = len(axis.options)
-    for ends, from_below in ((axis.last, True), (n - 1 - axis.first, False)):
-        members = np.flatnonzero(ends < n - 1)
-        keys = tree[members] * (n + 1) + ends[members] + 1
-        members, keys = members[np.argsort(keys, kind="stable")], np.sort(keys)
-        distinct = np.unique(keys)
-        starts, stops = (
-            np.searchsorted(keys, distinct // (n + 1) * (n + 1)),
-            np.searchsorted(keys, distinct, "right"),
-        )
-        rows, counts, end = program.rows(len(distinct), -np.inf, 0), stops - starts, distinct % (n + 1) - 1
-        program.add(
-            np.repeat(rows, counts),
-            variables[members[np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts)]],
-        )
-        some = end >= 0
-        program.add(rows[some], feature.up_to[end[some] if from_below else n - 1], -1)
-        if not from_below:
-            program.add(rows[some], feature.up_to[n - 2 - end[some]])
-        n_staying = np.append(0, np.cumsum(stays[members]))
-        program.add(rows[n_staying[stops] > n_staying[starts]], feature.stays, -1)
+    """Tie the leaves to a feature whose destinations they take in one unbroken stretch each.
+
+    Within one tree, all leaves that end at or before some destination can hold only if the feature goes no
+    further than that. The same goes for the leaves that start at or after one. And no leaf that x's value
+    fails can hold while the feature stays.
+    """
+    n = len(axis.destinations)
+    rows, ends = _rows_of_early_ends(program, feature, axis.last, stays, tree, variables)
+    program.add(rows, feature.up_to[ends], -1)
+
+    rows, ends_from_the_top = _rows_of_early_ends(
+        program, feature, n - 1 - axis.first, stays, tree, variables
+    )
+    starts = n - 1 - ends_from_the_top
+    program.add(rows, feature.up_to[-1], -1)
+    program.add(rows, feature.up_to[starts - 1])
+
     trees, which = np.unique(tree[~stays], return_inverse=True)
     rows = program.rows(len(trees), -np.inf, 1)
     program.add(rows[which], variables[~stays])
     program.add(rows, feature.stays)
 
 
+def _rows_of_early_ends(
+    program: Program, feature: FeatureVariables, ends: Array, stays: Array, tree: Array, variables: Array
+) -> tuple[Array, Array]:
+    """Begin one constraint for each tree and end: the sum of its leaves that end by then is at most 0.
+
+    If one of them holds at x's value, `stays` is taken off the sum. The caller takes off the destinations.
+    So it gets the rows and their ends, but for the end -1 of the leaves that no destination reaches.
+    """
+    n = len(feature.destinations)
+    leaves = np.flatnonzero(ends < n - 1)
+    leaves = leaves[np.lexsort((ends[leaves], tree[leaves]))]
+    is_last_of_its_end = (np.diff(tree[leaves], append=-1) != 0) | (np.diff(ends[leaves], append=n) != 0)
+    stops = np.flatnonzero(is_last_of_its_end) + 1
+    starts = np.searchsorted(tree[leaves], tree[leaves[stops - 1]])
+    rows = program.rows(len(stops), -np.inf, 0)
+    program.add(np.repeat(rows, stops - starts), variables[leaves[joined_ranges(starts, stops)]])
+    n_staying = np.append(0, np.cumsum(stays[leaves]))
+    program.add(rows[n_staying[stops] > n_staying[starts]], feature.stays, -1)
+    row_ends = ends[leaves[stops - 1]]
+    return rows[row_ends >= 0], row_ends[row_ends >= 0]
+
+
 def _tie_masks(
     program: Program, feature: FeatureVariables, axis: Axis, stays: Array, tree: Array, variables: Array
 ) -> None:
-    """A tree's leaves that hold at the same options share the weight of those."""
+    """A tree's leaves that hold at the same destinations share the weight of those."""
     assert axis.masks is not None
     members = np.flatnonzero((axis.first > 0) | ~stays)
     patterns, which = np.unique(
@@ -98,34 +113,19 @@ def _tie_masks(
     keys, groups = np.unique(tree[members] * len(patterns) + which.ravel(), return_inverse=True)
     rows = program.rows(len(keys), -np.inf, 0)
     program.add(rows[groups], variables[members])
-    lines, options = np.nonzero(patterns[keys % max(len(patterns), 1)])
-    program.add(rows[lines], np.append(feature.stays, feature.picks)[options], -1)
+    lines, picks = np.nonzero(patterns[keys % max(len(patterns), 1)])
+    program.add(rows[lines], np.append(feature.stays, feature.picks)[picks], -1)
 
 
-def add_effects(
-    row: RowVariables,
-    domain: Domain,
-    forms: Sequence[PlainForm],
-    requirement: Requirement,
-    margins: list[Expression],
-) -> None:
-    space = domain.space
-    for form, of_model, span in zip(forms, requirement.each, requirement.spans, strict=True):
-        for i, positions in enumerate(space.part_positions):
-            for part in (part for part in positions if part in form.effects):
-                for m, weights in enumerate(of_model.weights.T, span.start):
+def effects(row: RowVariables, margins: TargetMargins, margin: int) -> Expression:
+    """What the linear effects add to one margin."""
 
-                    def effect(
-                        codes: Array,
-                        i: int = i,
-                        part: int = part,
-                        form: PlainForm = form,
-                        weights: Array = weights,
-                    ) -> Array:
-                        codes = space.part_codes(domain.moved(np.full(len(codes), i), codes))[:, part]
-                        return np.asarray(form.effects[part].at(codes) @ weights)
+    def effect(i: int, codes: Array) -> Array:
+        return np.asarray(margins.form.effect_of(i, codes) @ margins.weights[:, margin])
 
-                    margins[m] += row.of_feature(i, effect)[0]
+    return sum(
+        (row.of_feature(i, partial(effect, i))[0] for i in sorted(margins.form.linear)), Expression.fixed(0)
+    )
 
 
 def require_at_least(
@@ -135,10 +135,8 @@ def require_at_least(
     unit = unit_of(value)
     # A limit far outside the value's range says no more than one just outside, and its size would ruin the
     # row.
-    value, least = (
-        (value + -value.low) * (1 / unit),
-        min(max((least - value.low) / unit, -_ROW_SIZE), 2 * _ROW_SIZE),
-    )
+    least = min(max((least - value.low) / unit, -_ROW_SIZE), 2 * _ROW_SIZE)
+    value = (value + -value.low) * (1 / unit)
     if waived is not None:
         value += waived * (max(least, 0) + 1)
     return program.require(value, least)
@@ -164,7 +162,8 @@ def _add_comparison(
     program: Program, row: RowVariables, domain: Domain, rule: LinearRule, waived: Expression
 ) -> None:
     total, n_missing = row.of_sum(rule.weights, rule.constant)
-    waived, given = waived + n_missing, domain.space.decode(domain.x[None])
+    waived = waived + n_missing
+    given = domain.space.decode(domain.x[None])
     holds = bool(rule(given)[0])
     if total.low == total.high:  # no change moves it
         program.require(waived, low=0 if holds else 1)
@@ -197,10 +196,8 @@ def _strict_gap(total: Expression, step: float) -> float:
 def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Formula) -> None:
     """A derived number stays if all its inputs do. Otherwise it is the formula, to within half a step."""
     assert formula.linear is not None
-    i, weights = (
-        domain.space.index(formula.column),
-        [(term, -w) for term, w in formula.linear.items() if term is not None],
-    )
+    i = domain.space.index(formula.column)
+    weights = [(term, -weight) for term, weight in formula.linear.items() if term is not None]
     if i not in row.features:
         return
     derived = row.features[i]
@@ -213,8 +210,11 @@ def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Fo
     numbers = [j for j in inputs if not domain.space.categorical[j] and not domain.space.derived[j]]
     for j in numbers:
         program.require(stays + Expression.flag(row.features[j].up_to[-1]), high=1)
-    consistent = abs(error.constant) <= derived.options.step / 2
+    consistent = abs(error.constant) <= derived.destinations.step / 2
     for sign in (1, -1):
         require_at_least(
-            program, error * sign, -derived.options.step / 2, n_missing if consistent else stays + n_missing
+            program,
+            error * sign,
+            -derived.destinations.step / 2,
+            n_missing if consistent else stays + n_missing,
         )

@@ -1,56 +1,72 @@
-"""The cheapest row that a proof has met so far, and what the proof may still spend."""
+"""The cheapest row that a proof has met so far, and the time that it has left."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search.question import Question
+from baycon_core._objective.prices import SAME_COST, Prices
+from baycon_core._proofs.outcome import LimitReached, Limits
 
-_SAME_COST = 1e-10
 _CONFIRMED_AT_ONCE = 256
 
 
-class OutOfEffort(Exception):
-    """Ends a proof from wherever it is."""
+class Countdown:
+    def __init__(self, limits: Limits, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self.deadline = limits.deadline
+        self.steps_left = limits.max_steps
+        self.max_bytes = limits.max_bytes
+        self.reason = f"the {limits.deadline:g} seconds ran out"
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - self._clock()
+
+    @property
+    def has_run_out(self) -> bool:
+        return self.steps_left < 0 or self.seconds_left <= 0
+
+    def step(self) -> None:
+        self.steps_left -= 1
+        if self.has_run_out:
+            raise LimitReached(self.reason)
 
 
 class Incumbent:
     """`row` is None until one is found that costs less than the cost given at the start.
 
-    `deadline` is on the clock of the question's meter. `steps` bounds the work without a clock, so that the
-    result repeats exactly.
+    `confirm` asks the models themselves which of some rows meet the target.
     """
 
-    def __init__(self, question: Question, cost: float, deadline: float, steps: float = np.inf) -> None:
-        self.question, self.cost, self.deadline, self.steps = question, cost, deadline, steps
+    def __init__(
+        self, prices: Prices, cost: float, confirm: Callable[[Array], Array], countdown: Countdown
+    ) -> None:
+        self.prices = prices
+        self.cost = cost
         self.row: Array | None = None
+        self.confirm = confirm
+        self.countdown = countdown
 
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline - self.question.meter.seconds
-
-    def step(self) -> None:
-        self.steps -= 1
-        if self.steps < 0 or self.seconds_left <= 0:
-            raise OutOfEffort
-
-    def budget(self, n_changed: int) -> float:
+    def affordable(self, n_changed: int) -> float:
         """The effort that a row with this many changes must stay below."""
-        return self.question.prices.affordable(self.cost - _SAME_COST, n_changed)
+        return self.prices.affordable(self.cost - SAME_COST, n_changed)
 
-    def offer(self, rows: Array, certain: Array) -> bool:
-        """Take the first of these, by rising cost, that is certain to meet the target or that the models
-        confirm.
-        """
+    def take(self, row: Array) -> None:
+        if (cost := float(self.prices.of(row))) < self.cost:
+            self.row = row
+            self.cost = cost
+
+    def take_first_that_works(self, rows: Array, certain: Array) -> None:
+        """The rows rise in cost. The models are asked about those before the first `certain` one."""
         n_doubtful = int(np.append(certain, True).argmax())
-        met = certain.copy()
         for start in range(0, n_doubtful, _CONFIRMED_AT_ONCE):
-            batch = slice(start, min(start + _CONFIRMED_AT_ONCE, n_doubtful))
-            self.step()
-            met[batch] = self.question.confirm(rows[batch]).met
-            if met[batch].any():
-                break
-        if met.any() and (cost := float(self.question.prices.of(row := rows[met.argmax()]))) < self.cost:
-            self.row, self.cost = row, cost
-        return bool(met.any())
+            self.countdown.step()
+            batch = rows[start : min(start + _CONFIRMED_AT_ONCE, n_doubtful)]
+            if (met := self.confirm(batch)).any():
+                self.take(batch[met.argmax()])
+                return
+        if n_doubtful < len(rows):
+            self.take(rows[n_doubtful])

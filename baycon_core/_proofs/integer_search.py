@@ -13,87 +13,109 @@ from baycon_core._objective.prices import UserPrices
 from baycon_core._proofs import formulation
 from baycon_core._proofs.incumbent import Incumbent
 from baycon_core._proofs.leaves import Leaves
+from baycon_core._proofs.outcome import Outcome
 from baycon_core._proofs.program import Expression, Program
+from baycon_core._proofs.relaxation import Relaxation
 from baycon_core._proofs.row_variables import RowVariables
-from baycon_core._proofs.task import Task
 
-SAME_COST = 1e-6
-"""HiGHS works to a tolerance, so costs this near each other count as equal."""
+_SOLVER_TOLERANCE = 1e-6
+"""HiGHS cannot tell costs apart that lie nearer to each other."""
+_COST_SCALE = 100
+"""A limit on the cost is multiplied by this, so that HiGHS keeps to it within our tolerance."""
 _MAX_RETRIES = 60
-_FIRST_TIGHTENING, _MAX_TIGHTENING = 4e-6, 1e-3
-"""In the unit of a margin's row, which is a hundredth of its range."""
+_FIRST_TIGHTENING = 4e-6
+_MAX_TIGHTENING = 1e-3
+_MAX_SKIPPED_DOUBT = 0.1
+"""These three are in the unit of a margin's row, which is a hundredth of its range."""
+_ON_THE_EDGE = "the cheapest rows lie so near the edge of the target or of a rule that rounding decides"
 
 
 class IntegerSearch:
-    def __init__(self, task: Task, leaves: Leaves, alive: Array, incumbent: Incumbent) -> None:
-        self._task, self._incumbent, domain = task, incumbent, task.domain
+    """Solves the program, asks the models about its row, and cuts that row off if they refuse it."""
+
+    def __init__(self, relaxation: Relaxation, leaves: Leaves, alive: Array, incumbent: Incumbent) -> None:
+        domain, margins = relaxation.domain, relaxation.margins
+        self._relaxation = relaxation
+        self._incumbent = incumbent
         self._program = program = Program()
+        destinations = [axis.destinations for axis in leaves.axes]
         self._row = row = RowVariables(
-            program, domain, [axis.options for axis in leaves.axes], task.sliding, task.unrounded
+            program, domain, destinations, relaxation.sliding, relaxation.unrounded
         )
-        self._margins = formulation.add_trees(program, row, leaves, alive)
-        formulation.add_effects(row, domain, task.forms, task.requirement, self._margins)
+        of_trees = formulation.add_trees(program, row, leaves, alive)
+        self._sums = [one + formulation.effects(row, margins, m) for m, one in enumerate(of_trees)]
+        """The margins without their base, which may be so large that it would swallow them."""
         self._target_rows = self._require_target()
-        for rule in task.rules:
+        for rule in relaxation.rules:
             formulation.add_rule(program, row, domain, rule, Expression.fixed(0))
-        for formula in task.formulas:
+        for formula in relaxation.formulas:
             formulation.add_formula(program, row, domain, formula)
-        self._mender = Mender(domain, incumbent.question.prices.of)
+        self._mender = Mender(domain, incumbent.prices.of)
         self._tightening = 0.0
-        self.skipped_ties = False
-        """Whether rows on the very edge of the target were counted as missing it."""
+        self._reason: str | None = None
 
     def _require_target(self) -> list[int]:
-        program, requirement, rows = self._program, self._task.requirement, []
-        for margins, span in zip(requirement.each, requirement.spans, strict=True):
-            values = self._margins[span]
-            skips: Sequence[Expression | None] = [None] * len(values)
+        program, base = self._program, self._relaxation.margins.base
+        rows = []
+        for margins, span in self._relaxation.margins.by_model():
+            sums = self._sums[span]
+            skips: Sequence[Expression | None] = [None] * len(sums)
             if margins.kind == "any":
-                skips = flags = [Expression.flag(one) for one in program.variables(len(values), whole=True)]
-                program.require(sum(flags, Expression.fixed(0)), high=len(values) - 1)
-            noise = min(margins.noise, 1e-3)
-            rows += [
-                formulation.require_at_least(program, value, -noise, skip)
-                for value, skip in zip(values, skips, strict=True)
-            ]
+                skips = flags = [Expression.flag(one) for one in program.variables(len(sums), whole=True)]
+                program.require(sum(flags, Expression.fixed(0)), high=len(sums) - 1)
+            for value, least, skip in zip(sums, -base[span], skips, strict=True):
+                rows.append(formulation.require_at_least(program, value, least, skip))
         return rows
 
-    def run(self, fewest: int) -> float:
-        """Search the rows with this many changes or more. None of them costs less than what it gives."""
-        prices, program, incumbent = self._incumbent.question.prices, self._program, self._incumbent
-        effort, n_changed, cap = (
-            self._row.effort(prices),
-            self._row.n_changed(),
-            self._task.domain.max_changed,
-        )
+    def run(self, fewest: int) -> Outcome:
+        """What holds for the rows with this many changes or more."""
+        bound = self._least_cost(fewest)
+        if bound >= self._incumbent.cost - _SOLVER_TOLERANCE:
+            return Outcome(np.inf, skipped_ties=self._tightening > 0)
+        return Outcome(bound, self._reason or _ON_THE_EDGE, skipped_ties=self._tightening > 0)
+
+    def _least_cost(self, fewest: int) -> float:
+        program, incumbent, prices = self._program, self._incumbent, self._incumbent.prices
+        effort = self._row.effort(prices)
+        n_changed = self._row.n_changed()
+        cap = self._relaxation.domain.max_changed
         count_row = program.require(n_changed, fewest, cap)
         if isinstance(prices, UserPrices):
             cost = effort + n_changed * prices.per_change
-            program.require(cost * 100, high=100 * (incumbent.cost - SAME_COST / 2))
+            program.require(cost * _COST_SCALE, high=_COST_SCALE * (incumbent.cost - _SOLVER_TOLERANCE / 2))
             return self._minimise(cost)
         # The paper's cost is a product, and so is linear only for a given number of changes.
-        bound, effort_row = np.inf, program.require(effort * 100)
+        bound = np.inf
+        effort_row = program.require(effort * _COST_SCALE)
         for size in range(fewest, cap + 1):
-            if prices.total(0, size) >= incumbent.cost or incumbent.seconds_left <= 0:
-                return min(bound, float(prices.total(0, size)))
+            if prices.total(0, size) >= incumbent.cost:
+                break
             program.row_low[count_row] = program.row_high[count_row] = size
-            program.row_high[effort_row] = 100 * prices.affordable(incumbent.cost - SAME_COST / 2, size)
-            least = self._minimise(effort)
-            bound = min(bound, float(prices.total(least, size)) if np.isfinite(least) else np.inf)
+            program.row_high[effort_row] = _COST_SCALE * prices.affordable(
+                incumbent.cost - _SOLVER_TOLERANCE / 2, size
+            )
+            if np.isfinite(least := self._minimise(effort)):
+                bound = min(bound, float(prices.total(least, size)))
         return bound
 
     def _minimise(self, objective: Expression) -> float:
-        """A lower bound on the objective. Each solution that the models do not confirm is cut off."""
-        incumbent, bound = self._incumbent, 0.0
+        """A lower bound on the objective."""
+        incumbent, countdown = self._incumbent, self._incumbent.countdown
+        bound = 0.0
         for _ in range(_MAX_RETRIES):
-            solved = self._program.solve(objective, incumbent.seconds_left, incumbent.steps)
+            if countdown.has_run_out:
+                self._reason = countdown.reason
+                break
+            solved = self._program.solve(objective, countdown.seconds_left, countdown.steps_left)
             bound = max(bound, solved.bound)
+            if not solved.finished:
+                self._reason = countdown.reason if countdown.has_run_out else "the solver HiGHS gave up"
             if solved.solution is None:
                 break
-            row = self._mender.mended(self._row.row(solved.solution)[None])
-            permitted = self._task.permits(row)
-            if permitted and incumbent.question.confirm(row).met[0]:
-                incumbent.offer(row, np.ones(1, bool))
+            row = self._mender.mended(self._row.row(solved.solution)[None])[0]
+            permitted = self._relaxation.permits(row)
+            if permitted and incumbent.confirm(row[None])[0]:
+                incumbent.take(row)
                 break
             if not solved.finished or not self._cut_off(solved.solution, permitted):
                 break
@@ -101,38 +123,43 @@ class IntegerSearch:
 
     def _cut_off(self, solution: Array, permitted: bool) -> bool:
         """Exclude a solution and no row that meets the target, but for ties. False if that cannot be done."""
-        program, requirement, cut = self._program, self._task.requirement, False
-        for margins, span in zip(requirement.each, requirement.spans, strict=True):
-            values = np.array([margin.at(solution) for margin in self._margins[span]])
-            if margins.kind == "softmax" and margins.slack(values) < -margins.noise - 1e-7:
-                shares = softmax(-values)  # the slack is concave, so it lies below its tangent here
-                tangent = sum(
-                    (margin * share for margin, share in zip(self._margins[span], shares, strict=True)),
-                    Expression.fixed(0),
-                )
-                self._target_rows.append(
-                    formulation.require_at_least(
-                        program, tangent, -xlogy(shares, shares).sum() - min(margins.noise, 1e-3)
-                    )
-                )
-                cut = True
-        if cut:
+        if self._add_tangents(solution):
             return True
-        if (
-            not any(feature.can_slide for feature in self._row.features.values())
-            and not self._task.hidden_parts
-        ):
+        if self._relaxation.hidden:
+            return False
+        if permitted and not self._relaxation.margins.form.linear:
+            # Every row that ends in these very leaves gets the same answer, which matters with tied votes.
+            leaves = np.concatenate([one.variables for one in self._sums])
+            leaves = leaves[solution[leaves] > 1 / 2]
+            self._program.require(Expression.flag(leaves), high=len(leaves) - 1)
+            return True
+        if not any(feature.can_slide for feature in self._row.features.values()):
             same = self._row.choices(solution)
-            program.require(same, high=same.high - 1)
+            self._program.require(same, high=same.high - 1)
             return True
-        if not permitted or self._task.hidden_parts or self._tightening >= _MAX_TIGHTENING:
+        return permitted and self._step_off_the_edge()
+
+    def _add_tangents(self, solution: Array) -> bool:
+        """A softmax's slack is concave, so it lies below its tangent at any solution that misses."""
+        n_rows = len(self._target_rows)
+        for margins, span in self._relaxation.margins.by_model():
+            base = self._relaxation.margins.base[span]
+            values = base + [one.at(solution) for one in self._sums[span]]
+            if margins.kind == "softmax" and margins.slack(values) < -_SOLVER_TOLERANCE / 10:
+                shares = softmax(-values)
+                tangent = sum(map(Expression.__mul__, self._sums[span], shares), Expression.fixed(0))
+                least = -xlogy(shares, shares).sum() - shares @ base
+                self._target_rows.append(formulation.require_at_least(self._program, tangent, least))
+        return len(self._target_rows) > n_rows
+
+    def _step_off_the_edge(self) -> bool:
+        """Ask for a little more than the target does. The proof's scope then says that ties were skipped."""
+        by_model = self._relaxation.margins.by_model()
+        doubt = max(margins.doubt / formulation.unit_of(self._sums[span.start]) for margins, span in by_model)
+        if self._tightening >= _MAX_TIGHTENING or doubt > _MAX_SKIPPED_DOUBT:
             return False
         step = max(3 * self._tightening, _FIRST_TIGHTENING)
-        noise = max(
-            margins.noise / formulation.unit_of(self._margins[span.start])
-            for margins, span in zip(requirement.each, requirement.spans, strict=True)
-        )
         for row in self._target_rows:
-            program.row_low[row] += step + (0 if self.skipped_ties else 2 * min(noise, 1))
-        self._tightening, self.skipped_ties = self._tightening + step, True
+            self._program.row_low[row] += step + (0 if self._tightening else doubt)
+        self._tightening += step
         return True

@@ -44,10 +44,8 @@ class Expression:
 
     def __add__(self, other: Expression | float) -> Expression:
         other = other if isinstance(other, Expression) else Expression.fixed(other)
-        variables, weights = (
-            np.append(self.variables, other.variables),
-            np.append(self.weights, other.weights),
-        )
+        variables = np.append(self.variables, other.variables)
+        weights = np.append(self.weights, other.weights)
         return Expression(
             variables, weights, self.constant + other.constant, self.low + other.low, self.high + other.high
         )
@@ -144,13 +142,9 @@ class Program:
         if result.status == _INFEASIBLE:
             proved = "infeasible" in result.message  # scipy gives a refused program the same status
             return Solved(None, np.inf if proved else 0, proved)
-        bound = (
-            result.mip_dual_bound
-            if result.mip_dual_bound is not None
-            else result.fun
-            if result.status == _OPTIMAL
-            else 0
-        )
+        bound = result.mip_dual_bound
+        if bound is None:  # a program without whole variables has none
+            bound = result.fun if result.status == _OPTIMAL else 0
         return Solved(
             result.x, max(bound, 0) / _OBJECTIVE_SCALE + objective.constant, result.status == _OPTIMAL
         )

@@ -11,34 +11,37 @@ from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import Term, column_of, term_values
 from baycon_core._objective.prices import Prices
-from baycon_core._proofs.options import Options
 from baycon_core._proofs.program import Expression, Program
+from baycon_core._search.destinations import Destinations
 
 _MAX_WHOLE_STEPS = 1e7
 """In a longer run the steps are too fine for HiGHS to count, and it takes any value."""
 
 
 class FeatureVariables:
-    """One feature takes x's value (`stays`) or one option (`picks`).
+    """One feature takes x's value (`stays`) or one destination (`picks`).
 
-    Where more than the cell matters, it may also `slide` along its option's run. `up_to` adds the picks up;
+    Where more than the cell matters, it may also `slide` along that run. `up_to` adds the picks up;
     to branch on those is to branch on a threshold, which settles far more than one pick does.
     """
 
-    def __init__(self, program: Program, options: Options, slides: bool, freely: bool) -> None:
-        self.options, n = options, len(options)
+    def __init__(self, program: Program, destinations: Destinations, slides: bool, freely: bool) -> None:
+        self.destinations = destinations
+        n = len(destinations)
         (self.stays,) = program.variables(1, whole=True)
-        self.picks, self.up_to = program.variables(n, implied_whole=True), program.variables(n, whole=True)
+        self.picks = program.variables(n, implied_whole=True)
+        self.up_to = program.variables(n, whole=True)
         program.require(Expression.flag([self.stays, self.up_to[-1]]), 1, 1)
         sums = program.rows(n, 0, 0)
         program.add(sums, self.picks)
         program.add(sums, self.up_to, -1)
         program.add(sums[1:], self.up_to[:-1])
-        self._long = np.flatnonzero(options.n_steps * slides)
-        n_steps, self._freely = np.abs(options.n_steps[self._long]), freely
+        lengths = destinations.far_ends - destinations.values
+        self._long = np.flatnonzero(lengths * slides)
+        n_steps = np.maximum(np.rint(np.abs(lengths[self._long]) / destinations.step), 1)
         whole = (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
         self._lengths = np.where(whole, n_steps, 1)  # a slide counts steps, or else is a share of its run
-        self._steps_per_slide = n_steps / self._lengths
+        self._per_slide = lengths[self._long] / self._lengths
         self._slides = program.variables(len(self._long), self._lengths, whole)
         limits = program.rows(len(self._long), -np.inf, 0)
         program.add(limits, self._slides, 1 / self._lengths)
@@ -52,10 +55,11 @@ class FeatureVariables:
         """A function of the feature's code that is straight along each run; and a flag for where it
         is NaN.
         """
-        options, n = self.options, len(self.options)
-        far = (options.values + options.n_steps * options.step)[self._long]
-        results = function(np.concatenate([[x], options.values, far]))
-        variables, missing = np.append(self.stays, self.picks), np.isnan(results[: n + 1])
+        n = len(self.destinations)
+        results = function(
+            np.concatenate([[x], self.destinations.values, self.destinations.far_ends[self._long]])
+        )
+        missing = np.append(self.stays, self.picks)[np.isnan(results[: n + 1])]
         results = np.nan_to_num(results)
         slopes = (results[n + 1 :] - results[1 + self._long]) / self._lengths
         # Measured from x's result, which keeps the weights small.
@@ -63,7 +67,7 @@ class FeatureVariables:
         expression = Expression(
             np.append(self.picks, self._slides), weights, results[0], results.min(), results.max()
         )
-        return expression, Expression.flag(variables[missing])
+        return expression, Expression.flag(missing)
 
     def choice(self, solution: Array) -> int:
         """The variable that is 1."""
@@ -73,12 +77,9 @@ class FeatureVariables:
     def code(self, solution: Array, x: float) -> float:
         if (variable := self.choice(solution)) == self.stays:
             return x
-        options, pick = self.options, variable - self.picks[0]
-        steps = (solution[self._slides] * self._steps_per_slide)[self._long == pick].sum()
-        return float(
-            options.values[pick]
-            + np.sign(options.n_steps[pick]) * options.step * (steps if self._freely else round(steps))
-        )
+        pick = variable - self.picks[0]
+        slid = (solution[self._slides] * self._per_slide)[self._long == pick].sum()
+        return float(self.destinations.values[pick] + slid)
 
 
 class RowVariables:
@@ -88,14 +89,15 @@ class RowVariables:
         self,
         program: Program,
         domain: Domain,
-        options: list[Options],
+        destinations: list[Destinations],
         sliding: Collection[int],
         free: Collection[int],
     ) -> None:
-        self._domain, self._free = domain, list(free)
+        self._domain = domain
+        self._free = list(free)
         self.features = {
             one.feature: FeatureVariables(program, one, one.feature in sliding, one.feature in free)
-            for one in options
+            for one in destinations
         }
         self._chosen = {i: one for i, one in self.features.items() if not domain.space.derived[i]}
 
@@ -141,8 +143,8 @@ class RowVariables:
         for i, one in self._chosen.items():
             row[i] = one.code(solution, row[i])
         snapped = self._domain.snap(row)
-        # An option is allowed as it is, even at the end of a range that lies between two steps.
-        exact = [i for i, one in self._chosen.items() if i in self._free or row[i] in one.options.values]
+        # A destination is allowed as it is, even at the end of a range that lies between two steps.
+        exact = [i for i, one in self._chosen.items() if i in self._free or row[i] in one.destinations.values]
         snapped[exact] = row[exact]
         return snapped
 

@@ -22,11 +22,11 @@ def conclude(
     search: Search, offered: Array, limit: int | None, max_misses: int | None, distributions: Distributions
 ) -> Explanation:
     """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
-    found = _confirmed(search, offered, limit)
+    found = search._archive.answers(offered, limit)
     s_y = search.s_y()
     misses = _near_misses(search, s_y, bool(len(found)), max_misses)
     tables = [
-        score_table(search.question, search.rows[at], s_y[at], search.predictions[at])
+        score_table(search._archive.case, search.rows[at], s_y[at], search.predictions[at])
         for at in (found, misses)
     ]
     trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
@@ -57,21 +57,8 @@ def conclude(
         _x=search.x,
         _trace=trace,
         _distributions=distributions,
-        _outputs=search.output[[0, *found]] if search.problem.black_box.has_probabilities else None,
+        _outputs=search.output[[0, *found]] if search.goal.black_box.has_probabilities else None,
     )
-
-
-def _confirmed(search: Search, offered: Array, limit: int | None) -> Array:
-    """Cheapest first. If the model itself refuses a row, the next one on offer takes its place."""
-    while True:
-        found = search._by_cost(search.plausible(offered, limit))
-        if not len(found) or not search.question.needs_confirming:
-            return found
-        confirmed = search.question.confirm(search.rows[found])
-        search.predictions[found] = confirmed.predictions
-        if confirmed.met.all():
-            return found
-        offered = offered[~np.isin(offered, found[~confirmed.met])]
 
 
 def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> Array:
@@ -103,7 +90,7 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
         cause = "the constraints and the training ranges let no feature change"
     elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():
         cause = f"all {search.valid.sum()} rows that do are outliers, which the plausibility filter removes"
-    elif not search.valid.any() and search.question.lag and not (meter.timed_out or meter.out_of_rows):
+    elif not search.valid.any() and search._archive.oracle.lag and not (meter.timed_out or meter.out_of_rows):
         cause = "some rows do under the model, but none under all the models that must hold"
     elif meter.timed_out:
         cause = f"the time budget of {meter.max_seconds:g} seconds ran out"

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import InputError
+from baycon_core._constraints.checked import Constraints
 from baycon_core._constraints.domain import Domain
-from baycon_core._constraints.given import Constraints
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import to_pandas
 from baycon_core._objective.cost import Cost
 from baycon_core._objective.plausibility import OutlierFilter
 from baycon_core._objective.target import Target
 from baycon_core._results.scoring import score_table
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
 from baycon_core._search.outliers import OutlierCheck
-from baycon_core._search.problem import Problem
-from baycon_core._search.question import Question
+from baycon_core._search.setup import Setup
 
 
 class Judge:
@@ -41,7 +42,9 @@ class Judge:
         cost: Cost | None = None,
         must_hold: Any = None,
     ) -> None:
-        self._problem = Problem(model, X_train, categorical, constraints, None, ordered, cost, must_hold)
+        self._setup = Setup(
+            model, X_train, categorical, constraints, None, ordered, cost, must_hold, reads_models=False
+        )
         self._filters: dict[str, OutlierFilter | None] = {}
 
     def score(self, row: Any, target: Target, proposals: Any) -> pd.DataFrame:
@@ -64,22 +67,23 @@ class Judge:
             `Explanation.scores`; `valid`, for meeting the target and every constraint; and `features`, the
             positions of the changed features.
         """
-        question = Question(self._problem, row, target)
-        space, rows = question.space, self._encode(question, proposals)
+        case = Case.of(self._setup, row, target)
+        oracle = Oracle(self._setup, case)
+        space, rows = case.space, self._encode(case, proposals)
         positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
-        given, rows = rows[positions], np.where(space.derived, question.x, rows[positions])
-        differs = changed(rows, question.x)
+        given, rows = rows[positions], np.where(space.derived, case.x, rows[positions])
+        differs = changed(rows, case.x)
         fractional = differs & (space.steps_per_unit == 1) & (rows != np.rint(rows))
         permitted = ~fractional.any(axis=1)
-        permitted[permitted] = question.domain.permits(rows[permitted])
-        computed = question.domain.completed(rows[permitted])
+        permitted[permitted] = case.domain.permits(rows[permitted])
+        computed = case.domain.completed(rows[permitted])
         permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
         s_y, predictions = np.zeros(len(rows)), np.full(len(rows), None)
         if permitted.any():
-            confirmed = question.confirm(rows[permitted])
-            s_y[permitted] = question.goal.s_y(confirmed.output, confirmed.met)
+            confirmed = oracle.confirm(rows[permitted])
+            s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)
             predictions[permitted] = confirmed.predictions
-        table = score_table(question, rows, s_y, predictions).set_axis(positions)
+        table = score_table(case, rows, s_y, predictions).set_axis(positions)
         table["valid"] = s_y == 1
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]
@@ -97,7 +101,7 @@ class Judge:
         bool
             Whether it meets the target already.
         """
-        return Question(self._problem, row, target).already_met
+        return bool(Oracle(self._setup, Case.of(self._setup, row, target)).start.met[0])
 
     def outliers(self, row: Any, proposals: Any, rule: str = "lof") -> pd.Series:
         """Apply an outlier filter.
@@ -116,23 +120,23 @@ class Judge:
         Series
             For each proposal, whether it is an outlier.
         """
-        space, x = self._problem.space.read_row(row)
+        space, x = self._setup.space.read_row(row)
         if rule not in self._filters:
-            self._filters[rule] = self._problem.build_filter(rule)
-        check = OutlierCheck(self._filters[rule], Domain(self._problem.constraints, space, x))
+            self._filters[rule] = self._setup.build_filter(rule)
+        check = OutlierCheck(self._filters[rule], Domain(self._setup.constraints, space, x))
         return pd.Series(check.ratios(space.encode(self._table(proposals))) > 1)
 
-    def _encode(self, question: Question, proposals: Any) -> Any:
+    def _encode(self, case: Case, proposals: Any) -> Any:
         try:
-            return question.space.encode(self._table(proposals))
+            return case.space.encode(self._table(proposals))
         except InputError:
             raise
         except (TypeError, ValueError) as error:
             raise InputError(f"The proposed rows do not fit the training columns: {error}") from error
 
     def _table(self, proposals: Any) -> pd.DataFrame:
-        columns, proposals = self._problem.space.columns, to_pandas(proposals)
-        if isinstance(proposals, pd.DataFrame) and self._problem.space.array_dtype is None:
+        columns, proposals = self._setup.space.columns, to_pandas(proposals)
+        if isinstance(proposals, pd.DataFrame) and self._setup.space.array_dtype is None:
             if missing := [name for name in columns if name not in proposals]:
                 raise InputError(f"The proposed rows lack column {missing[0]!r}.")
             return proposals[columns]

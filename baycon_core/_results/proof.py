@@ -47,6 +47,8 @@ class Proof:
         The claim in words, which `str` gives too.
     opening
         For `"infeasible"`, the release that helps most, if one was found.
+    reason
+        For `"bound"`, why it is only a bound.
     """
 
     kind: Literal["optimal", "infeasible", "bound"]
@@ -54,6 +56,7 @@ class Proof:
     scope: str
     statement: str = ""
     opening: Opening | None = None
+    reason: str | None = None
 
     def __str__(self) -> str:
         return self.statement

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._search.problem import Problem
-from baycon_core._search.question import Question
+from baycon_core._models.plain.structure import Unreadable
+from baycon_core._search.oracle import Oracle
 
 _SAMPLED_VALUES, _EVERY_VALUE_UP_TO = 500, 3000
 _EDGE_ROUNDS, _EDGE_VALUES = 4, 30
@@ -28,21 +29,22 @@ class WorkingValues(list[Any]):
     is_range = sampled = False
 
 
-def trace_working_values(problem: Problem, question: Question, i: int, answer: float) -> WorkingValues:
-    domain, show = question.domain, question.space.features[i].show
+def trace_working_values(oracle: Oracle, sample: Array, i: int, answer: float) -> WorkingValues:
+    domain = oracle.case.domain
+    show = domain.space.features[i].show
 
     def tried(values: Array) -> tuple[Array, Array]:
         values = np.union1d(domain.snap(domain.moved(np.full(len(values), i), values))[:, i], answer)
         values = values[~np.isnan(values)]
-        return values, question.survey(domain.moved(np.full(len(values), i), values))[1]
+        return values, oracle.survey(domain.moved(np.full(len(values), i), values))[1]
 
-    if question.space.categorical[i]:
+    if domain.space.categorical[i]:
         values, works = tried(domain.choices[i])
         return WorkingValues(map(show, values[works]))
-    values, certain = values_to_try(problem, question, i)
+    values, certain = values_to_try(oracle, sample, i)
     values, works = tried(values)
     for round_number in range(_EDGE_ROUNDS + 1):
-        stretch = np.cumsum(~works) + (values > question.x[i])
+        stretch = np.cumsum(~works) + (values > domain.x[i])
         first, last = np.flatnonzero(works & (stretch == stretch[values == answer]) | (values == answer))[
             [0, -1]
         ]
@@ -57,21 +59,15 @@ def trace_working_values(problem: Problem, question: Question, i: int, answer: f
     return result
 
 
-def values_to_try(problem: Problem, question: Question, i: int) -> tuple[Array, bool]:
+def values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
     """Values of number i at which the model's answer may change, and whether they stand for all values."""
-    domain, space = question.domain, question.space
-    low, high, step = domain.low[i], domain.high[i], domain.strides[i] / space.steps_per_unit[i]
-    if i in domain.choices:
-        return domain.choices[i], True
-    if high - low <= _EVERY_VALUE_UP_TO * step:
-        return np.arange(low - step, high + 2 * step, step), True
-    forms = [box.reader.unchecked() for box in (problem.black_box, *problem.must_hold)]
-    constraints = problem.constraints
-    if all(form is not None and not form.effects for form in forms) and not (
-        constraints.rules or constraints.formulas
-    ):
-        cuts = np.concatenate([form.cuts.get(space.part_positions[i].start, []) for form in forms if form])
-        return np.append(cuts[:, None] + step * np.array([-1, 0, 1]), [low, high]), True
-    seen = np.unique(problem.sample[:, i])
+    domain = oracle.case.domain
+    if i in domain.choices or domain.values.count(i) <= _EVERY_VALUE_UP_TO:
+        return domain.values.every(i), True
+    with contextlib.suppress(Unreadable):
+        form = oracle.margins().form
+        if i not in form.linear and not (domain.rules or domain.constraints.formulas):
+            return np.concatenate(domain.values.runs(i, form.trees.cuts_of(i))), True
+    seen = np.unique(sample[:, i])
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]
-    return np.append(seen, np.linspace(low, high, _SAMPLED_VALUES)), False
+    return np.append(seen, np.linspace(domain.low[i], domain.high[i], _SAMPLED_VALUES)), False

@@ -63,7 +63,8 @@ class Meter:
         """
         seconds_left = self.max_seconds - self.seconds
         affordable = self.rows_left / rows_per_candidate
-        self.timed_out, self.out_of_rows = seconds_left <= 0, affordable < 1
+        self.timed_out = seconds_left <= 0
+        self.out_of_rows = affordable < 1
         if self.timed_out or self.out_of_rows:
             raise BudgetSpent
         in_time = max(seconds_left / max(self._seconds_per_row, 1e-9), _SMALLEST_TIMED_BATCH)

@@ -16,8 +16,9 @@ class OutlierCheck:
     """Outlier factors as a ratio to the limit that holds for the explained row. Above 1 is an outlier."""
 
     def __init__(self, outlier_filter: OutlierFilter | None, domain: Domain) -> None:
-        self._filter, self._domain = outlier_filter, domain
-        self._known = np.empty(0)
+        self._filter = outlier_filter
+        self._domain = domain
+        self.is_on = outlier_filter is not None
         self._limit: float | None = None
 
     def ratios(self, rows: Array) -> Array:
@@ -28,14 +29,6 @@ class OutlierCheck:
             self._limit = self._filter.limit(float(factors[0]))
             return np.asarray(factors[1:] / self._limit)
         return self._factors(rows) / self._limit
-
-    def cached_ratios(self, candidates: Array, positions: Array) -> Array:
-        """The ratios of `candidates[positions]`, each worked out once. `candidates` may only grow."""
-        if len(candidates) > len(self._known):
-            self._known = np.concatenate([self._known, np.full(len(candidates) - len(self._known), np.nan)])
-        pending = positions[np.isnan(self._known[positions])]
-        self._known[pending] = self.ratios(candidates[pending])
-        return np.asarray(self._known[positions])
 
     def _factors(self, rows: Array) -> Array:
         assert self._filter is not None

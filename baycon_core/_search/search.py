@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._constraints.mending import Mender
 from baycon_core._features.rows import changed
 from baycon_core._objective.target import Target
 from baycon_core._search.archive import Archive
-from baycon_core._search.outliers import OutlierCheck
-from baycon_core._search.problem import Problem
-from baycon_core._search.question import Question
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
+from baycon_core._search.setup import Setup
 
 
 class Search:
@@ -49,15 +47,20 @@ class Search:
     finished: bool = False
 
     def __init__(
-        self, problem: Problem, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
+        self, problem: Setup, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
     ) -> None:
         self.problem = problem.for_target(target)
-        self.question = question = Question(problem, row, target, max_seconds, max_rows)
-        self.x, self.space, self.domain = question.x, question.space, question.domain
-        self.distance, self.goal, self.meter = question.distance, question.goal, question.meter
-        self._archive = Archive(question)
-        self._outliers = OutlierCheck(problem.outlier_filter, self.domain)
-        self.prices, self.mender = question.prices, Mender(self.domain, question.prices.of)
+        case = Case.of(problem, row, target)
+        oracle = Oracle(problem, case, max_seconds, max_rows)
+        self._archive = Archive(oracle)
+        self.x = case.x
+        self.space = case.space
+        self.domain = case.domain
+        self.distance = case.distance
+        self.prices = case.prices
+        self.mender = case.mender
+        self.goal = oracle.goal
+        self.meter = oracle.meter
 
     def __len__(self) -> int:
         return len(self._archive.rows)
@@ -150,26 +153,7 @@ class Search:
             Each row's position among the candidates, or -1 if it breaks a constraint. A row that only
             changes too many features is evaluated, as a stepping stone, but is never valid.
         """
-        rows = self.mender.mended(np.where(self.space.whole, np.rint(rows), rows)) + 0.0  # no -0.0
-        new = self._archive.unseen(rows)
-        allowed = self.domain.in_bounds(new)
-        allowed[allowed] = self.domain.obeys_rules(new[allowed])
-        if not allowed.all():
-            self._archive.refuse(new[~allowed])
-            new = new[allowed]
-        size = self.question.batch_size()
-        while len(new):
-            self._archive.add(new[:size], self.question.ask(new[:size]))
-            new = new[size:]
-            size = self.question.batch_size() if len(new) else 0
-        return self._archive.positions(rows)
-
-    def _adopt(self, rows: Array) -> None:
-        """Take in allowed rows that were found by reading the model, whatever is left of the budget."""
-        if len(new := self._archive.unseen(rows + 0.0)):
-            self._archive.add(
-                new, replace(self.question.confirm(new), response=np.full(len(new), self.goal.low))
-            )
+        return self._archive.ask(rows)
 
     def unseen(self, rows: Array) -> Array:
         """Leave out repeats, and rows that have been asked about.
@@ -235,7 +219,7 @@ class Search:
         array
             Each row's outlier factor over the limit: above 1 is an outlier. 0 with the filter off.
         """
-        return self._outliers.ratios(rows)
+        return self._archive.case.outliers.ratios(rows)
 
     def outlier_ratio(self, positions: Array) -> Array:
         """`outlier_ratio_of` candidates, each worked out once.
@@ -250,7 +234,7 @@ class Search:
         array
             One ratio a position.
         """
-        return self._outliers.cached_ratios(self.rows, positions)
+        return self._archive.outlier_ratio(positions)
 
     def plausible(self, positions: Array, most: int | None = None) -> Array:
         """Leave out the outliers, looking at as few candidates as possible.
@@ -267,12 +251,7 @@ class Search:
         array
             The positions that are kept, in their order.
         """
-        wanted = n_checked = len(positions) if most is None else most
-        while True:
-            kept = positions[:n_checked][self.outlier_ratio(positions[:n_checked]) <= 1]
-            if len(kept) >= wanted or n_checked >= len(positions):
-                return np.asarray(kept[:wanted])
-            n_checked += max(2 * (wanted - len(kept)), n_checked // 2, 8)
+        return self._archive.plausible(positions, most)
 
     def best_first(self, mask: Array) -> Array:
         """Order candidates by rising cost. A tie goes to the smaller change, and then to the earlier one.
@@ -287,7 +266,4 @@ class Search:
         array
             The positions of the marked candidates.
         """
-        return self._by_cost(np.flatnonzero(mask))
-
-    def _by_cost(self, positions: Array) -> Array:
-        return np.asarray(positions[np.lexsort((self.size[positions], self.cost[positions]))])
+        return self._archive.by_cost(np.flatnonzero(mask))

@@ -18,7 +18,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
-from baycon_core._constraints.given import Constraints
+from baycon_core._constraints.checked import Constraints
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import to_pandas
 from baycon_core._objective.cost import Cost
@@ -28,10 +28,11 @@ from baycon_core._results.explanation import Explanation
 from baycon_core._results.panel import training_distributions
 from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues, trace_working_values
+from baycon_core._search.case import Case
 from baycon_core._search.meter import BudgetSpent
-from baycon_core._search.problem import Problem
-from baycon_core._search.question import Question
+from baycon_core._search.oracle import Oracle
 from baycon_core._search.search import Search
+from baycon_core._search.setup import Setup
 from baycon_core.explainers._options import Count, CountOrZero, check_options
 from baycon_core.explainers._shortening import shortened
 
@@ -103,10 +104,10 @@ class Explainer(ABC):
         self.options: Any = self.read_options(options)
         self.plausibility = self.default_plausibility if plausibility == "default" else plausibility
         self.random_state = _seed(random_state)
-        self._problem = Problem(
+        self._setup = Setup(
             model, X_train, categorical, constraints, self.plausibility, ordered, cost, must_hold
         )
-        self._distributions = training_distributions(self._problem.space, self._problem.sample)
+        self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()
 
     def _prepare(self) -> None:  # noqa: B027
@@ -197,7 +198,7 @@ class Explainer(ABC):
             The counterfactuals, best first, or the reason why there are none.
         """
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
-        return self._answer(Search(self._problem, row, target, max_seconds, budget))
+        return self._answer(Search(self._setup, row, target, max_seconds, budget))
 
     def _answer(self, search: Search) -> Explanation:
         self._run(search)
@@ -338,17 +339,17 @@ class Explainer(ABC):
             A list: the working levels of a categorical feature, or `[low, high]` of the unbroken stretch of
             numbers around the answer. Its `sampled` says whether values in the stretch were left untried.
         """
-        question = Question(self._problem, explanation.row, explanation.target)
+        case = Case.of(self._setup, explanation.row, explanation.target)
         answer = explanation._coded(explanation.counterfactuals.iloc[[position]])[0]
-        features = np.flatnonzero(changed(answer, question.x))
+        features = np.flatnonzero(changed(answer, case.x))
         if len(features) != 1:
             raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
         return trace_working_values(
-            self._problem.for_target(explanation.target), question, int(features[0]), answer[features[0]]
+            Oracle(self._setup, case), self._setup.sample, int(features[0]), answer[features[0]]
         )
 
     def __repr__(self) -> str:
-        n_features = len(self._problem.space)
+        n_features = len(self._setup.space)
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
 
 

@@ -27,24 +27,22 @@ def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     """The offered candidates, with the best of each set of changed features drawn back towards x."""
     if not _flat_changes(search, search.rows[offered]).any():
         return offered
-    returned = search._by_cost(search.plausible(offered, limit))
+    returned = search._archive.by_cost(search.plausible(offered, limit))
     leaders = returned[different_ways(changed(search.rows[returned], search.x), minimal=False)]
     offered = offered.copy()
-    had_timed_out = search.meter.timed_out
     with contextlib.suppress(BudgetSpent):
         for position in leaders[:_SHORTENED_ANSWERS].tolist():
             place = offered == position
             for i in np.flatnonzero(_flat_changes(search, search.rows[[position]])[0]).tolist():
                 position = _nearest_of_equal_cost(search, position, i)
                 offered[place] = position
-    search.meter.timed_out |= had_timed_out  # a proof keeps a clock of its own
     first_places = np.unique(offered, return_index=True)[1]
     return np.asarray(offered[np.sort(first_places)])
 
 
 def _flat_changes(search: Search, rows: Array) -> Array:
     """For each row and number, whether one step back towards x would cost the same."""
-    step = search.domain.strides / search.space.steps_per_unit
+    step = search.domain.values.steps.size
     is_long = (np.abs(rows - search.x) > 1.5 * step) & ~search.domain.jumps
     back = np.where(is_long, rows - np.sign(rows - search.x) * step, rows)
     prices = search.prices
@@ -55,7 +53,7 @@ def _flat_changes(search: Search, rows: Array) -> Array:
 
 def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
     start = search.x[i]
-    values, are_all = values_to_try(search.problem, search.question, i)
+    values, are_all = values_to_try(search._archive.oracle, search.training_rows, i)
     for _ in range(1 if are_all else _EDGE_ROUNDS):
         row = search.rows[position]
         values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
@@ -67,7 +65,7 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         asked = asked[asked >= 0]
         # An equality rule may have moved another feature too, so the whole cost is compared.
         equal = asked[search.valid[asked] & (search.cost[asked] == search.cost[position])]
-        position = int(search.plausible(search._by_cost(np.append(position, equal)), 1)[0])
+        position = int(search.plausible(search._archive.by_cost(np.append(position, equal)), 1)[0])
 
         reached = search.rows[position, i]
         shorter = values[np.abs(values - start) < abs(reached - start)]

@@ -51,7 +51,7 @@ class Wachter(Explainer):
 
     @cached_property
     def _deviations(self) -> Array:
-        return median_deviations(self._problem.sample)
+        return median_deviations(self._setup.sample)
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         goal, distances, weights_with_answer = search.goal, np.empty(0), 0

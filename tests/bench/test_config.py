@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import subprocess
 import sys
@@ -9,9 +10,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from baycon_core import Constraints
 from program import bench, refused
 from samples import loans
 from xaibench.config import Config, bundled_configs, load_config
+from xaibench.constraint_keys import CONSTRAINT_KEYS
 from xaibench.errors import BadInput
 
 IRIS = "dataset: iris\n"
@@ -165,3 +168,8 @@ def test_imports_stay_apart(module, unwanted):
         [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
     )
     assert not unwanted & set(loaded.split())
+
+
+def test_the_table_of_constraints_has_exactly_the_librarys():
+    in_library = {field.name for field in dataclasses.fields(Constraints)}
+    assert {key.name for key in CONSTRAINT_KEYS} == in_library | {"ordered"}

@@ -13,7 +13,6 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-import skl2onnx
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
@@ -26,12 +25,14 @@ from sklearn.utils import all_estimators
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from baycon_core import BayCon, Exact, InputError, InputWarning, StatedModel, Target, adapt_model
-from baycon_core._search.problem import Problem
-from baycon_core._search.question import Question
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
+from baycon_core._search.setup import Setup
 from optional import optional
 from xaibench.workflows.model_files import load_model
 
 catboost, onnxruntime = optional("catboost"), optional("onnxruntime")
+skl2onnx = optional("skl2onnx")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 N = 240
@@ -75,9 +76,9 @@ def check(model, X, expected, probabilities=None):
     """A worker's copy of the adapter, and the search's way to the model, give the library's answer."""
     adapter = pickle.loads(pickle.dumps(adapt_model(model, X)))
     expected = np.ravel(expected)
-    problem = Problem(adapter, X, [name for name in X if name in adapter.alignment.levels], None, None)
+    setup = Setup(adapter, X, [name for name in X if name in adapter.alignment.levels], None, None)
     target = Target.at_least(0) if adapter.classes is None else Target.other_class()
-    searched = Question(problem, X[:1], target).ask(problem.sample).predictions
+    searched = Oracle(setup, Case.of(setup, X[:1], target)).ask(setup.sample).predictions
     for predicted in (np.ravel(adapter.predict(X)), searched):
         if adapter.classes is None:
             np.testing.assert_allclose(predicted, expected, rtol=1e-4, atol=1e-5)
@@ -485,8 +486,8 @@ def test_a_cut_off_that_no_training_row_shows_still_decides(model):
     clear = NUMBERS[model.predict(NUMBERS) == model.predict_proba(NUMBERS).argmax(axis=1)]
     clear = clear[np.abs(model.predict_proba(clear)[:, 1] - 0.5) > 0.15]
     line = pd.DataFrame({"income": np.arange(100), "debt": 4.0})
-    problem = Problem(model, clear, None, None, None)
-    evaluation = Question(problem, line[:1], Target.label(1)).ask(line.to_numpy(float))
+    setup = Setup(model, clear, None, None, None)
+    evaluation = Oracle(setup, Case.of(setup, line[:1], Target.label(1))).ask(line.to_numpy(float))
     assert evaluation.met.tolist() == (model.predict(line) == 1).tolist()
 
 

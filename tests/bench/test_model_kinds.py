@@ -12,10 +12,8 @@ import pandas as pd
 import polars
 import pyarrow
 import pytest
-import skl2onnx
 import skops.io
 import xgboost
-from skl2onnx.common import data_types
 from sklearn import calibration, ensemble, neighbors, neural_network
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -33,6 +31,7 @@ from xaibench.workflows.model_files import load_model
 from xrf_core import XRFClassifier
 
 catboost, onnxruntime = optional("catboost"), optional("onnxruntime")
+skl2onnx = optional("skl2onnx")
 X = loans()
 Y = (loan_margin(X) > 0).astype(int)
 # As a careless reader gives it: padded levels, in another order than the file's, and other columns first.
@@ -50,8 +49,10 @@ def one_hot(*before):
 
 
 def to_onnx(model, path):
-    kinds = {"housing": data_types.StringTensorType}
-    inputs = [(name, kinds.get(name, data_types.FloatTensorType)([None, 1])) for name in TRAINING]
+    kinds = {"housing": skl2onnx.common.data_types.StringTensorType}
+    inputs = [
+        (name, kinds.get(name, skl2onnx.common.data_types.FloatTensorType)([None, 1])) for name in TRAINING
+    ]
     Path(path).write_bytes(skl2onnx.convert_sklearn(model, initial_types=inputs).SerializeToString())
 
 

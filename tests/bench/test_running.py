@@ -185,7 +185,7 @@ def test_a_foreign_file_is_not_overwritten():
 def test_a_newer_format_is_refused(finished):
     (RUN / "manifest.json").write_text(json.dumps({"format_version": 99}))
     for arguments in (["run", "c.yaml", "--fresh"], ["report"]):
-        assert "result format 3" in refused(*arguments)
+        assert "result format 99" in refused(*arguments)
     assert len(records(RUN)) == 16
 
 

@@ -33,8 +33,9 @@ def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
 
 def test_the_report_opens_with_what_holds_and_then_the_published_table():
     shutil.copytree(PAPER / "diabetes", "results/diabetes")
-    shown = bench("report").stdout
-    assert shown.index("What holds") < shown.index("beside the published ones") < shown.index("Findings")
+    bench("report")
+    page = Path("results/report.html").read_text("utf-8")
+    assert page.index("What holds") < page.index("beside the published ones") < page.rindex("Findings")
 
 
 def claims_after(dataset, method, **values):

@@ -2,6 +2,7 @@
 the library.
 """
 
+import inspect
 import itertools
 import warnings
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ from xrf_core import XRFClassifier, XRFRegressor
 
 GRADES = ["low", "mid", "high"]
 VALUES = {"a": range(7), "b": np.arange(-3, 4) / 10, "c": range(5), "grade": GRADES, "job": list("wxyz")}
+BEYOND = 9
+"""A value of `a` that an explained row may have, although training never saw it."""
+SHARES = {"job": [0.05, 0.35, 0.3, 0.3]}
 NUMBERS, LEVELS = ["a", "b", "c"], ["grade", "job"]
 RULES = {
     "a + 2 * c <= 9": lambda t: t.a + 2 * t.c <= 9,
@@ -121,14 +125,45 @@ MODELS = {
         lambda estimator: encoded(estimator, None, MinMaxScaler()),
         random_state=0,
     ),
+    "zero_as_missing": _pair(
+        lightgbm.LGBMClassifier,
+        lightgbm.LGBMRegressor,
+        zero_as_missing=True,
+        learning_rate=0.5,
+        min_data_per_group=3,
+        min_child_samples=3,
+        cat_smooth=1,
+        verbose=-1,
+        **SMALL,
+    ),
+    "missing_code": _pair(
+        xgboost.XGBClassifier, xgboost.XGBRegressor, missing=2, enable_categorical=True, **SMALL
+    ),
+    "odd_links": lambda classifies: encoded(
+        linear_model.SGDClassifier(loss="modified_huber", alpha=0.03, random_state=0)
+        if classifies
+        else linear_model.TweedieRegressor(power=0, link="log", alpha=0.1),
+        None,
+        StandardScaler(),
+    ),
 }
+TWO_CLASSES_ONLY = {"odd_links"}
+NO_PROBABILITIES = {"linear_svm"}
+if "categorical_features" in inspect.signature(tree.DecisionTreeClassifier).parameters:
+    MODELS["native_categories"] = _pair(
+        ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, categorical_features=LEVELS, **SMALL
+    )
 
 
 @cache
 def training_data(seed):
     rng, n = np.random.default_rng(seed), 240
-    X = typed(pd.DataFrame({name: rng.choice(list(values), n) for name, values in VALUES.items()}))
-    X["job"] = X.job.mask((X.grade == "low") & (X.job == "z"), "w").mask(
+    X = typed(
+        pd.DataFrame(
+            {name: rng.choice(list(values), n, p=SHARES.get(name)) for name, values in VALUES.items()}
+        )
+    )
+    X["job"] = X.job.mask((X.grade == "low") & (X.job == "z"), "y").mask(
         (X.grade == "high") & (X.job == "w"), "x"
     )
     X["net"] = X.a - X.c
@@ -136,6 +171,7 @@ def training_data(seed):
     signal = (
         np.column_stack([X.a / 3, X.b * 5, X.c / 2, X.grade == "high", X.job == "x", X.a * X.b]) @ weights
     )
+    signal += 2 * (X.job == "w").to_numpy()
     X["b"] = X.b.mask(rng.random(n) < 0.08)
     return X, signal + rng.normal(0, 0.3, n)
 
@@ -154,7 +190,10 @@ def fitted(kind, n_classes, seed, derived):
 def all_rows(derived):
     table = typed(
         pd.DataFrame(
-            itertools.product(*(VALUES | {"b": [*VALUES["b"], np.nan]}).values()), columns=list(VALUES)
+            itertools.product(
+                *(VALUES | {"a": [*VALUES["a"], BEYOND], "b": [*VALUES["b"], np.nan]}).values()
+            ),
+            columns=list(VALUES),
         )
     )
     return table.assign(net=table.a - table.c) if derived else table
@@ -181,7 +220,7 @@ def codes(rows):
 def places(rows):
     positions = codes(rows) * [1, 10, 1, 1, 1] + [0, 3, 0, 0, 0]
     np.testing.assert_array_less(np.nan_to_num(np.abs(positions - positions.round())), 1e-9)
-    return np.ravel_multi_index(np.nan_to_num(positions.round(), nan=7).astype(int).T, (7, 8, 5, 3, 4))
+    return np.ravel_multi_index(np.fmin(positions.round(), 7).astype(int).T, (8, 8, 5, 3, 4))
 
 
 @dataclass
@@ -192,14 +231,16 @@ class SmallProblem:
     def __post_init__(self):
         self.rng = rng = np.random.default_rng([self.seed, list(MODELS).index(self.kind)])
         self.n_classes, self.derived, data_seed = (
-            int(rng.choice([0, 2, 3])),
-            self.chance(0.25),
+            int(rng.choice([0, 2, 2 if self.kind in TWO_CLASSES_ONLY else 3])),
+            self.chance(0.3),
             int(rng.integers(2)),
         )
         self.X = training_data(data_seed)[0].drop(columns=[] if self.derived else "net")
         self.model = fitted(self.kind, self.n_classes, data_seed, self.derived)
         others = rng.choice(list(MODELS), rng.choice([0, 0, 0, 1, 2]))
-        others = [kind for kind in others if kind != "linear_svm" or not self.n_classes]
+        unfit = {0: set(), 2: NO_PROBABILITIES, 3: NO_PROBABILITIES | TWO_CLASSES_ONLY}[self.n_classes]
+        others = [kind for kind in others if kind not in unfit]
+        self.is_trees_alone = not {self.kind, *others} & {"linear", "linear_svm", "odd_links"}
         self.must_hold = [fitted(kind, self.n_classes, data_seed, self.derived) for kind in others]
         self.constraints, self.cost = self._constraints(), self._cost()
         self.settings = {"constraints": self.constraints, "cost": self.cost, "must_hold": self.must_hold}
@@ -215,11 +256,12 @@ class SmallProblem:
             immutable=[name for name, way in ways.items() if way < 2],
             increase_only=[name for name, way in ways.items() if way == 2 and name != "job"],
             decrease_only=[name for name, way in ways.items() if way == 3 and name != "job"],
-            ranges={"a": (1, 5)} if chance(0.2) else {},
+            ranges=({"a": (1, 5)} if chance(0.2) else {})
+            | ({"net": (0, 3)} if self.derived and chance(0.5) else {}),
             allowed={"job": ["x", "z"]} if chance(0.2) else {},
             steps={"a": 2} if chance(0.2) else {"b": 0.2} if chance(0.2) else {},
             max_change={"c": (1, 2), "grade": 1} if chance(0.2) else {"a": "50%"} if chance(0.2) else {},
-            special={"c": [int(self.rng.choice([0, 2]))]} if chance(0.2) else {},
+            special={"c": [int(self.rng.choice([0, 2]))]} if chance(0.3) else {},
             together=[["grade", "job"]] if chance(0.2) else [["c", "job"]] if chance(0.1) else [],
             derived={"net": "a - c"} if self.derived else {},
             rules=rules,
@@ -239,16 +281,21 @@ class SmallProblem:
 
     def question(self):
         row = self.X.iloc[[self.rng.integers(len(self.X))]].reset_index(drop=True)
+        if self.chance(0.15):
+            row["a"] = BEYOND
+            row = row.assign(net=row.a - row.c) if self.derived else row
         prediction = outputs(self.model, "predict", row)[0, 0]
         if not self.n_classes:
             edge = prediction + self.rng.normal(0, 1.2)
+            if self.is_trees_alone and not self.derived and self.chance(0.2):  # exactly some row's prediction
+                edge = float(self.rng.choice(outputs(self.model, "predict", self.grid)[:, 0]))
             width = 0.4 if self.chance(0.3) else np.inf
             return row, Target.between(edge, edge + width) if edge > prediction else Target.between(
                 edge - width, edge
             )
         wanted = int((prediction + self.rng.integers(1, self.n_classes)) % self.n_classes)
         if self.chance(0.3) and hasattr(self.model, "predict_proba"):
-            return row, Target.probability(wanted, float(self.rng.choice([0.5, 0.75])))
+            return row, Target.probability(wanted, float(self.rng.choice([0.5, 0.75, 0.75, 1 - 1e-9])))
         return row, Target.other_class() if self.chance(0.4) else Target.label(wanted)
 
     @property
@@ -316,18 +363,24 @@ class SmallProblem:
                 fine &= (step >= -down) & (step <= up)
             if name in given.allowed:
                 fine &= np.isin(values, [VALUES[name].index(level) for level in given.allowed[name]])
+            is_directed = name in (*given.increase_only, *given.decrease_only, *given.max_change)
+            if is_directed and (np.isnan(old[name]) or old[name] in given.special.get(name, [])):
+                fine[:] = False
             allowed &= fine | ~differs[name]
         for group in given.together:
             keys = [10 if name == group[0] else name == group[1] for name in VALUES]
             allowed &= np.isin(np.nan_to_num(codes(rows)) @ keys, np.nan_to_num(codes(self.X)) @ keys)
         for text in given.rules:
             allowed &= RULES[text](rows).to_numpy()
-        return allowed & (rows.net.to_numpy() == new["a"] - new["c"]) if self.derived else allowed
+        if self.derived:
+            net, (low, high) = rows.net.to_numpy(), given.ranges.get("net", (-np.inf, np.inf))
+            allowed &= (net == new["a"] - new["c"]) & ((net >= low) & (net <= high) | (net == row.net[0]))
+        return allowed
 
     def costs(self, row, rows):
         cost, (new, old, differs) = self.cost, self._by_name(row, rows)
         distances, n_changed = dict(differs), self._by_feature(differs).sum(axis=0)
-        for name in (name for name in NUMBERS if old[name] in self._quantities(name)):
+        for name in (name for name in NUMBERS if old[name] in (*self._quantities(name), BEYOND)):
             seen, scale = self._quantities(name), cost.scale if cost else "range"
             unit = np.median(np.abs(seen - np.median(seen))) if scale == "mad" else np.ptp(seen)
             distances[name] = np.abs(new[name] - old[name]) / unit
@@ -339,7 +392,7 @@ class SmallProblem:
             terms = self._by_feature(
                 distances | {name: differs[name] for group in self.constraints.together for name in group}
             )
-            return 1 - (1 - terms.mean(axis=0)) * (1 - n_changed / len(terms))
+            return 1 - (1 - np.minimum(terms, 1).mean(axis=0)) * (1 - n_changed / len(terms))
         distances["grade"] = np.abs(new["grade"] - old["grade"]) / 2
         for name, weight in cost.weights.items():
             distances[name] = distances[name] * np.where(new[name] < old[name], *np.broadcast_to(weight, 2))

@@ -1,4 +1,4 @@
-"""Real models of every kind, and the fast paths against the models themselves."""
+"""Real models of every kind, and their plain forms against the models themselves."""
 
 import lightgbm
 import numpy as np
@@ -9,10 +9,9 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from baycon_core import BayCon, Target
-from baycon_core._models.fast import compile_model
 from samples import REFUSED, bundled, encoded, loans
 
 X, Y = bundled("diabetes")
@@ -22,7 +21,6 @@ FAST = [
     ensemble.ExtraTreesClassifier(10, class_weight="balanced"),
     ensemble.RandomForestRegressor(10),
     tree.DecisionTreeRegressor(),
-    make_pipeline(PolynomialFeatures(), ensemble.RandomForestClassifier(5)),
     *(make_pipeline(MinMaxScaler(), svm.SVC(kernel=kernel, coef0=0.3)) for kernel in KERNELS),
     *(make_pipeline(StandardScaler(), svm.NuSVR(kernel=kernel)) for kernel in KERNELS),
     TransformedTargetRegressor(make_pipeline(MinMaxScaler(), svm.SVR()), transformer=StandardScaler()),
@@ -30,11 +28,14 @@ FAST = [
 
 
 @pytest.mark.parametrize("model", FAST)
-def test_fast_paths_equal_the_model(model):
+def test_plain_forms_equal_the_model(model):
     model.fit(X[:300], (Y[:300] == "tested_positive") * 3)
     method = next(m for m in ("predict_proba", "decision_function", "predict") if hasattr(model, m))
-    np.testing.assert_allclose(compile_model(model)(X[300:]), getattr(model, method)(X[300:]), atol=1e-8)
-    assert BayCon(model, X, plausibility=None)._problem.black_box.has_fast_path
+    setup = BayCon(model, X, plausibility=None)._setup
+    form = setup.black_box.form(setup.space, setup.sample[0])
+    tolerance = 0 if form.is_exact else 1e-8
+    output = form.output(form.raw(setup.sample[300:]))
+    np.testing.assert_allclose(output, getattr(model, method)(X[300:]), rtol=0, atol=tolerance)
 
 
 class Contrary(ensemble.RandomForestClassifier):

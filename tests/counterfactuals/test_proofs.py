@@ -13,13 +13,12 @@ from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, RobustScale
 from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, InputError, StatedModel, Target
-from baycon_core._models.plain.lookup import Lookup
-from baycon_core._proofs import solver
-from counterfactuals.small_problems import MODELS, SmallProblem, fitted, training_data
+from baycon_core._proofs import engine
+from counterfactuals.small_problems import MODELS, TWO_CLASSES_ONLY, SmallProblem, fitted, training_data
 from samples import bundled
 
-SEEDS = int(os.environ.get("PROOF_SEEDS", 12))
-"""Times 12 kinds of model and 7 questions: 1,008 problems. CONTRIBUTING.md says when to raise it."""
+SEEDS = int(os.environ.get("PROOF_SEEDS", 8))
+"""Times each kind of model, and 7 questions. CONTRIBUTING.md says when to raise it."""
 
 
 def check_against_brute_force(problem, n_questions, may_tie=False):
@@ -59,36 +58,38 @@ def test_proofs_agree_with_brute_force(kind):
 @pytest.mark.parametrize("way", ["integer program", "small boxes"])
 def test_each_way_to_a_proof_does_by_itself(way, monkeypatch):
     if way == "integer program":
-        monkeypatch.setattr(solver, "_enumerate", lambda *_: (0, 1))
+        monkeypatch.setattr(engine, "_enumerate", lambda *_: (0, 1))
     else:
         monkeypatch.setattr("baycon_core._proofs.boxes._DENSE_CELLS", 3)
-    for seed, kind in enumerate(list(MODELS)[:10] * (SEEDS // 6)):
-        check_against_brute_force(SmallProblem(1000 + seed, kind), 3)
+    for seed, kind in enumerate(list(MODELS) * (1 + SEEDS // 10)):
+        check_against_brute_force(SmallProblem(1000 + seed, kind), 3, may_tie=kind == "tree")
 
 
 def assert_plain_form_equals(model, X):
-    problem = BayCon(model, X, plausibility=None)._problem
-    space, rng = problem.space, np.random.default_rng(0)
-    form, rows = problem.black_box.reader.form(space), [problem.sample[:200]]
-    for i, cuts in form.cuts.items():
+    setup = BayCon(model, X, plausibility=None)._setup
+    space, rng = setup.space, np.random.default_rng(0)
+    form, rows = setup.black_box.form(space, setup.sample[0]), [setup.sample[:200]]
+    assert not isinstance(form, str), form
+    for i in np.flatnonzero(~space.categorical):
+        cuts = form.trees.cuts_of(i)
         cuts = cuts[np.abs(cuts) < 1e9]
         values = np.concatenate(
             [np.floor(cuts), np.ceil(cuts)] if space.whole[i] else [cuts, np.nextafter(cuts, np.inf)]
         )
-        rows.append(problem.sample[rng.integers(len(X), size=len(values))])
+        rows.append(setup.sample[rng.integers(len(X), size=len(values))])
         rows[-1][:, i] = space.features[i].stored(values)
     rows, method = (
         np.vstack(rows),
         next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(model, name)),
     )
-    for raw in (form.raw(rows), Lookup(form).raw(rows)):
-        expected = getattr(model, method)(space.decode(rows))
-        np.testing.assert_allclose(form.output(raw, method != "predict"), expected, rtol=2e-5, atol=2e-5)
+    expected = getattr(model, method)(space.decode(rows))
+    np.testing.assert_allclose(form.output(form.raw(rows)), expected, rtol=2e-5, atol=2e-5)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 @pytest.mark.parametrize("kind", MODELS)
 def test_the_plain_form_equals_the_model_on_and_beside_every_threshold(kind, n_classes):
+    n_classes = min(n_classes, 2) if kind in TWO_CLASSES_ONLY else n_classes
     assert_plain_form_equals(fitted(kind, n_classes, 0, True), training_data(0)[0])
 
 

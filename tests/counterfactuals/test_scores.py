@@ -51,7 +51,7 @@ def unit_free(rows, train):
 def test_the_unit_free_filter_equals_scikit_learns(n_rows):
     train = loans(n_rows).assign(debt=np.random.default_rng(1).exponential(8, n_rows))
     rows = loans(200, seed=2).assign(debt=np.linspace(0, 120, 200))
-    problem = BayCon(loan_margin, train)._problem
+    problem = BayCon(loan_margin, train)._setup
     reference = LocalOutlierFactor(novelty=True).fit(unit_free(train, train))
     factors = problem.outlier_filter.factors(problem.space, problem.space.encode(rows))
     np.testing.assert_allclose(factors, -reference.score_samples(unit_free(rows, train)), rtol=1e-3)

@@ -112,7 +112,7 @@ def test_expected_improvement_equals_its_integral():
 def test_the_papers_surrogate_ranks_the_promising_candidates_first():
     data, rng = np.random.default_rng(0).uniform(0, 1, (200, 4)).round(3), np.random.default_rng(1)
     explainer = PaperBayCon(lambda rows: rows[:, 0], data, plausibility=None)
-    search = Search(explainer._problem, [0.1] * 4, Target.at_least(0.99), None, None)
+    search = Search(explainer._setup, [0.1] * 4, Target.at_least(0.99), None, None)
     sampler = Sampler(search.domain, 0.3, 1, rng)
     search.ask(sampler.random(60, 4))
     candidates = search.unseen(sampler.random(400, 4))
@@ -133,7 +133,7 @@ def test_only_mocs_default_operators_stay_sparse_on_a_wide_table(operators, spar
 def test_the_papers_sampler_halves_the_chance_with_each_change_and_keeps_to_the_grid():
     data = np.random.default_rng(0).uniform(0, 1, (50, 6)).round(6)
     data[:2] = [[0], [1]]
-    search = Search(PaperBayCon(lambda r: r[:, 0], data)._problem, data[5], Target.at_least(2), None, None)
+    search = Search(PaperBayCon(lambda r: r[:, 0], data)._setup, data[5], Target.at_least(2), None, None)
     rows = Sampler(search.domain, 0.3, 1, np.random.default_rng(0)).random(20_000, 6)
     counts = np.bincount((rows != data[5]).sum(axis=1))
     assert counts[1:4] / counts[2:5] == pytest.approx([2, 2, 2], rel=0.1)
@@ -151,6 +151,6 @@ def test_non_dominated_equals_deaps_first_front():
 def test_the_r_package_keeps_the_most_crowded_of_a_front_and_the_paper_the_least():
     places = np.array([0, 0.5, 0.52, 0.54, 1])  # the third is hemmed in, and the ends have no neighbour
     rows = np.column_stack([places, 1 - places])
-    search = Search(MOC(lambda r: r[:, 0], rows)._problem, rows[0], Target.at_least(2), None, None)
+    search = Search(MOC(lambda r: r[:, 0], rows)._setup, rows[0], Target.at_least(2), None, None)
     assert most_crowded_first(rows, rows, search)[0] == 2
     assert least_crowded_first(rows, rows, search)[[0, 1, -1]].tolist() == [0, 4, 2]

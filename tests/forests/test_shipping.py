@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
-from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -17,6 +16,7 @@ from xrf_core import CollapseWarning, ForestInputError, XRFClassifier, XRFRegres
 from xrf_core._training import roc_auc
 
 onnxruntime = optional("onnxruntime")
+skl2onnx = optional("skl2onnx")
 
 USELESS = {"signal": -1, "noise": 1}
 
@@ -116,7 +116,7 @@ def test_the_export_predicts_the_same_in_scikit_learn_shap_and_onnx(n_classes, s
         explainer.shap_values(rows).sum(axis=1) + explainer.expected_value, expected, atol=1e-6
     )
 
-    graph = to_onnx(exported, X.to_numpy(), options={"zipmap": False} if n_classes else None)
+    graph = skl2onnx.to_onnx(exported, X.to_numpy(), options={"zipmap": False} if n_classes else None)
     results = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"X": rows.to_numpy()})
     np.testing.assert_allclose(results[-1].reshape(expected.shape), expected, atol=1e-5)
     if n_classes:
@@ -154,6 +154,7 @@ def test_the_documented_mend_makes_onnx_follow_missing_values():
     X, y = table(2)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
     forest = forest_for(2, preferences=USELESS, alpha=0.05).fit(X, y)
+    pytest.importorskip("skl2onnx", exc_type=ImportError)
     names = {"exported": forest.to_sklearn(), "X": X}
     exec(
         re.search(r"import skl2onnx.*?(?=```)", (ROOT / "docs/forests.md").read_text("utf-8"), re.S)[0], names

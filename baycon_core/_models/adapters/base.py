@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal
@@ -14,6 +15,8 @@ from baycon_core._features.tables import as_table
 from baycon_core._models.adapters.alignment import Alignment, goes_by_position, has_names, match_columns
 
 ScoreKind = Literal["probability", "decision"]
+_PREDICTING = {"predict", "predict_proba", "decision_function"}
+_LEAVES_PREDICTION_ALONE = re.compile(r"fit|[gs]et_params|set_\w+_request|__(init|repr|str|dict|weakref)__")
 
 
 class ModelAdapter(ABC):
@@ -174,10 +177,27 @@ def several_outputs(how_many: Any) -> InputError:
     )
 
 
+def library_class(model: Any, package: str) -> type:
+    """The nearest of the model's classes that belongs to a package; else `object`."""
+    return next(
+        (kind for kind in type(model).__mro__ if kind.__module__.partition(".")[0] == package), object
+    )
+
+
 def is_unchanged(model: Any, package: str) -> bool:
     """Whether the model is of one of a package's classes, and predicts as that class does.
 
-    A user's subclass, or a `predict` that was set on the instance, may predict in any way.
+    A subclass may add methods, and may replace those that build or fit the model. If it replaces any other,
+    or a `predict` was set on the instance, it may predict in any way.
     """
-    patched = {"predict", "predict_proba", "decision_function"} & getattr(model, "__dict__", {}).keys()
-    return type(model).__module__.partition(".")[0] == package and not patched
+    known = library_class(model, package)
+    if known is object or known.__name__ == "BaseEstimator" or known.__name__.endswith("Mixin"):
+        return False
+    own_methods = {
+        name
+        for kind in set(type(model).__mro__) - set(known.__mro__)
+        for name, member in vars(kind).items()
+        if hasattr(member, "__get__") and not _LEAVES_PREDICTION_ALONE.fullmatch(name)
+    }
+    patched = _PREDICTING & getattr(model, "__dict__", {}).keys()
+    return not patched and own_methods.isdisjoint({*dir(known), *_PREDICTING, "__getattr__"})

@@ -12,7 +12,7 @@ from sklearn import ensemble, linear_model, model_selection, neural_network, svm
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import Pipeline
 
-from baycon_core._models.adapters.base import is_unchanged
+from baycon_core._models.adapters.base import is_unchanged, library_class
 from baycon_core._models.adapters.catboost import CUT_OFF_KEY
 
 _KNOWN_KINDS = (
@@ -53,5 +53,5 @@ def _scikit_learn_does(model: Any) -> bool:
     if isinstance(model, _KNOWN_KINDS):
         return True
     # The other linear models clip or squash each class's probability by itself, which can make ties.
-    is_linear = type(model).__module__.startswith("sklearn.linear_model")
+    is_linear = library_class(model, "sklearn").__module__.startswith("sklearn.linear_model")
     return is_linear and (two_classes or not has_probabilities)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._constraints.steps import Steps
+from baycon_core._features.combination import Feature
 from baycon_core._features.kinds import Numeric
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
@@ -17,42 +19,47 @@ CONSTANT = -1
 _MAX_PROBED_CELLS = 30_000_000
 _STRAIGHT = 1e-5
 """float32 steps bend a straight line by less than this share."""
-_BISECTIONS, _ROWS_A_ROUND = 104, 3000
+_BISECTIONS = 104
+_ROWS_A_ROUND = 3000
 
 
 class Probes:
-    """Rows that differ from one training row in one feature: in every level, or in a few numbers."""
+    """Rows that differ from one training row in one feature: in every level, or in a few numbers.
 
-    def __init__(self, parts: FeatureSpace, base: Array) -> None:
-        self.parts, self.base = parts, np.where(np.isnan(base), np.nan_to_num(parts.low), base)
-        self.values = [
-            _probed_values(part, code) for part, code in zip(parts.features, self.base, strict=True)
-        ]
+    Attributes
+    ----------
+    base, values, rows
+        The training row; the probed values of each feature; and all rows as the model takes them, base first.
+    """
+
+    def __init__(self, space: FeatureSpace, base: Array, gaps: Array) -> None:
+        self.space = space
+        self.base = np.where(np.isnan(base), np.nan_to_num(space.low), base)
+        self.values = list(map(_probed_values, space.features, self.base, gaps))
         self.ends = np.cumsum([1, *map(len, self.values)])
-        if (
-            self.ends[-1]
-            * (len(parts) + sum(len(values) for i, values in enumerate(self.values) if parts.categorical[i]))
-            > _MAX_PROBED_CELLS
-        ):
+        n_inputs = sum(len(getattr(part, "levels", [0])) for part in space.parts.features)
+        if self.ends[-1] * n_inputs > _MAX_PROBED_CELLS:
             raise Unreadable("the table has too many columns and levels")
         rows = np.tile(self.base, (self.ends[-1], 1))
         for i, values in enumerate(self.values):
             rows[self.ends[i] : self.ends[i + 1], i] = values
-        self.rows = parts.model_input(rows)
+        self.rows = space.model_input(rows)
 
 
-def _limits(part: Numeric) -> tuple[float, float]:
-    limits: Any = np.iinfo(part.storage) if part.storage.kind in "iu" else np.finfo(part.storage)
+def storage_limits(feature: Feature) -> tuple[float, float]:
+    if not isinstance(feature, Numeric):
+        return 0, len(feature.levels) - 1
+    limits: Any = np.iinfo(feature.storage) if feature.storage.kind in "iu" else np.finfo(feature.storage)
     return max(float(limits.min), -1e18), min(float(limits.max), 1e18)
 
 
-def _probed_values(part: Any, base: float) -> Array:
-    if not isinstance(part, Numeric):
-        return np.arange(len(part.levels), dtype=float)
-    low, high = np.fmin(part.low, base), np.fmax(part.high, base)
-    values = np.clip([low - (high - low) - 1, low, base, high, high + (high - low) + 1], *_limits(part))
-    can_be_missing = part.storage.kind == "f" or not isinstance(part.dtype, np.dtype)
-    return np.append(np.unique(part.stored(values)), [np.nan] * can_be_missing)
+def _probed_values(feature: Feature, base: float, has_gaps: bool) -> Array:
+    if not isinstance(feature, Numeric):
+        return np.arange(len(feature.levels), dtype=float)
+    low, high = np.fmin(feature.low, base), np.fmax(feature.high, base)
+    beyond = high - low + 1
+    values = np.clip([low - beyond, low, base, high, high + beyond], *storage_limits(feature))
+    return np.append(np.unique(feature.stored(values)), [np.nan] * int(has_gaps))
 
 
 class Encoding:
@@ -69,21 +76,26 @@ class Encoding:
     """
 
     def __init__(self, probes: Probes, inputs: Callable[[Any], Array]) -> None:
-        self._probes, self._inputs, parts = probes, inputs, probes.parts
+        self.probes = probes
+        self.space = probes.space
+        self._inputs = inputs
         seen = inputs(probes.rows)
-        self.at_base, self._seen = seen[0], np.split(seen, probes.ends[:-1])[1:]
-        self.source, self.slope = np.full(seen.shape[1], CONSTANT), np.zeros(seen.shape[1])
-        self.offset, self.at_missing = self.at_base.copy(), np.full(seen.shape[1], np.nan)
+        self._seen = np.split(seen, probes.ends[:-1])[1:]
+        self.at_base = seen[0]
+        self.source = np.full(seen.shape[1], CONSTANT)
+        self.slope = np.zeros(seen.shape[1])
+        self.offset = self.at_base.copy()
+        self.at_missing = self.at_base.copy()
         for i, block in enumerate(self._seen):
             follows = changed(block, self.at_base).any(axis=0)
             if (self.source[follows] != CONSTANT).any():
-                raise Unreadable(f"an input of the model mixes {parts.names[i]!r} with another feature")
+                raise Unreadable(f"an input of the model mixes {self.space.names[i]!r} with another feature")
             self.source[follows] = i
-            if not parts.categorical[i]:
+            if not self.space.categorical[i]:
                 self._fit_lines(i, np.flatnonzero(follows))
 
     def _fit_lines(self, i: int, columns: Array) -> None:
-        values, block = self._probes.values[i], self._seen[i][:, columns]
+        values, block = self.probes.values[i], self._seen[i][:, columns]
         if np.isnan(values[-1]):
             self.at_missing[columns], values, block = block[-1], values[:-1], block[:-1]
         slope = (block[-1] - block[0]) / (values[-1] - values[0])
@@ -94,13 +106,28 @@ class Encoding:
         self.slope[columns], self.offset[columns] = slope, offset
 
     def levels_of_a_number(self, i: int) -> Unreadable:
-        return Unreadable(
-            f"it takes {self._probes.parts.names[i]!r} as levels; name that column as categorical"
-        )
+        return Unreadable(f"it takes {self.space.names[i]!r} as levels; name that column as categorical")
 
-    def by_level(self, i: int, columns: Array) -> Array:
-        """Columns × the levels of their feature."""
-        return np.asarray(self._seen[i][:, columns].T)
+    def n_levels(self, i: int) -> int:
+        return len(self._seen[i])
+
+    def by_level(self, i: int) -> Array:
+        """Input columns × the levels of feature i."""
+        return np.asarray(self._seen[i].T)
+
+    def by_cell(self, i: int, cuts: Array) -> Array:
+        """Input columns × the cells of feature i, each at the highest value that its column can hold."""
+        if self.space.categorical[i]:
+            return self.by_level(i)
+        tops = np.append(cuts, 2 * np.abs(cuts).max(initial=0) + 1)
+        tops = np.floor(tops) if self.space.whole[i] else tops
+        rows = np.tile(self.probes.base, (len(tops), 1))
+        rows[:, i] = Steps(self.space, np.ones(len(self.space))).stored(tops, i, downwards=True)
+        return np.asarray(self._inputs_of(rows).T)
+
+    def _inputs_of(self, rows: Array) -> Array:
+        limits = np.transpose([storage_limits(feature) for feature in self.space.features])
+        return np.asarray(self._inputs(self.space.model_input(np.clip(rows, *limits))))
 
     def cuts(self, columns: Array, thresholds: Array) -> Array:
         """For inputs that follow from numbers: the greatest values whose input is at most the threshold."""
@@ -115,48 +142,31 @@ class Encoding:
         return cuts
 
     def _bisected(self, columns: Array, thresholds: Array) -> Array:
-        """A scaler rounds, so the straight line only brackets a cut. All features are tried in the
-        same rows.
-        """
-        parts, features = self._probes.parts, self.source[columns]
-        order = np.argsort(features, kind="stable")
-        lines = np.empty(len(order), int)
-        lines[order] = np.arange(len(order)) - np.searchsorted(features[order], features[order])
-        limits = np.array(
-            [_limits(part) if isinstance(part, Numeric) else (0, 0) for part in parts.features]
-        )[features].T
-
-        height = lines.max() + 1
-        n_tries = int(np.clip(_ROWS_A_ROUND // height, 1, 255))
-
-        def goes_left(values: Array) -> Array:
-            """Of tries × cuts."""
-            rows, at = (
-                np.tile(self._probes.base, (len(values) * height, 1)),
-                lines + height * np.arange(len(values))[:, None],
-            )
-            rows[at, features] = np.clip(values, *limits)
-            return np.asarray(self._inputs(parts.model_input(rows))[at, columns] <= thresholds)
-
+        """A scaler rounds, so the straight line only brackets a cut. The real steps narrow the bracket."""
         guess = (thresholds - self.offset[columns]) / self.slope[columns]
-        margin = (
-            1e-2 * (np.abs(guess) + np.abs(self.offset[columns] / self.slope[columns]))
-            + parts.whole[features]
-            + 1e-9
-        )
+        size = np.abs(guess) + np.abs(self.offset[columns] / self.slope[columns])
+        margin = 1e-2 * size + self.space.whole[self.source[columns]] + 1e-9
         low, high = guess - margin, guess + margin
+        n_tries = int(np.clip(_ROWS_A_ROUND // np.bincount(self.source[columns]).max(), 1, 255))
         for _ in range(int(_BISECTIONS / np.log2(n_tries + 1))):
             if (np.nextafter(low, np.inf) >= high).all():
                 break
             tries = np.linspace(low, high, n_tries + 2)
-            n_left = goes_left(tries[1:-1]).sum(axis=0)
+            n_left = (self._inputs_at(columns, tries[1:-1]) <= thresholds).sum(axis=0)
             low, high = np.take_along_axis(tries, np.array([n_left, n_left + 1]), axis=0)
         # Near 0, floats are denser than any number of halvings reaches.
-        near_zero = np.abs(low) < 1e-15 * margin
-        return np.asarray(
-            np.where(
-                near_zero,
-                np.where(goes_left(np.zeros((1, len(low))))[0], np.maximum(low, 0), np.minimum(low, -1e-300)),
-                low,
-            )
-        )
+        zero_goes_left = self._inputs_at(columns, np.zeros((1, len(low))))[0] <= thresholds
+        beside_zero = np.where(zero_goes_left, np.maximum(low, 0), np.minimum(low, -1e-300))
+        return np.asarray(np.where(np.abs(low) < 1e-15 * margin, beside_zero, low))
+
+    def _inputs_at(self, columns: Array, values: Array) -> Array:
+        """Tries × columns: each column's input at these values. Different features share a row."""
+        features = self.source[columns]
+        order = np.argsort(features, kind="stable")
+        lines = np.empty(len(order), int)
+        lines[order] = np.arange(len(order)) - np.searchsorted(features[order], features[order])
+        height = lines.max() + 1
+        rows = np.tile(self.probes.base, (len(values) * height, 1))
+        at = lines + height * np.arange(len(values))[:, None]
+        rows[at, features] = values
+        return np.asarray(self._inputs_of(rows)[at, columns])

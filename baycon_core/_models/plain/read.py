@@ -104,9 +104,12 @@ def _unscaled(structure: Structure, scaler: Any) -> Structure:
         raise Unreadable("its target is transformed by more than a scaler")
     offset, at_one = scaler.inverse_transform(np.array([[0.0], [1.0]]))[:, 0]
     factor = at_one - offset
+    if structure.head is not None:
+        return replace(structure, head=structure.head.scaled(factor, offset))
     return replace(
         structure,
-        base=structure.base * factor + offset,
+        is_exact=False,
+        base=structure.base * factor + offset * structure.divisor,
         trees=[replace(tree, values=tree.values * factor) for tree in structure.trees],
         weights=None if structure.weights is None else structure.weights * factor,
     )

@@ -19,6 +19,7 @@ from baycon_core._models.adapters.xgboost import XgBoostAdapter
 from baycon_core._models.plain.structure import (
     LEAF,
     Link,
+    MissingCode,
     Structure,
     Tree,
     Unreadable,
@@ -62,7 +63,7 @@ def read_lightgbm(adapter: LightGbmAdapter) -> Structure:
         np.zeros(n_outputs),
         link,
         trees,
-        missing_zero=_LIGHTGBM_ZERO if zero_is_missing else None,
+        missing_code=MissingCode(-_LIGHTGBM_ZERO, _LIGHTGBM_ZERO, False) if zero_is_missing else None,
     )
 
 
@@ -100,9 +101,9 @@ def read_xgboost(adapter: XgBoostAdapter, sparse_input: bool = False) -> Structu
     link, n_outputs = _LINKS.get(adapter.objective, "identity"), max(int(settings["num_class"]), 1)
     start = np.broadcast_to(np.array(settings["base_score"].strip("[]").split(","), float), n_outputs)
     base = logit(start) if link == "sigmoid" else np.log(start) if link == "exp" else start
-    if not (np.isnan(adapter.missing) or adapter.missing == 0) or not adapter.scores_decide:
-        raise Unreadable("it has its own code for missing values, or its own line between the classes")
     if booster["name"] == "gblinear":
+        if np.nan_to_num(adapter.missing):
+            raise Unreadable("it is linear, and has its own code for missing values")
         weights = np.reshape(booster["model"]["weights"], (-1, n_outputs))
         return Structure(
             lambda rows: np.nan_to_num(adapter.alignment.matrix(rows)),
@@ -115,15 +116,16 @@ def read_xgboost(adapter: XgBoostAdapter, sparse_input: bool = False) -> Structu
     model = booster.get("gbtree", booster)["model"]
     factors = booster.get("weight_drop") or model.get("weight_drop") or [1] * len(model["trees"])
     trees = [_xgboost_tree(*parts) for parts in zip(model["trees"], factors, model["tree_info"], strict=True)]
-    return Structure(
-        adapter.alignment.matrix,
-        base,
-        link,
-        trees,
-        None,
-        True,
-        0.0 if sparse_input or adapter.missing == 0 else None,
-    )
+    code = _float32_code(0 if sparse_input else adapter.missing)
+    return Structure(adapter.alignment.matrix, base, link, trees, in_float32=True, missing_code=code)
+
+
+def _float32_code(code: float) -> MissingCode | None:
+    """The numbers that round to the code."""
+    if np.isnan(code):
+        return None
+    below, high = before_float32([np.nextafter(np.float32(code), np.float32(-np.inf)), np.float32(code)])
+    return MissingCode(float(np.nextafter(below, np.inf)), high, True)
 
 
 def _xgboost_tree(fields: dict[str, Any], factor: float, output: int) -> Tree:

@@ -10,7 +10,8 @@ import pandas as pd
 from sklearn import ensemble, svm, tree
 
 from baycon_core._common import Array
-from baycon_core._models.adapters.base import is_unchanged
+from baycon_core._models.adapters.base import is_unchanged, library_class
+from baycon_core._models.plain.kernel_machine import KERNELS, KernelMachine
 from baycon_core._models.plain.structure import (
     LEAF,
     Link,
@@ -20,7 +21,13 @@ from baycon_core._models.plain.structure import (
     before_float32,
     set_bits,
 )
-from baycon_core._models.sklearn_private import boosting_parts, level_encoder, level_splits, tree_inputs
+from baycon_core._models.sklearn_private import (
+    boosting_parts,
+    fitted_gamma,
+    level_encoder,
+    level_splits,
+    tree_inputs,
+)
 
 _FORESTS = (
     ensemble.RandomForestClassifier,
@@ -32,23 +39,26 @@ _BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegre
 _HISTOGRAM_BOOSTING = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 _UNKNOWN_LAYOUT = "scikit-learn stores its trees in a way that is not known here"
 _LINEAR_SVMS = (svm.LinearSVC, svm.LinearSVR)
+_KERNEL_SVMS = (svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR)
 
 
 def read_estimator(model: Any, example: Any) -> Structure:
     """`example` is some rows as the model takes them."""
     if is_unchanged(model, "xrf_core"):
-        return _forest(model.estimators_, model.tree_weights_, _xrf_inputs(model))
+        return _forest(model.estimators_, model.tree_weights_, _xrf_inputs(model), is_exact=False)
     if is_unchanged(model, "sklearn") and getattr(model, "n_outputs_", 1) == 1:
         if isinstance(model, (*_FORESTS, tree.BaseDecisionTree)):
             trees = getattr(model, "estimators_", [model])
-            return _forest(trees, np.ones(len(trees)), _forest_inputs(model))
+            return _forest(trees, np.ones(len(trees)), _forest_inputs(model), is_exact=True)
         if isinstance(model, _BOOSTING):
             return _boosting(model, example)
         if isinstance(model, _HISTOGRAM_BOOSTING):
             return _histogram_boosting(model)
-        is_linear = type(model).__module__.startswith("sklearn.linear_model") or isinstance(
-            model, _LINEAR_SVMS
-        )
+        if isinstance(model, _KERNEL_SVMS):
+            return _kernel_svm(model)
+        is_linear = library_class(model, "sklearn").__module__.startswith(
+            "sklearn.linear_model"
+        ) or isinstance(model, _LINEAR_SVMS)
         if is_linear and hasattr(model, "coef_") and hasattr(model, "intercept_"):
             return _linear(model, example)
     raise Unreadable(
@@ -81,9 +91,10 @@ def _tree(estimator: Any, factor: float, first_output: int = 0) -> Tree:
     )
 
 
-def _forest(estimators: Any, weights: Array, inputs: Callable[[Any], Array]) -> Structure:
-    trees = [_tree(one, weight) for one, weight in zip(estimators, weights / weights.sum(), strict=True)]
-    return Structure(inputs, np.zeros(trees[0].values.shape[1]), "identity", trees)
+def _forest(estimators: Any, weights: Array, inputs: Callable[[Any], Array], is_exact: bool) -> Structure:
+    trees = [_tree(one, weight) for one, weight in zip(estimators, weights, strict=True)]
+    base = np.zeros(trees[0].values.shape[1])
+    return Structure(inputs, base, "identity", trees, divisor=weights.sum(), is_exact=is_exact)
 
 
 def _forest_inputs(model: Any) -> Callable[[Any], Array]:
@@ -157,9 +168,25 @@ def _linear(model: Any, example: Any) -> Structure:
     weights = np.atleast_2d(numbers(model.coef_)).T
     base = np.broadcast_to(np.ravel(model.intercept_), weights.shape[1]).astype(float)
     link: Link = _class_link(len(base)) if hasattr(model, "predict_proba") else "identity"
+    if getattr(model, "loss", None) == "modified_huber" and link == "sigmoid":
+        link = "huber"
     if not hasattr(model, "classes_"):  # a generalised linear model has no public word for its link
         straight = np.ravel(numbers(example[:1]) @ weights + base)
         link = (
             "identity" if np.allclose(np.ravel(model.predict(example[:1])), straight, 1e-3, 1e-3) else "exp"
         )
     return Structure(numbers, base, link, weights=weights, in_float32=model.coef_.dtype == np.float32)
+
+
+def _kernel_svm(model: Any) -> Structure:
+    gamma = fitted_gamma(model)
+    has_one_output = len(getattr(model, "classes_", ())) <= 2 and not hasattr(model, "predict_proba")
+    is_dense = isinstance(model.support_vectors_, np.ndarray) and len(model.support_vectors_) > 0
+    if gamma is None or not (has_one_output and is_dense) or model.kernel not in KERNELS:
+        raise Unreadable(f"{type(model).__name__} is no tree ensemble or linear model")
+    if model.kernel == "linear":
+        return Structure(numbers, model.intercept_, "identity", weights=model.coef_.T)
+    n_inputs = model.support_vectors_.shape[1]
+    return Structure(
+        numbers, np.zeros(n_inputs), "identity", weights=np.eye(n_inputs), head=KernelMachine(model, gamma)
+    )

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._models.plain.kernel_machine import KernelMachine
 
-Link = Literal["identity", "exp", "sigmoid", "softmax"]
+Link = Literal["identity", "exp", "sigmoid", "huber", "softmax"]
 LEAF = -1
 
 
@@ -36,8 +37,17 @@ class Tree:
 
 
 @dataclass(frozen=True)
+class MissingCode:
+    """The model takes an input from `low` to `high` for a missing value."""
+
+    low: float
+    high: float
+    also_among_levels: bool
+
+
+@dataclass(frozen=True)
 class Structure:
-    """output = link(base + the trees' leaves + inputs @ weights)."""
+    """output = link(head((base + the trees' leaves + inputs @ weights) / divisor))."""
 
     inputs: Callable[[Any], Array]
     """From rows, as the model takes them, to the numbers that its trees or weights see."""
@@ -47,8 +57,11 @@ class Structure:
     weights: Array | None = None
     in_float32: bool = False
     """Whether the model adds up in single precision."""
-    missing_zero: float | None = None
-    """If set, an input of at most this size counts as a missing value."""
+    missing_code: MissingCode | None = None
+    divisor: float = 1
+    head: KernelMachine | None = None
+    is_exact: bool = False
+    """Whether the model does these very steps in this order, so that tied votes stay tied."""
 
 
 def before_float32(thresholds: Any) -> Array:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator
+from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 
 from baycon_core._common import InputError
-from baycon_core._models.plain.structure import Unreadable
-from baycon_core._proofs.incumbent import Incumbent
-from baycon_core._proofs.solver import Shown, best_cost, make_task, solve
+from baycon_core._proofs.engine import prove
+from baycon_core._proofs.outcome import Limits, Outcome
 from baycon_core._results.explanation import Explanation
 from baycon_core._results.proof import Proof
 from baycon_core._search.search import Search
@@ -20,7 +18,8 @@ from baycon_core.explainers._exact.scope import how_many, scope
 from baycon_core.explainers._options import Count, Positive
 from baycon_core.explainers._tuned import BayCon
 
-_SAME_COST = 1e-9
+_ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
+"""A bound in words must stay true."""
 
 
 class Exact(BayCon):
@@ -54,7 +53,7 @@ class Exact(BayCon):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 2
+    version = 3
     default_plausibility = None
 
     @dataclasses.dataclass(frozen=True)
@@ -66,84 +65,48 @@ class Exact(BayCon):
         openings: bool = True
 
     def _prepare(self) -> None:
-        with _naming_baycon():
-            for black_box in (self._problem.black_box, *self._problem.must_hold):
-                black_box.reader.form(self._problem.space)
+        for black_box in (self._setup.black_box, *self._setup.must_hold):
+            form = black_box.form(self._setup.space, self._setup.sample[0])
+            if (
+                reason := form
+                if isinstance(form, str)
+                else form.head and "SVC is no tree ensemble or linear model"
+            ):
+                raise InputError(f"Exact cannot read this model: {reason}. BayCon explains any model.")
 
     def _answer(self, search: Search) -> Explanation:
+        archive, meter = search._archive, search.meter
         if search.valid[0]:
-            proof = Proof("optimal", 0.0, scope(search, False), "No change is needed.")
+            proof = Proof(
+                "optimal", 0.0, scope(self._setup, archive.case, Outcome(0)), "No change is needed."
+            )
             return dataclasses.replace(self._conclude(search), proof=proof)
-        with _naming_baycon():
-            task = make_task(search, search.domain)
         self._run(search)
-        self._drop_unconfirmed(search)
-        limit = (
-            search.meter.max_seconds if np.isfinite(search.meter.max_seconds) else self.options.usual_seconds
-        )
-        incumbent = Incumbent(search.question, best_cost(search), limit)
-        shown = solve(task, incumbent, 1e6 * self.options.max_megabytes)
-        search.meter.timed_out = incumbent.seconds_left <= 0
-        if incumbent.row is not None and search.domain.permits(incumbent.row[None])[0]:
-            search._adopt(incumbent.row[None])
+        # The cost to beat must be that of a row which the model itself accepts, and not only its form.
+        known = archive.answers(search.best_first(search.valid), self.options.max_results)
+        seconds = meter.max_seconds if np.isfinite(meter.max_seconds) else self.options.usual_seconds
+        limits = Limits(seconds, 1e6 * self.options.max_megabytes)
+        outcome = prove(archive.case, archive.oracle, float(search.cost[known].min(initial=np.inf)), limits)
+        timed_out = outcome.reason is not None and meter.seconds >= seconds
+        if outcome.row is not None:
+            archive.adopt(outcome.row)
         explanation = self._conclude(search)
-        proof = self._proof(search, explanation, shown, limit)
+        proof = self._in_words(search, outcome, limits)
         reason = f"{explanation.reason} {proof}"
         if proof.kind == "infeasible":
             reason = f"There is no way to get {explanation.target}. {proof} {proof.opening or ''}".rstrip()
-        stats = dataclasses.replace(
-            explanation.stats,
-            seconds=search.meter.seconds,
-            timed_out=explanation.stats.timed_out and proof.kind == "bound",
-        )
+        stats = dataclasses.replace(explanation.stats, seconds=meter.seconds, timed_out=timed_out)
         return dataclasses.replace(explanation, reason=reason, proof=proof, stats=stats)
 
-    def _drop_unconfirmed(self, search: Search) -> None:
-        """The cost to beat must be that of a row which the model itself accepts, and not only its
-        fast path.
-        """
-        doubtful = not search.problem.black_box.fast_path_is_exact or search.problem.must_hold
-        if doubtful and len(valid := np.flatnonzero(search.valid)):
-            search.valid[valid] = search.question.confirm(search.rows[valid]).met
-
-    def _proof(self, search: Search, explanation: Explanation, shown: Shown, deadline: float) -> Proof:
-        covered, bound = scope(search, shown.skipped_ties), shown.lower_bound
-        cost = float(explanation.scores.cost.min()) if len(explanation.scores) else np.inf
-        if bound == cost == np.inf:
-            opening = (
-                best_opening(search, deadline, 1e6 * self.options.max_megabytes)
-                if self.options.openings
-                else None
-            )
-            statement = f"Proved: no change of {how_many(search.domain)} these features reaches the target."
-            return Proof("infeasible", np.inf, covered, statement, opening)
-        if bound >= cost - _SAME_COST:
-            return Proof("optimal", cost, covered, "Proved: no cheaper change exists.")
-        why = "a function or the outlier filter refuses the cheapest row, and those cannot be read"
-        if search.meter.timed_out:
-            why = f"the {deadline:g} seconds ran out"
-        elif shown.out_of_memory:
-            why = "the model's leaves need more than max_megabytes"
-        elif search.problem.outlier_filter is None and not (
-            search.problem.constraints.rules or search.problem.constraints.formulas
-        ):
-            why = "the problem is too large"
-        # Rounded down, so that the words stay true.
-        digits = 2 - int(np.floor(np.log10(bound))) if bound > 0 else 0
-        return Proof(
-            "bound",
-            bound,
-            covered,
-            f"Proved only that no change costs less than {np.floor(bound * 10**digits) / 10**digits:g}: "
-            f"{why}.",
-        )
-
-
-@contextlib.contextmanager
-def _naming_baycon() -> Iterator[None]:
-    try:
-        yield
-    except Unreadable as reason:
-        raise InputError(
-            f"Exact cannot read this model: {reason}. BayCon explains any model, without a proof."
-        ) from None
+    def _in_words(self, search: Search, outcome: Outcome, limits: Limits) -> Proof:
+        case, bound = search._archive.case, outcome.lower_bound
+        covered = scope(self._setup, case, outcome)
+        if outcome.reason is not None:
+            least = float(_ROUNDED_DOWN.create_decimal(repr(float(bound))))
+            statement = f"Proved only that no change costs less than {least:g}: {outcome.reason}."
+            return Proof("bound", bound, covered, statement, reason=outcome.reason)
+        if bound < np.inf:
+            return Proof("optimal", bound, covered, "Proved: no cheaper change exists.")
+        opening = best_opening(case, search._archive.oracle, limits) if self.options.openings else None
+        statement = f"Proved: no change of {how_many(case.domain)} these features reaches the target."
+        return Proof("infeasible", np.inf, covered, statement, opening)

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from baycon_core._constraints.domain import Domain
-from baycon_core._proofs.incumbent import Incumbent
-from baycon_core._proofs.solver import make_task, solve
+from baycon_core._proofs.engine import prove
+from baycon_core._proofs.outcome import Limits
 from baycon_core._results.change import changes_between
 from baycon_core._results.proof import Opening
-from baycon_core._search.search import Search
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
 
 _STEPS_FOR_EACH = 400
 """A hint needs no proof, so each release gets a bounded search."""
 
 
-def best_opening(search: Search, deadline: float, max_bytes: float) -> Opening | None:
-    space, constraints = search.space, search.problem.constraints
+def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
+    space, constraints = case.space, case.domain.constraints
     releases = [
         (space.names[i], constraints.releasing(positions))
         for i, positions in enumerate(space.part_positions)
-        if constraints.immutable[positions].any() and not space.derived[i]
+        if constraints.limits.immutable[positions].any() and not space.derived[i]
     ]
-    if constraints.max_changed < len(search.domain.free):
+    if constraints.max_changed < len(case.domain.free):
         releases.append((None, constraints.releasing(max_changed=len(space))))
     best = None
     for feature, released in releases:
-        incumbent = Incumbent(search.question, best.cost if best else np.inf, deadline, _STEPS_FOR_EACH)
-        if incumbent.seconds_left <= 0:
+        if oracle.meter.seconds >= limits.deadline:
             break
-        domain = Domain(released, space, search.x)
-        solve(make_task(search, domain), incumbent, max_bytes)
-        if (
-            incumbent.row is not None
-            and domain.permits(row := incumbent.row[None])[0]
-            and search.question.confirm(row).met[0]
-        ):
-            best = Opening(feature, tuple(changes_between(space, search.x, incumbent.row)), incumbent.cost)
+        wider = replace(case, domain=Domain(released, space, case.x))
+        row = prove(
+            wider, oracle, best.cost if best else np.inf, replace(limits, max_steps=_STEPS_FOR_EACH)
+        ).row
+        if row is not None:
+            best = Opening(feature, tuple(changes_between(space, case.x, row)), float(case.prices.of(row)))
     return best

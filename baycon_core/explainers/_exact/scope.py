@@ -8,14 +8,16 @@ import numpy as np
 
 from baycon_core._constraints.domain import Domain
 from baycon_core._features.kinds import Numeric
+from baycon_core._proofs.outcome import Outcome
 from baycon_core._results.change import value_words
-from baycon_core._search.search import Search
+from baycon_core._search.case import Case
+from baycon_core._search.setup import Setup
 
 _MAX_LISTED = 12
 
 
-def scope(search: Search, skipped_ties: bool) -> str:
-    domain, constraints = search.domain, search.problem.constraints
+def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
+    domain, constraints = case.domain, setup.constraints
     free = [_where(domain, i) for i in domain.free[:_MAX_LISTED].tolist()]
     if (n_more := len(domain.free) - len(free)) > 0:
         free.append(
@@ -27,17 +29,17 @@ def scope(search: Search, skipped_ties: bool) -> str:
         if free
         else "No feature may change"
     ]
-    if texts := [getattr(rule, "text", "a function") for rule in constraints.rules]:
+    if texts := [getattr(rule, "text", "a function") for rule in domain.rules]:
         clauses.append(f"they meet the rules ({'; '.join(texts)})")
     if constraints.formulas:
         clauses.append(
             f"they recompute {', '.join(f'`{formula.column}`' for formula in constraints.formulas)}"
         )
-    if search.problem.outlier_filter is not None:
+    if setup.outlier_filter is not None:
         clauses.append("they are no outliers")
-    if n_further := len(search.problem.must_hold):
+    if n_further := len(setup.must_hold):
         clauses.append(f"the target must hold under {n_further} further model{'s' * (n_further > 1)}")
-    if skipped_ties:
+    if outcome.skipped_ties:
         clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
     return ", and ".join(clauses) + "."
 
@@ -53,5 +55,5 @@ def _where(domain: Domain, i: int) -> str:
         return f"`{feature.name}` to {n} other value{'s' * (n != 1)}"
     assert isinstance(feature, Numeric)
     low, high = (value_words(feature.show(np.float64(end))) for end in (domain.low[i], domain.high[i]))
-    step = domain.strides[i] / domain.space.steps_per_unit[i]
+    step = domain.values.steps.size[i]
     return f"`{feature.name}` from {low} to {high} in steps of {step:g}"

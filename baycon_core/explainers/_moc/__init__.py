@@ -53,7 +53,7 @@ class MOC(Explainer):
 
     @cached_property
     def _deviations(self) -> Array:
-        return np.asarray(pd.DataFrame(self._problem.sample).std().fillna(0))
+        return np.asarray(pd.DataFrame(self._setup.sample).std().fillna(0))
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         size, objectives = self.options.population_size, Objectives(search)

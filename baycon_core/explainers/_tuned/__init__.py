@@ -12,12 +12,13 @@ from typing import ClassVar
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._proofs.solver import try_enumeration
+from baycon_core._proofs.engine import short_enumeration
+from baycon_core._proofs.outcome import Limits
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._options import Count
 from baycon_core.explainers._tuned.examples import nearest_examples
-from baycon_core.explainers._tuned.landmarks import Landmarks, scan
+from baycon_core.explainers._tuned.landmarks import scan
 from baycon_core.explainers._tuned.moves import Moves, training_quantiles
 from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
@@ -26,7 +27,7 @@ from baycon_core.explainers._tuned.surrogate import Surrogate
 from baycon_core.explainers._tuned.variations import variations
 
 _MAX_ROUNDS = 40
-_AMPLE_ROWS, _LEAST_EFFORT = 2500, 0.1
+_AMPLE_ROWS, _LEAST_SHARE = 2500, 0.1
 """Below this budget batches shrink, down to this share, so that there are still enough rounds."""
 _ROUNDS_BEFORE_EXAMPLES = 3
 """With nothing found after this many rounds, training rows are tried."""
@@ -66,7 +67,7 @@ class BayCon(Explainer):
     'raise `0` from 2 to 7'
     """
 
-    version = 3
+    version = 4
     default_plausibility: ClassVar[str | None] = "lof"
 
     @dataclass(frozen=True)
@@ -80,26 +81,28 @@ class BayCon(Explainer):
         enumeration: bool = True
 
     @cached_property
-    def _landmarks(self) -> Landmarks:
-        return Landmarks(self._problem)
-
-    @cached_property
     def _quantiles(self) -> Array:
-        return training_quantiles(self._problem.sample)
+        return training_quantiles(self._setup.sample)
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        effort = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, _LEAST_EFFORT, 1))
+        batch_share = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, _LEAST_SHARE, 1))
         surrogate = Surrogate(search, Moves(search.domain, search.prices, self._quantiles))
         if self.options.probes:
             surrogate.probe(rng)
         frozen: list[int] = []
         for _ in range(self.options.n_distinct):
             standings = Standings(search, frozen)
-            self._improve(standings, surrogate, effort, rng)
+            self._improve(standings, surrogate, batch_share, rng)
             if self.options.refinement:
-                scan(standings, self._landmarks, effort)
+                scan(standings, batch_share)
             if self.options.enumeration and search.problem.cost is not None and not frozen:
-                try_enumeration(search)
+                standings.update()
+                limits = Limits(search.meter.max_seconds, 3e8, 600)
+                row = short_enumeration(
+                    search._archive.case, search._archive.oracle, standings.to_beat, limits
+                )
+                if row is not None:
+                    search.ask(row[None])
             standings.update()
             if standings.best is None:
                 break
@@ -110,10 +113,10 @@ class BayCon(Explainer):
         variations(Standings(search, []), wanted or 0, rng)
 
     def _improve(
-        self, standings: Standings, surrogate: Surrogate, effort: float, rng: np.random.Generator
+        self, standings: Standings, surrogate: Surrogate, batch_share: float, rng: np.random.Generator
     ) -> None:
-        proposer = Proposer(standings, surrogate, effort, rng, guided=self.options.surrogate)
-        refiner = Refiner(standings, effort, rng)
+        proposer = Proposer(standings, surrogate, batch_share, rng, guided=self.options.surrogate)
+        refiner = Refiner(standings, batch_share, rng)
         stale, examples_tried = 0, False
         for round_number in range(_MAX_ROUNDS):
             if self.options.refinement:
@@ -122,7 +125,7 @@ class BayCon(Explainer):
             stale = 0 if standings.progressed() else stale + 1
             lost = standings.best is None and (stale or round_number >= _ROUNDS_BEFORE_EXAMPLES)
             if not examples_tried and (lost or (standings.avoids_outliers and round_number >= 1)):
-                nearest_examples(standings, effort)
+                nearest_examples(standings, batch_share)
                 examples_tried, stale = True, 0
                 continue
             only_singles = standings.best is not None and standings.largest_size <= 1

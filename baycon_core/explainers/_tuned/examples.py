@@ -10,7 +10,7 @@ _EXAMPLE_BATCHES = (48, 200, 800)
 _SMALLEST_BATCH = 16
 
 
-def nearest_examples(standings: Standings, effort: float) -> None:
+def nearest_examples(standings: Standings, batch_share: float) -> None:
     """Ask about the training rows nearest to x, bent into the constraints, until some meet the target."""
     search = standings.search
     rows = search.training_rows.copy()
@@ -18,7 +18,7 @@ def nearest_examples(standings: Standings, effort: float) -> None:
     rows = search.domain.snap(rows)
     order, start = np.argsort(search.prices.of(rows), kind="stable"), 0
     for size in _EXAMPLE_BATCHES:
-        size = max(int(size * effort), _SMALLEST_BATCH)
+        size = max(int(size * batch_share), _SMALLEST_BATCH)
         rest = order[start:]
         # Only the first batch is the very nearest: if those all fail, the target lies further out.
         chosen = rest[:size] if start == 0 else rest[:: max(len(rest) // size, 1)][:size]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core._search.problem import Problem
+from baycon_core._models.plain.joint import JointForm
+from baycon_core._models.plain.structure import Unreadable
 from baycon_core._search.search import Search
 from baycon_core.explainers._tuned.standings import Standings
 
@@ -22,32 +25,30 @@ _CLOSE_ENOUGH = 0.002
 class Landmarks:
     """For each number: the cuts of the model's trees where they can be read, and else the training values."""
 
-    def __init__(self, problem: Problem) -> None:
-        form, space = problem.black_box.reader.unchecked(), problem.space
-        self.are_cuts = (
-            form is not None and not form.effects and not problem.must_hold and not space.derived.any()
-        )
-        self._values = {}
-        for i in np.flatnonzero(~space.categorical).tolist():
-            if form is not None and self.are_cuts:
-                self._values[i] = form.cuts.get(space.part_positions[i].start, np.empty(0))
-            else:
-                column = problem.sample[:, i]
-                self._values[i] = _thinned(np.unique(column[~np.isnan(column)]), _KEPT_VALUES)
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._form: JointForm | None = None
+        with contextlib.suppress(Unreadable):
+            self._form = search._archive.oracle.margins().form
+        self.are_cuts = self._form is not None and not self._form.linear and not search.space.derived.any()
 
-    def within(self, search: Search, i: int, effort: float) -> Array:
+    def within(self, i: int, effort: float) -> Array:
         """Allowed values below this effort. For a cut, that is the first one past it."""
-        domain, values = search.domain, self._values[i]
-        if self.are_cuts:
-            per_step = search.space.steps_per_unit[i] / domain.strides[i]
-            values = (np.floor(values * per_step + 1e-9) + (values >= search.x[i])) / per_step
-        values = values[(values >= domain.low[i]) & (values <= domain.high[i])]
+        search = self._search
+        if self._form is not None and self.are_cuts:
+            values = search.domain.values.run_starts(i, self._form.trees.cuts_of(i))
+        else:
+            values = np.unique(search.training_rows[:, i])
+            values = _thinned(
+                values[(values >= search.domain.low[i]) & (values <= search.domain.high[i])], _KEPT_VALUES
+            )
         return np.asarray(values[search.prices.terms(values, i) < effort])
 
 
-def scan(standings: Standings, landmarks: Landmarks, effort: float) -> None:
+def scan(standings: Standings, batch_share: float) -> None:
     """Move each number of the best answers to its cheaper landmarks; with no answer, each number of x."""
     search = standings.search
+    landmarks = Landmarks(search)
     standings.update()
     if standings.best is None:
         lines = [(0, i, np.inf) for i in search.domain.free.tolist()]
@@ -72,8 +73,8 @@ def scan(standings: Standings, landmarks: Landmarks, effort: float) -> None:
     ]
     if not lines:
         return
-    each = int(effort * (_ROWS_WHILE_LOST if standings.best is None else _ROWS) / len(lines)) + 1
-    values = [landmarks.within(search, i, spare) for _, i, spare in lines]
+    each = int(batch_share * (_ROWS_WHILE_LOST if standings.best is None else _ROWS) / len(lines)) + 1
+    values = [landmarks.within(i, spare) for _, i, spare in lines]
     _ask_along(
         search,
         [(position, i, _thinned(some, each)) for (position, i, _), some in zip(lines, values, strict=True)],

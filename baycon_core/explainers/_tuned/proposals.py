@@ -9,11 +9,11 @@ from scipy.special import log_ndtr
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
+from baycon_core.explainers._tuned.standings import SMALL_BATCHES, Standings
 from baycon_core.explainers._tuned.surrogate import Surrogate
 
 _BATCH, _SMALLEST_BATCH = 80, 12
-"""Proposals a round for each number of changes, at full effort and at the least."""
+"""Proposals a round for each number of changes, in a full batch and in the smallest."""
 _PARENTS = 14
 """Candidates to add a move to, for each number of changes."""
 _PARENT_SPREAD = 3
@@ -37,14 +37,14 @@ class Proposer:
         self,
         standings: Standings,
         surrogate: Surrogate,
-        effort: float,
+        batch_share: float,
         rng: np.random.Generator,
         guided: bool,
     ) -> None:
         self._standings, self._search, self._surrogate = standings, standings.search, surrogate
         self._moves, self._rng, self._guided = surrogate.moves, rng, guided
-        self._batch = max(int(_BATCH * effort), _SMALLEST_BATCH)
-        self._n_leaders = _LEADERS if effort > HALF_EFFORT else 1
+        self._batch = max(int(_BATCH * batch_share), _SMALLEST_BATCH)
+        self._n_leaders = _LEADERS if batch_share > SMALL_BATCHES else 1
         self._usable = ~self._moves.stays & ~np.isin(self._moves.feature, standings.frozen)
         self._tried: dict[int, Array] = {}
         self._frontier, self._avoided_outliers = 1, False
@@ -102,10 +102,10 @@ class Proposer:
         effort_left = search.prices.affordable(standings.to_beat, size) - search.effort[positions]
         positions, effort_left = positions[effort_left > 0], effort_left[effort_left > 0]
         order = np.argsort(moves.effort, kind="stable")
-        reach = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
+        best_effect = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
         promise = (
             standings.margin[positions]
-            + reach[np.searchsorted(moves.effort[order], effort_left, "right") - 1]
+            + best_effect[np.searchsorted(moves.effort[order], effort_left, "right") - 1]
         )
         if not self._guided:
             promise = self._rng.random(len(positions))

@@ -6,7 +6,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core.explainers._tuned.standings import HALF_EFFORT, Standings
+from baycon_core.explainers._tuned.standings import SMALL_BATCHES, Standings
 
 _CANDIDATES = 4
 """Rows to refine in the first pass; later passes take half as many."""
@@ -21,12 +21,12 @@ _PAST_THE_EDGE = 1e-9
 _MAX_CHANGES_TO_SHRINK = 12
 _SHARES = np.array([0, 0.15, 0.35, 0.55, 0.72, 0.86, 0.95, 0.99, 1, 1.2, 1.7])
 _FEW_SHARES = np.array([0, 0.3, 0.6, 0.82, 0.95, 1, 1.4])
-"""The shares of a change at which the response is traced, at full and at half effort."""
+"""The shares of a change at which the response is traced, with full and with small batches."""
 _SHARE_JITTER = 0.05
 """The shares shift a little each time, so that a second pass sees new values."""
 _CUTS, _FEW_CUTS = 6, 3
 """Further values between the last share that misses the target and the first that reaches it."""
-_PRICES = np.geomspace(0.05, 50, 48)
+_EXCHANGE_RATES = np.geomspace(0.05, 50, 48)
 """What a unit of response is worth in distance, as multiples of what the row pays for it now."""
 _REFUSED = 1e100
 """A refused row's loss of response. Infinity would give NaN in sums."""
@@ -35,11 +35,11 @@ _TRADES_AT_THE_EDGE = 2
 
 
 class Refiner:
-    def __init__(self, standings: Standings, effort: float, rng: np.random.Generator) -> None:
+    def __init__(self, standings: Standings, batch_share: float, rng: np.random.Generator) -> None:
         self._standings, self._search, self._rng = standings, standings.search, rng
-        self._n_candidates = max(round(_CANDIDATES * effort), 1)
-        self._shares = _SHARES if effort > HALF_EFFORT else _FEW_SHARES
-        self._cuts = _CUTS if effort > HALF_EFFORT else _FEW_CUTS
+        self._n_candidates = max(round(_CANDIDATES * batch_share), 1)
+        self._shares = _SHARES if batch_share > SMALL_BATCHES else _FEW_SHARES
+        self._cuts = _CUTS if batch_share > SMALL_BATCHES else _FEW_CUTS
         self._done: dict[tuple[float, bool], float] = {}
         """The cost at which each set of features was last refined, apart for outliers."""
 
@@ -170,14 +170,14 @@ class Refiner:
         search.ask(search.domain.snap(np.vstack(batches)))
 
     def _trades(self, position: int, features: Array, lines: Array, asked: Array) -> Array:
-        """Rows that move all numbers at once: at each price, each takes the value with the best net gain."""
+        """Rows that move all numbers at once: at each rate, each takes the value with the best net gain."""
         search, row = self._search, self._search.rows[position]
         line = np.arange(len(features))
         distance = search.prices.terms(lines)[line, :, features]
         effect = np.where(asked >= 0, search.response[asked] - search.response[position], -_REFUSED)
         rise = max(search.response[position] - search.response[0], 1e-12)
-        prices = _PRICES * max(search.effort[position], 1e-12) / rise
-        picks = (distance - prices[:, None, None] * effect).argmin(axis=2)
+        rates = _EXCHANGE_RATES * max(search.effort[position], 1e-12) / rise
+        picks = (distance - rates[:, None, None] * effect).argmin(axis=2)
         picks = picks[np.append(True, np.diff(picks, axis=0).any(axis=1))]
         rows = np.tile(row, (len(picks), 1))
         rows[:, features] = lines[line, picks, features]

@@ -8,8 +8,8 @@ from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._search.search import Search
 
-HALF_EFFORT = 0.5
-"""At this effort or less, proposals and refinement use their short forms."""
+SMALL_BATCHES = 0.5
+"""At this share of the full batches or less, proposals and refinement use their short forms."""
 _REAL_GAIN = 0.004
 """A round makes progress if the cost falls by this share."""
 _REAL_APPROACH = 0.03

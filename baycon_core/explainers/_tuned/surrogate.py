@@ -13,9 +13,9 @@ _USUAL_PROBES, _PROBES_PER_FEATURE, _PROBE_SHARE = 400, 4, 0.35
 _LAST_PROBE_RANK = 3
 """Moves of a later rank are left to the acquisition step."""
 _PRIOR_NOISE, _PRIOR_WEIGHT = 0.25, 10.0
-"""The variance of an interaction, in units of a move's reach, and how many observations that is worth."""
+"""The variance of an interaction, in units of a move's scale, and how many observations that is worth."""
 _MAX_NOISE = 9
-"""One error counts as at most three times the reach, so that a cliff does not widen every belief."""
+"""One error counts as at most three times the scale, so that a cliff does not widen every belief."""
 _TYPICAL_OF_STRENGTH, _TYPICAL_OF_GAP = 0.5, 0.02
 """Any feature may have an effect of this share of the mean strength, or of the way to the target."""
 _UNBRACKETED_STEPS = 8
@@ -63,7 +63,7 @@ class Surrogate:
         if alone:
             return self._mean, np.sqrt(self._variance)
         interaction = (
-            self._noise_sum / self._noise_count * self._reach**2 * (0.5 + 0.5 / (1 + self._error_count))
+            self._noise_sum / self._noise_count * self._scale**2 * (0.5 + 0.5 / (1 + self._error_count))
         )
         return self._mean + self._error_sum / (self._error_count + 1), np.sqrt(self._variance + interaction)
 
@@ -76,7 +76,7 @@ class Surrogate:
         errors, combined = effects[~alone] - self._mean[moves[~alone]], moves[~alone]
         np.add.at(self._error_sum, combined, errors)
         np.add.at(self._error_count, combined, 1)
-        self._noise_sum += float(np.minimum((errors / self._reach[combined]) ** 2, _MAX_NOISE).sum())
+        self._noise_sum += float(np.minimum((errors / self._scale[combined]) ** 2, _MAX_NOISE).sum())
         self._noise_count += len(errors)
         if alone.any():
             self._effect[moves[alone]], self.known[moves[alone]] = effects[alone], True
@@ -111,4 +111,4 @@ class Surrogate:
         self._variance = np.where(
             self.known, 0, steps / _STEPS_PER_STRENGTH * (strength[moves.group] ** 2 + typical**2)
         )
-        self._reach = 0.5 * (np.abs(self._mean) + strength[moves.group]) + typical
+        self._scale = 0.5 * (np.abs(self._mean) + strength[moves.group]) + typical

@@ -4,20 +4,19 @@ search.
 
 from __future__ import annotations
 
-import csv
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.options import F, assignments, dataset_spec, open_dataset
+from xaibench.commands.constraint_options import constraint_options, listed, recourse_spec
+from xaibench.commands.options import F, dataset_spec, open_dataset
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
 from xaibench.registry.methods import EXPLAINERS
 from xaibench.registry.models import MODELS
 
 if TYPE_CHECKING:
-    from xaibench.config.constraints import RecourseSpec
     from xaibench.config.dataset import DatasetSpec
     from xaibench.data.dataset import Dataset
     from xaibench.workflows.explained_model import LacksColumns
@@ -58,27 +57,7 @@ _OPTIONS = [
         help="The probability from which the second class is predicted.",
     ),
     click.option("--trust", is_flag=True, help="Load a skops file that holds more than known estimators."),
-    _repeatable("--immutable", metavar="COLUMN", help="May not change."),
-    _repeatable("--only", metavar="COLUMN", help="May change; all others are then immutable."),
-    _repeatable("--increase-only", metavar="COLUMN", help="May not fall."),
-    _repeatable("--decrease-only", metavar="COLUMN", help="May not rise."),
-    _repeatable("--ordered", metavar="COLUMN=A,B,C", help="Its levels, from low to high."),
-    _repeatable("--range", "ranges", metavar="COLUMN=LO..HI", help="Where a number may go."),
-    _repeatable("--allowed", metavar="COLUMN=A,B", help="The values that it may change to."),
-    _repeatable(
-        "--step", "--steps", "steps", metavar="COLUMN=N", help="A changed value is a multiple of this."
-    ),
-    _repeatable(
-        "--max-change", metavar="COLUMN=N|N%|DOWN,UP", help="How far it may move from the row's value."
-    ),
-    _repeatable("--special", metavar="COLUMN=A,B", help="Codes, not quantities; never a destination."),
-    _repeatable(
-        "--together", metavar="COLUMN,COLUMN", help="Only combinations seen in training; one change."
-    ),
-    _repeatable("--derived", metavar="COLUMN=FORMULA", help="Recomputed, at no cost: 'left=income - debt'."),
-    _repeatable("--one-hot", metavar="NAME=COLUMN,COLUMN", help="0/1 columns that are one feature."),
-    _repeatable("--rule", "rules", metavar="RULE", help="Such as 'debt <= 0.4 * income'."),
-    click.option("--max-changed", type=click.IntRange(1), help="The most features that an answer changes."),
+    *constraint_options(),
     _repeatable(
         "--weight", "weights", metavar="COLUMN=W|DOWN,UP", help="Its cost is this times its distance."
     ),
@@ -132,7 +111,7 @@ def open_recourse(
     """
     if options["prove"] and options["method"] not in (None, "exact"):
         raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
-    spec = _recourse_spec(options)
+    spec = recourse_spec(options)
     source = dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS))
     id_column = None if options["rows_from"] else options["id_column"]
     dataset = open_dataset(source, id_column)
@@ -145,7 +124,7 @@ def open_recourse(
     dataset = dataset.without(options["id_column"])
     if rows is not None and not options["rows_from"]:
         dataset.check_rows(rows)
-    classes = options["classes"] and _listed(options["classes"])
+    classes = options["classes"] and listed(options["classes"])
     model = ModelRequest(options["model"], options["trust"], options["output"], classes, options["threshold"])
     while True:
         try:
@@ -194,50 +173,3 @@ def _with_keys(
         err=True,
     )
     return source, dataset
-
-
-def _listed(text: str) -> list[str]:
-    return next(csv.reader([text], skipinitialspace=True), [])
-
-
-def _one_or_pair(text: str) -> Any:
-    return [part.strip() or None for part in text.split(",")] if "," in text else text
-
-
-def _recourse_spec(options: dict[str, Any]) -> RecourseSpec:
-    from xaibench.config.constraints import RecourseSpec
-    from xaibench.config.loading import load_constraints, validate
-    from xaibench.config.ranges import parse_range
-
-    file = options["constraints"]
-    merged = (load_constraints(file) if file else RecourseSpec()).model_dump()
-    merged["must_hold"] = [
-        str(file.parent / name) if (file.parent / name).is_file() else name for name in merged["must_hold"]
-    ]
-    for name in ("immutable", "increase_only", "decrease_only", "rules", "must_hold"):
-        merged[name] += options[name]
-    if options["only"]:
-        merged["only"] = [*(merged["only"] or ()), *options["only"]]
-    merged["together"] += map(_listed, options["together"])
-    mappings: list[tuple[str, str, str, Any]] = [
-        ("ranges", "--range", "COLUMN=LO..HI", parse_range),
-        ("steps", "--step", "COLUMN=N", str),
-        ("max_change", "--max-change", "COLUMN=N", _one_or_pair),
-        ("derived", "--derived", "COLUMN=FORMULA", str),
-        *(
-            (name, f"--{name.replace('_', '-')}", "NAME=A,B", _listed)
-            for name in ("allowed", "one_hot", "special", "ordered")
-        ),
-    ]
-    for name, flag, form, parse in mappings:
-        merged[name] |= {
-            column: parse(text) for column, text in assignments(flag, form, options[name]).items()
-        }
-    merged |= {name: options[name] for name in ("max_changed", "retrain") if options[name] is not None}
-    cost = {name: options[name] for name in ("per_change", "scale") if options[name] is not None}
-    if weights := assignments("--weight", "COLUMN=W", options["weights"]):
-        cost["weights"] = (merged["cost"] or {}).get("weights", {}) | {
-            name: _one_or_pair(text) for name, text in weights.items()
-        }
-    merged["cost"] = (merged["cost"] or {}) | cost or None
-    return validate(RecourseSpec, merged, "the constraints")

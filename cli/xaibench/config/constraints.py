@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from xaibench.config.fields import Amount, ConfigSection, Count, Index, Label, choice
+from xaibench.constraint_keys import CONSTRAINT_KEYS, Shape
 
 Scale = Literal["range", "mad", "percentile"]
-_Reach = float | str | None
+_Limit = float | str | None
 _FIRST_KEYS = (
     "immutable",
     "increase_only",
@@ -22,38 +23,35 @@ _FIRST_KEYS = (
 )
 
 
-class ConstraintsSpec(ConfigSection):
-    """What a counterfactual may change."""
+_TYPES: dict[Shape, tuple[Any, Any]] = {
+    "columns": (list[str], []),
+    "columns or none": (list[str] | None, None),
+    "groups": (list[list[str]], []),
+    "texts": (list[str], []),
+    "count": (Count | None, None),
+    "range by column": (dict[str, tuple[float | None, float | None]], {}),
+    "values by column": (dict[str, list[Label]], {}),
+    "columns by name": (dict[str, list[str]], {}),
+    "amount by column": (dict[str, Amount], {}),
+    "limit by column": (dict[str, _Limit | tuple[_Limit, _Limit]], {}),
+    "text by column": (dict[str, str], {}),
+}
+"""The type and the default of each shape."""
+_FIELDS: dict[str, Any] = {
+    key.name: (_TYPES[key.shape][0], Field(_TYPES[key.shape][1], description=key.help))
+    for key in CONSTRAINT_KEYS
+}
+_Keys: Any = create_model("_Keys", __base__=ConfigSection, **_FIELDS)
 
-    immutable: list[str] = Field(default_factory=list)
-    increase_only: list[str] = Field(default_factory=list)
-    decrease_only: list[str] = Field(default_factory=list)
-    ranges: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
-    allowed: dict[str, list[Label]] = Field(default_factory=dict)
-    one_hot: dict[str, list[str]] = Field(default_factory=dict)
-    rules: list[str] = Field(default_factory=list)
-    """Comparisons of columns, such as debt <= 0.4 * income, joined by and, or and not."""
-    max_changed: Count | None = None
-    only: list[str] | None = None
-    """The features that may change."""
-    steps: dict[str, Amount] = Field(default_factory=dict)
-    """A changed value is a multiple of this."""
-    max_change: dict[str, _Reach | tuple[_Reach, _Reach]] = Field(default_factory=dict)
-    """From the row's value: a number, a share such as 20%, or [down, up]."""
-    special: dict[str, list[Label]] = Field(default_factory=dict)
-    """Codes that are no quantities."""
-    together: list[list[str]] = Field(default_factory=list)
-    """Groups of columns that take only combinations seen in training."""
-    derived: dict[str, str] = Field(default_factory=dict)
-    """Columns that are computed from others, such as income - debt."""
-    ordered: dict[str, list[Label]] = Field(default_factory=dict)
-    """A column's levels, from low to high."""
+
+class ConstraintsSpec(_Keys):  # type: ignore[misc]
+    """What a counterfactual may change."""
 
     def identity(self) -> dict[str, Any]:
         """What names a job. A key that result format 1 lacks counts only if set, so that its records still
         fit.
         """
-        return self.model_dump(include=set(_FIRST_KEYS)) | self.model_dump(exclude_defaults=True)
+        return dict(self.model_dump(include=set(_FIRST_KEYS)) | self.model_dump(exclude_defaults=True))
 
 
 class CostSpec(ConfigSection):

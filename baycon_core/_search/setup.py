@@ -9,20 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from baycon_core._common import InputError, InputWarning
-from baycon_core._constraints.checked import CheckedConstraints
-from baycon_core._constraints.given import Constraints, as_tuple
+from baycon_core._common import InputError, InputWarning, Recent
+from baycon_core._constraints.checked import CheckedConstraints, Constraints
+from baycon_core._constraints.given import as_tuple
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters import adapt_model
 from baycon_core._models.black_box import BlackBox
+from baycon_core._models.plain.joint import JointForm
 from baycon_core._objective.cost import CheckedCost, Cost
+from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
 
 SAMPLE_ROWS = 20_000
 """Ranges, levels and precision come from all the training rows; everything else from this many."""
 
 
-class Problem:
+class Setup:
     """What all searches of one explainer share.
 
     Attributes
@@ -33,6 +35,8 @@ class Problem:
         The checked `Cost` or None, and the further models.
     sample
         Coded training rows: all, or a fixed sample of a large table.
+    joint_forms, margins
+        What recent rows have worked out from the models' forms, and the next ones are likely to need.
     """
 
     def __init__(
@@ -45,6 +49,7 @@ class Problem:
         ordered: Any = None,
         cost: Cost | None = None,
         must_hold: Any = None,
+        reads_models: bool = True,
     ) -> None:
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
@@ -59,26 +64,28 @@ class Problem:
                 np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))
             ]
         self.sample = self.space.encode(table)
+        self.joint_forms: Recent[JointForm] = Recent()
+        self.margins: Recent[TargetMargins] = Recent()
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
-        self.black_box = BlackBox(adapt_model(model, data), self.space, self.sample)
+        self.black_box = BlackBox(adapt_model(model, data), self.space, self.sample, reads_models)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # a bootstrap sample may well lack a level
             self.must_hold = [
-                BlackBox(adapt_model(one, data), self.space, self.sample) for one in must_hold or ()
+                BlackBox(adapt_model(one, data), self.space, self.sample, reads_models)
+                for one in must_hold or ()
             ]
 
-    def for_target(self, target: Any) -> Problem:
+    def for_target(self, target: Any) -> Setup:
         """A model whose own `predict` gives a probability is a classifier, unless the target is a range."""
         wants_a_number = getattr(target, "kind", None) == "range"
         return self._with_numbers if wants_a_number and self.black_box.predicts_probability else self
 
     @cached_property
-    def _with_numbers(self) -> Problem:
+    def _with_numbers(self) -> Setup:
         twin = copy.copy(self)
         twin.black_box, *twin.must_hold = (
-            box.as_number(self.space, self.sample) if box.predicts_probability else box
-            for box in (self.black_box, *self.must_hold)
+            box.as_number() if box.predicts_probability else box for box in (self.black_box, *self.must_hold)
         )
         return twin
 

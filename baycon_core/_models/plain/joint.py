@@ -1,0 +1,89 @@
+"""The forms of all models that must hold, as one model with all their outputs side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._models.plain.conditions import Conditions, conditions_of, leaf_nodes
+from baycon_core._models.plain.form import PlainForm
+from baycon_core._models.plain.structure import LEAF
+from baycon_core._models.plain.trees import NO_TURN, Trees
+
+
+class JointForm:
+    """raw = (base + one leaf of each tree + the effects) / divisor
+
+    Attributes
+    ----------
+    base, divisor
+        One number an output.
+    split, linear
+        The features on which some tree splits, and those that have an effect.
+    """
+
+    def __init__(self, forms: Sequence[PlainForm], categorical: Array) -> None:
+        self.forms = forms
+        self._categorical = categorical
+        self.base = np.concatenate(
+            [form.base + (form.effects.constant if form.effects else 0) for form in forms]
+        )
+        self.divisor = np.concatenate([np.full(len(form.base), form.divisor) for form in forms])
+        self.trees = forms[0].trees if len(forms) == 1 else _joined(forms)
+        self.split: set[int] = set(np.unique(self.trees.nodes["feature"]).tolist()) - {LEAF}
+        self.linear = {i for form in forms if form.effects for i in form.effects.features}
+
+    @cached_property
+    def leaves(self) -> Array:
+        """The node of each leaf. `conditions` numbers the leaves in this order."""
+        return leaf_nodes(self.trees)
+
+    @cached_property
+    def conditions(self) -> dict[int, Conditions]:
+        return conditions_of(self.trees, self.leaves, self._categorical)
+
+    def effect_of(self, i: int, values: Array) -> Array:
+        """Values of feature i × outputs."""
+        return np.hstack(
+            [
+                form.effects.of(i, values) if form.effects else np.zeros((len(values), len(form.base)))
+                for form in self.forms
+            ]
+        )
+
+
+def _joined(forms: Sequence[PlainForm]) -> Trees:
+    """Each feature gets the cuts of all forms, so the turns are numbered anew."""
+    features = range(len(forms[0].trees.cut_starts) - 1)
+    cuts = [np.unique(np.concatenate([form.trees.cuts_of(i) for form in forms])) for i in features]
+    cut_starts = np.cumsum([0, *map(len, cuts)])
+    width = max(form.trees.values.shape[1] for form in forms)
+    parts = []
+    n_nodes = n_turns = n_outputs = 0
+    for form in forms:
+        own = form.trees
+        new_places = np.concatenate(
+            [cut_starts[i] + np.searchsorted(cuts[i], own.cuts_of(i)) for i in features]
+        )
+        turns = np.append(new_places[own.turns[:-1]], NO_TURN).astype(np.int32)
+        nodes = own.nodes.copy()
+        has_turns = (nodes["feature"] != LEAF) & (nodes["start"] < nodes["stop"])
+        nodes["first_turn"][has_turns] = turns[nodes["start"][has_turns]]
+        for field, shift in (
+            ("below", n_nodes),
+            ("above", n_nodes),
+            ("missing", n_nodes),
+            ("start", n_turns),
+            ("stop", n_turns),
+        ):
+            nodes[field] += shift
+        values = np.pad(own.values, [(0, 0), (0, width - own.values.shape[1])])
+        parts.append((nodes, values, own.roots + n_nodes, own.first_output + n_outputs, turns))
+        n_nodes += len(nodes)
+        n_turns += len(turns)
+        n_outputs += len(form.base)
+    nodes, values, roots, first_output, turns = map(np.concatenate, zip(*parts, strict=True))
+    return Trees(nodes, values, roots, first_output, np.concatenate(cuts), cut_starts, turns)

@@ -1,0 +1,106 @@
+"""Reads a model's plain form, and accepts it only if it gives the model's output on rows made to test it.
+
+Training rows alone would miss a rare level, or a threshold that is off by one step. So the rows also hold
+every level, missing values, and corners of the leaves, which lie right beside the cuts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.steps import Steps
+from baycon_core._features.space import FeatureSpace
+from baycon_core._models.adapters.base import ModelAdapter
+from baycon_core._models.plain.conditions import CellSets, Conditions, conditions_of, leaf_nodes
+from baycon_core._models.plain.encoding import Encoding, Probes, storage_limits
+from baycon_core._models.plain.form import PlainForm
+from baycon_core._models.plain.read import read_structure
+from baycon_core._models.plain.structure import Unreadable
+
+MISMATCH = "what was read of it does not give its predictions"
+_TRAINING_ROWS = 100
+_TESTED_LEAVES = 600
+_ROWS_A_LEVEL = 3
+_LEAN = 4
+"""The form may differ from the model by this many times its noise."""
+_HEAD_NOISE = 1e-5
+"""A head has no known noise. It may differ by this share of the largest output."""
+
+
+def matched_form(
+    adapter: ModelAdapter, space: FeatureSpace, sample: Array, gaps: Array, ask: Callable[[Array], Array]
+) -> PlainForm:
+    """`gaps` marks the numbers that may be missing, and `ask` is the model itself. Raises `Unreadable`."""
+    probes = Probes(space, sample[0], gaps)
+    try:
+        structure = read_structure(adapter, probes.rows)
+        if adapter.score_kind is not None and not adapter.scores_decide:
+            raise Unreadable("its predict may draw the line between the classes elsewhere than its scores do")
+        form = PlainForm(structure, Encoding(probes, structure.inputs), adapter.classes is not None)
+        rows = _test_rows(form, probes, sample, gaps)
+        expected = ask(rows)
+    except (ValueError, TypeError) as error:
+        raise Unreadable(f"it refuses some values of the table: {error}") from error
+    if not agrees(form, rows, expected):
+        raise Unreadable(MISMATCH)
+    return form
+
+
+def agrees(form: PlainForm, rows: Array, expected: Array) -> bool:
+    raw = form.raw(rows)
+    output = form.output(raw)
+    if output.shape != expected.shape:
+        return False
+    if form.head is not None:
+        tolerance = _HEAD_NOISE * np.abs(expected).max()
+    elif form.link == "softmax":  # it does not move if all raw outputs lean the same way
+        tolerance = _LEAN * (form.noise + form.link_noise)
+    else:
+        tolerance = np.abs(form.output(raw, _LEAN) - form.output(raw, -_LEAN))
+    return bool((np.abs(output - expected) <= tolerance).all())
+
+
+def _test_rows(form: PlainForm, probes: Probes, sample: Array, gaps: Array) -> Array:
+    """Each is a training row with some values replaced. The seed is fixed, so that the verdict is too."""
+    rng = np.random.default_rng(0)
+    space = probes.space
+    blocks = [rng.choice(sample, _TRAINING_ROWS)]
+    for i in np.flatnonzero(space.categorical | gaps).tolist():
+        values = np.repeat(probes.values[i] if space.categorical[i] else np.nan, _ROWS_A_LEVEL)
+        blocks.append(rng.choice(sample, len(values)))
+        blocks[-1][:, i] = values
+    leaves = rng.permutation(leaf_nodes(form.trees))[:_TESTED_LEAVES]
+    corners = rng.choice(sample, (3, len(leaves)))
+    for i, conditions in conditions_of(form.trees, leaves, space.categorical).items():
+        corners[:, conditions.leaves, i] = _corners(space, i, conditions, gaps[i], rng)
+    return np.vstack([*blocks, *corners])
+
+
+def _corners(
+    space: FeatureSpace, i: int, conditions: Conditions, has_gaps: bool, rng: np.random.Generator
+) -> Array:
+    """Three values of feature i for each leaf: its lowest, its highest, and another, which may be missing."""
+    cuts = conditions.cuts
+    if isinstance(conditions, CellSets):
+        masks = conditions.masks[:, :-1]
+        lowest = masks.argmax(axis=1)
+        highest = len(cuts) - masks[:, ::-1].argmax(axis=1)
+        other = (masks * rng.random(masks.shape)).argmax(axis=1)
+    else:
+        lowest = np.minimum(conditions.first, len(cuts))
+        highest = conditions.last
+        other = (lowest + highest) // 2
+    if space.categorical[i]:
+        return np.array([lowest, highest, other], float)
+    steps = Steps(space, np.ones(len(space)))
+    low, high = np.nan_to_num([space.low[i], space.high[i]])
+    cuts = np.clip(cuts, *storage_limits(space.features[i]))
+    firsts = steps.at_least(np.nextafter(cuts, np.inf), i)
+    lasts = steps.at_most(cuts, i)
+    firsts, lasts = np.append(lasts.min(initial=low), firsts), np.append(lasts, firsts.max(initial=high))
+    values = np.clip([firsts[lowest], lasts[highest], lasts[other]], *storage_limits(space.features[i]))
+    values[2, has_gaps & conditions.hold(np.array([len(cuts) + 1]))[0]] = np.nan
+    return np.asarray(values)

@@ -1,0 +1,146 @@
+"""The target as *margins*: sums of the models' raw outputs, of which more is always better.
+
+A row whose margins fall below 0 is certain to miss the target. One whose margins exceed their *doubt* is
+certain to meet it. Between the two, rounding decides, and only the model itself can say.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import logit, logsumexp
+
+from baycon_core._common import Array
+from baycon_core._models.plain.form import PlainForm
+from baycon_core._models.plain.joint import JointForm
+from baycon_core._objective.goal import Goal
+
+_FAR = 1e30
+"""It stands for an infinite raw output, as infinity would give NaN in sums."""
+_SIZES = np.geomspace(1e-15, _FAR, 136)
+_FIRST_TRIES = np.concatenate([-_SIZES[::-1], _SIZES])
+_NARROWINGS = 5
+_SHARES = np.linspace(0, 1, 256)
+_LINK_NOISE_IN_A_LEAD = 10
+"""Raw outputs that lie this many times the link's noise apart may still get the same probability."""
+
+
+@dataclass(frozen=True)
+class Margins:
+    """One model's margins are raw @ weights + offsets.
+
+    `all` or `any` of them must reach 0. For `softmax` they are the wanted class's leads over the others, and
+    the sum of exp(−margin) must be at most 1.
+    """
+
+    weights: Array
+    offsets: Array
+    kind: Literal["all", "any", "softmax"]
+    doubt: float
+
+    def slack(self, margins: Array) -> Array:
+        """One number a case, from margins × cases. It is at least 0 where the target may be met."""
+        if self.kind == "softmax":
+            return np.asarray(-logsumexp(-margins, axis=0))
+        return np.asarray(margins.min(axis=0) if self.kind == "all" else margins.max(axis=0))
+
+
+class TargetMargins:
+    """The margins of all models that must hold, one after the other.
+
+    Attributes
+    ----------
+    each, spans
+        Each model's `Margins`, and their positions among all.
+    weights, base
+        margins = base + (the leaves and effects of `form`) @ weights
+    """
+
+    def __init__(self, form: JointForm, goals: Sequence[Goal]) -> None:
+        self.form = form
+        self.each = [_margins_of(one, goal) for one, goal in zip(form.forms, goals, strict=True)]
+        ends = np.cumsum([len(margins.offsets) for margins in self.each]).tolist()
+        self.spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        self.weights = block_diag(*(margins.weights for margins in self.each)) / form.divisor[:, None]
+        self.base = form.base @ self.weights + np.concatenate([margins.offsets for margins in self.each])
+        self._needs_all = all(margins.kind == "all" for margins in self.each)
+
+    def tree_weights(self) -> Array:
+        """Trees × the columns of their values × margins."""
+        trees = self.form.trees
+        width = trees.values.shape[1]
+        padded = np.vstack([self.weights, np.zeros((width, len(self.base)))])
+        return np.asarray(padded[trees.first_output[:, None] + np.arange(width)])
+
+    def may_be_met(self, margins: Array) -> Array:
+        """Whether each case of margins × cases could meet the target. False is certain."""
+        if self._needs_all:
+            return np.asarray((margins >= 0).all(axis=0))
+        return np.asarray(np.all([one.slack(margins[span]) >= 0 for one, span in self.by_model()], axis=0))
+
+    def is_surely_met(self, margins: Array) -> Array:
+        """Whether each case of margins × cases meets the target, however the models round."""
+        return np.asarray(
+            np.all([one.slack(margins[span]) > one.doubt for one, span in self.by_model()], axis=0)
+        )
+
+    def by_model(self) -> list[tuple[Margins, slice]]:
+        return list(zip(self.each, self.spans, strict=True))
+
+
+def _margins_of(form: PlainForm, goal: Goal) -> Margins:
+    target = goal.target
+    if target.kind == "range":
+        conditions: list[Callable[[Array], Array]] = [lambda output: output <= target.high] * (
+            target.high < np.inf
+        )
+        if target.low > -np.inf or not conditions:
+            conditions.append(lambda output: output >= target.low)
+        return _edges(form, np.ones(1), conditions)
+    if len(form.base) == 1:
+        return _edges(form, np.ones(1), [lambda output: goal.met(goal.black_box.reply(output))])
+    classes = np.eye(len(form.base))
+    leads = classes[:, goal.wanted] - classes[:, ~goal.wanted]  # one of the two is a single column
+    n_leads = leads.shape[1]
+    if (least := goal.least_probability) is None:
+        noise = 2 * form.noise + _LINK_NOISE_IN_A_LEAD * form.link_noise
+        return Margins(leads, np.full(n_leads, noise), "any" if goal.wanted.sum() > 1 else "all", 2 * noise)
+    if form.link != "softmax":
+        return _edges(form, goal.wanted * 1.0, [lambda output: output[:, goal.wanted][:, 0] >= least])
+    probabilities = np.clip([least - form.link_noise, least + form.link_noise], 0, 1)
+    may, sure = np.clip(logit(probabilities), -_FAR, _FAR) + 2 * form.noise * np.array([-1, 1])
+    return Margins(leads, np.full(n_leads, -may), "softmax" if n_leads > 1 else "all", sure - may)
+
+
+def _edges(form: PlainForm, column: Array, conditions: Sequence[Callable[[Array], Array]]) -> Margins:
+    """One margin for each condition on an output that only rises, or only falls, with one raw output.
+
+    No link is inverted. The form's own output is tried on ever narrower stretches, which also serves a link
+    that has flat parts, or that rounds to 1.
+    """
+    signs, offsets, doubts = [], [], []
+    for condition in conditions:
+
+        def holds(raw: Array, lean: float, condition: Callable[[Array], Array] = condition) -> Array:
+            return condition(form.output(raw[:, None] * column, lean))
+
+        sign = 1.0 if holds(np.array([_FAR]), 1)[0] else -1.0
+        may, sure = _FIRST_TRIES, _FIRST_TRIES
+        for _ in range(_NARROWINGS + 1):
+            n_missing = np.append(holds(sign * may, sign), True).argmax()
+            n_unsure = len(sure) - np.append(holds(sign * sure, -sign)[::-1], False).argmin()
+            may, sure = _before(may, int(n_missing)), _before(sure, int(n_unsure))
+        signs.append(sign)
+        offsets.append(-may[0])
+        doubts.append(sure[-1] - may[0])
+    return Margins(column[:, None] * signs, np.array(offsets), "all", max(doubts))
+
+
+def _before(tries: Array, position: int) -> Array:
+    """New tries, between the one at this position and the one before it."""
+    low, high = tries[max(position - 1, 0)], tries[min(position, len(tries) - 1)]
+    return np.asarray(low * (1 - _SHARES) + high * _SHARES)

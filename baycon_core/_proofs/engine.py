@@ -1,0 +1,153 @@
+"""The way into the proofs. It chooses a method, and says no more than that method has shown."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._models.plain.matching import MISMATCH
+from baycon_core._models.plain.structure import Unreadable
+from baycon_core._objective.prices import SAME_COST
+from baycon_core._proofs.enumeration import Enumeration
+from baycon_core._proofs.incumbent import Countdown, Incumbent
+from baycon_core._proofs.integer_search import IntegerSearch
+from baycon_core._proofs.leaves import Leaves
+from baycon_core._proofs.outcome import LimitReached, Limits, Outcome
+from baycon_core._proofs.relaxation import Relaxation
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
+
+_LEAVES_A_SECOND = 6_000
+_HIGHS_SECONDS = 10
+"""With more leaves than it takes in the time left, or in these seconds, HiGHS overruns its time limit."""
+_ENUMERATION_SHARE = 0.6
+"""Of the time. After that HiGHS takes the rows with more changes, if it can."""
+_LONGEST_ENUMERATION = 30.0
+_MANY_SETS = 1000
+
+
+def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Outcome:
+    """Find the cheapest allowed row that meets the target, if it costs less than `cost_to_beat`."""
+    countdown = Countdown(limits, lambda: oracle.meter.seconds)
+    incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown)
+    one_change = float(case.prices.total(0, 1))
+    try:
+        outcome = _by_reading(case, oracle, incumbent)
+    except Unreadable as reason:
+        incumbent.row = None
+        outcome = Outcome(one_change, f"the model cannot be read, since {reason}")
+    bound = max(outcome.lower_bound, one_change)
+    row = incumbent.row
+    if row is not None and (refusal := _refusal(case, row)):
+        outcome = replace(outcome, reason=outcome.reason or refusal)
+        bound = min(bound, incumbent.cost)
+        row = None
+    cost = cost_to_beat if row is None else incumbent.cost
+    if bound >= cost - SAME_COST:
+        return replace(outcome, lower_bound=cost, reason=None, row=row)
+    return replace(outcome, lower_bound=bound, row=row)
+
+
+def _refusal(case: Case, row: Array) -> str | None:
+    """Why a row of the relaxation is not allowed, if it is not."""
+    if not case.domain.permits(row[None])[0]:
+        return "the cheapest row breaks a rule that cannot be read"
+    if case.outliers.ratios(row[None])[0] > 1:
+        return "the cheapest row is an outlier, and the outlier filter cannot be read"
+    return None
+
+
+def _by_reading(case: Case, oracle: Oracle, incumbent: Incumbent) -> Outcome:
+    """What holds for the rows of the relaxation that cost less than the incumbent. Raises `Unreadable`."""
+    if not _most_changes(case, incumbent):
+        return Outcome(np.inf)
+    relaxation = Relaxation(case.domain, oracle.margins())
+    if not oracle.forms_agree_at_x():
+        raise Unreadable(MISMATCH)
+    outcome = _solve(case, relaxation, incumbent)
+    if incumbent.row is not None and not incumbent.confirm(incumbent.row[None])[0]:
+        raise Unreadable(MISMATCH)  # the form was certain of this row, so nothing that it said can be trusted
+    if relaxation.hidden and outcome.reason and not incumbent.countdown.has_run_out:
+        return replace(outcome, reason=_hidden_reason(relaxation))
+    return outcome
+
+
+def _hidden_reason(relaxation: Relaxation) -> str:
+    name = relaxation.domain.space.names[min(relaxation.hidden)]
+    return f"the model uses the derived column {name!r}, which is no linear sum of known numbers"
+
+
+def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
+    if relaxation.hidden & relaxation.margins.form.linear:  # such a column could add any amount
+        return Outcome(0, _hidden_reason(relaxation))
+    countdown = incumbent.countdown
+    cost_to_beat = incumbent.cost
+    bound, fewest = 0.0, 1
+    try:
+        if relaxation.is_trees_alone:
+            bound, fewest = _enumerate(case, relaxation, incumbent)
+            if incumbent.row is not None and not relaxation.permits(incumbent.row):  # it knows no rules
+                bound, fewest = min(bound, incumbent.cost), 1
+                incumbent.row, incumbent.cost = None, cost_to_beat
+        if bound >= incumbent.cost:
+            return Outcome(np.inf)
+        countdown.step()
+        leaves = _leaves(case, relaxation, incumbent, in_full=True)
+    except LimitReached as limit:
+        return Outcome(bound, str(limit))
+    alive = Enumeration(case.x, leaves, relaxation.margins, incumbent).affordable_leaves(fewest)
+    if len(alive) > _LEAVES_A_SECOND * max(countdown.seconds_left, _HIGHS_SECONDS):
+        return Outcome(bound, f"the row can reach {len(alive):,} leaves, too many for the time that is left")
+    outcome = IntegerSearch(relaxation, leaves, alive, incumbent).run(fewest)
+    return replace(outcome, lower_bound=max(bound, outcome.lower_bound))
+
+
+def _most_changes(case: Case, incumbent: Incumbent) -> int:
+    """With more, no row costs less than the incumbent."""
+    return sum(incumbent.affordable(size) > 0 for size in range(1, case.domain.max_changed + 1))
+
+
+def _leaves(case: Case, relaxation: Relaxation, incumbent: Incumbent, in_full: bool) -> Leaves:
+    open_leaves = relaxation.open_leaves(_most_changes(case, incumbent))
+    destinations = relaxation.destinations(open_leaves, case.prices, incumbent.affordable(1), in_full)
+    return open_leaves.over(destinations, incumbent.countdown.max_bytes)
+
+
+def _enumerate(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> tuple[float, int]:
+    """A lower bound on the cost of the rows that it did not get to, and their fewest changes."""
+    countdown = incumbent.countdown
+    leaves = _leaves(case, relaxation, incumbent, in_full=False)
+    enumeration = Enumeration(case.x, leaves, relaxation.margins, incumbent)
+    deadline = countdown.deadline
+    handover = (
+        deadline
+        - countdown.seconds_left
+        + min(_ENUMERATION_SHARE * countdown.seconds_left, _LONGEST_ENUMERATION)
+    )
+    for size in range(1, case.domain.max_changed + 1):
+        if enumeration.least_cost(size) >= incumbent.cost or not enumeration.any_may_win(size):
+            break
+        suits_highs = len(enumeration.affordable_leaves(size)) <= _LEAVES_A_SECOND * _HIGHS_SECONDS
+        if suits_highs and math.comb(len(leaves.axes), size) > _MANY_SETS:
+            countdown.deadline = handover
+        try:
+            enumeration.run(size)
+        except LimitReached:
+            return enumeration.least_cost(size), size
+        finally:
+            countdown.deadline = deadline
+    return np.inf, 0
+
+
+def short_enumeration(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Array | None:
+    """The cheapest row that the enumeration alone finds within the limits. It shows nothing."""
+    countdown = Countdown(limits, lambda: oracle.meter.seconds)
+    incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown)
+    with contextlib.suppress(Unreadable, LimitReached):
+        if (relaxation := Relaxation(case.domain, oracle.margins())).is_trees_alone:
+            _enumerate(case, relaxation, incumbent)
+    return incumbent.row

@@ -1,0 +1,117 @@
+"""What of a case can be written down exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.derived import Formula
+from baycon_core._constraints.domain import Domain
+from baycon_core._constraints.expressions import Term, column_of, term_values
+from baycon_core._constraints.rules import JoinedRule, LinearRule, TextRule, comparisons
+from baycon_core._objective.margins import TargetMargins
+from baycon_core._objective.prices import Prices
+from baycon_core._proofs.open_leaves import OpenLeaves
+from baycon_core._search.destinations import Destinations, destinations_of
+
+
+class Relaxation:
+    """A function as a rule is left out, and so is what hangs on a derived column that is no linear sum.
+
+    Leaving out only allows more rows, so a lower bound stays true.
+
+    Attributes
+    ----------
+    rules, formulas
+        Those that are kept.
+    hidden
+        The derived columns that are left out, but on which a model depends. They may take any value.
+    sliding, unrounded
+        The numbers that matter beyond their cell; and those of them that may lie between their steps.
+    is_trees_alone
+        Whether the models' outputs follow from the cells of the free features, as the enumeration needs.
+    """
+
+    def __init__(self, domain: Domain, margins: TargetMargins) -> None:
+        self.domain = domain
+        self.margins = margins
+        self.formulas: list[Formula] = []
+        self._sizes: dict[int, float] = {}
+        """For each derived column that is kept, a size that none of its values exceeds."""
+        left_out = self._keep_formulas()
+        in_text = [rule for rule in domain.rules if isinstance(rule, LinearRule | JoinedRule)]
+        self.rules = [rule for rule in in_text if not self._read_by([rule]) & left_out]
+
+        form = margins.form
+        self.hidden = left_out & (form.linear | form.split)
+        self.is_trees_alone = not form.linear and not form.split & {*left_out, *self._sizes}
+        summed = self._features(term for formula in self.formulas for term in formula.terms or ())
+        self.sliding = form.linear | self._read_by(self.rules) | summed | self._sizes.keys()
+        required = [one for rule in self.rules for one in comparisons(rule, required_only=True)]
+        tied = self._read_by(one for one in required if one.comparison == "==") | self._sizes.keys()
+        self.unrounded = {i for i in tied if not getattr(domain.space.features[i], "rounded", True)}
+
+    def _keep_formulas(self) -> set[int]:
+        """Keep the linear sums of known numbers. It returns the derived columns that are left out."""
+        domain, space = self.domain, self.domain.space
+        left_out: set[int] = set()
+        for formula in domain.constraints.formulas:
+            i = space.index(formula.column)
+            inputs = self._features(formula.terms or ())
+            if formula.terms is not None and not inputs & {*domain.free.tolist(), *left_out, *self._sizes}:
+                continue  # it never changes
+            has_gaps = np.isnan(domain.x[[i, *inputs]]).any()
+            if formula.linear is None or space.categorical[i] or inputs & left_out or has_gaps:
+                left_out.add(i)
+            else:
+                self.formulas.append(formula)
+                self._sizes[i] = sum(
+                    abs(weight) * self._size(term) for term, weight in formula.linear.items()
+                )
+        return left_out
+
+    def _features(self, terms: Iterable[Term]) -> set[int]:
+        return {self.domain.space.index(column_of(term)) for term in terms}
+
+    def _read_by(self, rules: Iterable[TextRule]) -> set[int]:
+        return self._features(term for rule in rules for one in comparisons(rule) for term, _ in one.weights)
+
+    def _size(self, term: Term | None) -> float:
+        """No allowed value of a term is larger."""
+        if not isinstance(term, str):
+            return 1
+        domain = self.domain
+        i = domain.space.index(term)
+        if not domain.space.categorical[i]:
+            return float(np.abs([domain.low[i], domain.high[i], domain.x[i], self._sizes.get(i, 0)]).max())
+        codes = np.append(domain.choices[i], domain.x[i])
+        table = domain.space.decode(domain.moved(np.full(len(codes), i), codes))
+        return float(np.nanmax(np.abs(term_values(term, table))))
+
+    def permits(self, row: Array) -> bool:
+        """Whether a row meets all that is kept."""
+        domain, rows = self.domain, row[None]
+        if not (domain.in_bounds(rows) & domain.within_cap(rows))[0]:
+            return False
+        rows = domain.completed(rows)
+        return not np.isinf(rows).any() and all(rule(domain.space.decode(rows))[0] for rule in self.rules)
+
+    def open_leaves(self, cap: int) -> OpenLeaves:
+        return OpenLeaves(self.margins, self.domain, cap, costless=self._sizes.keys(), ignored=self.hidden)
+
+    def destinations(
+        self, leaves: OpenLeaves, prices: Prices, effort: float, in_full: bool
+    ) -> list[Destinations]:
+        """Of the features that matter, below this effort. `in_full` adds what only HiGHS needs."""
+        allowed, found = self.domain.values, []
+        for i in self.domain.free.tolist():
+            slides = in_full and i in self.sliding
+            if slides or self.hidden or i in self.margins.form.split:
+                cuts = np.append(leaves.cuts(i), prices.bends(i) if slides else [])
+                every = destinations_of(allowed, prices, i, cuts)
+                found.append(every.taken(every.terms < effort))
+        for i, size in self._sizes.items() if in_full else ():
+            found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, leaves.cuts(i)))
+        return found

@@ -1,0 +1,73 @@
+"""The flags of the constraints, and how they add to a constraints file."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from xaibench.commands.options import assignments
+from xaibench.constraint_keys import CONSTRAINT_KEYS, ConstraintKey, Shape
+
+if TYPE_CHECKING:
+    from xaibench.config.constraints import RecourseSpec
+
+
+def constraint_options() -> list[Any]:
+    def option(key: ConstraintKey) -> Any:
+        kind: dict[str, Any] = {"type": click.IntRange(1)} if key.shape == "count" else {"multiple": True}
+        return click.option(*key.flags.split(), key.name, metavar=key.metavar, help=key.help, **kind)
+
+    return [option(key) for key in CONSTRAINT_KEYS]
+
+
+def listed(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def _one_or_pair(text: str) -> Any:
+    return [part.strip() or None for part in text.split(",")] if "," in text else text
+
+
+def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
+    from xaibench.config.ranges import parse_range
+
+    parsers: dict[Shape, Callable[[str], Any]] = {
+        "groups": listed,
+        "range by column": parse_range,
+        "values by column": listed,
+        "columns by name": listed,
+        "limit by column": _one_or_pair,
+    }
+    parse = parsers.get(key.shape, str)
+    if key.shape == "count":
+        return flags
+    if isinstance(in_file, dict):
+        texts = assignments(key.flags.split()[0], key.metavar, flags)
+        return in_file | {column: parse(text) for column, text in texts.items()}
+    return [*(in_file or ()), *map(parse, flags)]
+
+
+def recourse_spec(options: dict[str, Any]) -> RecourseSpec:
+    from xaibench.config.constraints import RecourseSpec
+    from xaibench.config.loading import load_constraints, validate
+
+    file = options["constraints"]
+    merged = (load_constraints(file) if file else RecourseSpec()).model_dump()
+    for key in CONSTRAINT_KEYS:
+        if options[key.name]:
+            merged[key.name] = _with_flags(key, merged[key.name], options[key.name])
+    merged["must_hold"] = [
+        str(file.parent / name) if (file.parent / name).is_file() else name for name in merged["must_hold"]
+    ]
+    merged["must_hold"] += options["must_hold"]
+    if options["retrain"] is not None:
+        merged["retrain"] = options["retrain"]
+    cost = {name: options[name] for name in ("per_change", "scale") if options[name] is not None}
+    if weights := assignments("--weight", "COLUMN=W", options["weights"]):
+        in_file = (merged["cost"] or {}).get("weights", {})
+        cost["weights"] = in_file | {name: _one_or_pair(text) for name, text in weights.items()}
+    merged["cost"] = (merged["cost"] or {}) | cost or None
+    return validate(RecourseSpec, merged, "the constraints")
