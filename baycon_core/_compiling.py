@@ -14,11 +14,6 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 def compiled(function: Kernel) -> Kernel:
     """A kernel that is compiled at its first call. The machine code is kept for later processes."""
     try:
-        return cast(Kernel, numba.njit(function, cache=True, error_model="numpy"))
+        return cast(Kernel, numba.njit(function, cache=True, error_model="numpy", forceinline=True))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        return cast(Kernel, numba.njit(function, error_model="numpy"))
-
-
-def inlined(function: Kernel) -> Kernel:
-    """A step of a kernel that is too small to be worth a call."""
-    return cast(Kernel, numba.njit(function, inline="always"))
+        return cast(Kernel, numba.njit(function, error_model="numpy", forceinline=True))

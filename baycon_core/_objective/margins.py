@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -54,8 +55,8 @@ class TargetMargins:
 
     Attributes
     ----------
-    each, spans
-        Each model's `Margins`, and their positions among all.
+    each, by_model
+        Each model's `Margins`; and those with their positions among all.
     weights, base
         margins = base + (the leaves and effects of `form`) @ weights
     """
@@ -64,11 +65,13 @@ class TargetMargins:
         self.form = form
         self.each = [_margins_of(one, goal) for one, goal in zip(form.forms, goals, strict=True)]
         ends = np.cumsum([len(margins.offsets) for margins in self.each]).tolist()
-        self.spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+        spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
         self.weights = block_diag(*(margins.weights for margins in self.each)) / form.divisor[:, None]
         self.base = form.base @ self.weights + np.concatenate([margins.offsets for margins in self.each])
+        self.by_model = list(zip(self.each, spans, strict=True))
         self._needs_all = all(margins.kind == "all" for margins in self.each)
 
+    @cached_property
     def tree_weights(self) -> Array:
         """Trees × the columns of their values × margins."""
         trees = self.form.trees
@@ -76,20 +79,23 @@ class TargetMargins:
         padded = np.vstack([self.weights, np.zeros((width, len(self.base)))])
         return np.asarray(padded[trees.first_output[:, None] + np.arange(width)])
 
+    @cached_property
+    def tree_spans(self) -> Array:
+        """Trees × (start, stop): the margins on which each bears lie between these."""
+        bears = np.asarray(self.tree_weights.any(axis=1))
+        return np.column_stack([bears.argmax(axis=1), (bears * np.arange(1, len(self.base) + 1)).max(axis=1)])
+
     def may_be_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases could meet the target. False is certain."""
         if self._needs_all:
             return np.asarray((margins >= 0).all(axis=0))
-        return np.asarray(np.all([one.slack(margins[span]) >= 0 for one, span in self.by_model()], axis=0))
+        return np.asarray(np.all([one.slack(margins[span]) >= 0 for one, span in self.by_model], axis=0))
 
     def is_surely_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases meets the target, however the models round."""
         return np.asarray(
-            np.all([one.slack(margins[span]) > one.doubt for one, span in self.by_model()], axis=0)
+            np.all([one.slack(margins[span]) > one.doubt for one, span in self.by_model], axis=0)
         )
-
-    def by_model(self) -> list[tuple[Margins, slice]]:
-        return list(zip(self.each, self.spans, strict=True))
 
 
 def _margins_of(form: PlainForm, goal: Goal) -> Margins:

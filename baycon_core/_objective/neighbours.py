@@ -5,10 +5,7 @@ Each common level has an axis of length √½. Rare levels share the origin, whi
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from baycon_core._common import Array
 
@@ -17,7 +14,6 @@ _BLOCK_CELLS = 500_000
 _GROUP = 16
 _MANY_CELLS = 150_000
 """With this many training rows times level axes, it pays to look at the levels first."""
-_MAX_REMEMBERED = 3_000_000
 
 
 def neighbour_search(numbers: Array, levels: Array) -> ProductSearch | LevelsFirstSearch:
@@ -63,76 +59,41 @@ class ProductSearch:
 class LevelsFirstSearch:
     """Measures the numbers of only those training rows that differ in few levels.
 
-    A *pattern* is a row's levels. Its *mismatch* with another is twice the squared distance between them.
+    The rows are sorted into a tree, which branches on one categorical feature at each depth.
     """
 
     def __init__(self, numbers: Array, levels: Array, axes: list[Array]) -> None:
-        self._numbers, self._axes = numbers, axes
-        patterns, pattern_of_row = np.unique(self._patterns(levels), axis=0, return_inverse=True)
-        self._mismatches = [
-            _mismatch_table(column, len(some)) for column, some in zip(patterns.T, axes, strict=True)
-        ]
-        self._counts = np.bincount(pattern_of_row.ravel())
-        self._rows_by_pattern = np.argsort(pattern_of_row.ravel(), kind="stable")
-        self._ends = np.cumsum(self._counts)
-        self._remembered: dict[tuple[bytes, int, int], tuple[Array, Array, int]] = {}
-        self._n_remembered = 0
+        self._axes = axes
+        patterns = self._patterns(levels)
+        self._order = np.lexsort(patterns.T[::-1])
+        self._numbers = np.ascontiguousarray(numbers[self._order])
+        patterns = patterns[self._order]
+        differs = np.diff(patterns, axis=0, prepend=-1) != 0
+        first_rows = [np.zeros(1, int), *map(np.flatnonzero, np.logical_or.accumulate(differs, axis=1).T)]
+        first_nodes = np.cumsum([len(rows) for rows in first_rows])
+        branches = []
+        for depth, rows in enumerate(first_rows):
+            edges = np.append(rows, len(patterns))
+            if depth < len(axes):
+                edges = first_nodes[depth] + np.searchsorted(first_rows[depth + 1], edges)
+            branches.append(
+                np.column_stack([np.full(len(rows), depth), patterns[rows, depth - 1], edges[:-1], edges[1:]])
+            )
+        self._branches = np.ascontiguousarray(np.vstack(branches))
 
     def _patterns(self, levels: Array) -> Array:
         """Each level's axis, counted from 1; 0 for a rare level."""
         hits = (codes[:, None] == axes for codes, axes in zip(levels.T, self._axes, strict=True))
-        return np.column_stack([hit @ np.arange(1, hit.shape[1] + 1) for hit in hits]).astype(np.uint8)
-
-    def _near(self, pattern: bytes, k: int, radius: int) -> tuple[Array, Array, int]:
-        """At least k rows, and all up to a mismatch of `radius`; their mismatches; and the least of any other
-        row.
-        """
-        if (key := (pattern, k, radius)) not in self._remembered:
-            mismatch = np.zeros(len(self._counts), np.uint16)
-            for table, axis in zip(self._mismatches, pattern, strict=True):
-                mismatch += table[axis]
-            within = np.cumsum(np.bincount(mismatch, self._counts))
-            radius = min(max(radius, int(np.searchsorted(within, k))), len(within) - 1)
-            near = np.flatnonzero(mismatch <= radius)
-            counts = self._counts[near]
-            rows = self._rows_by_pattern[
-                np.arange(counts.sum()) + np.repeat(self._ends[near] - np.cumsum(counts), counts)
-            ]
-            beyond = (
-                int(np.searchsorted(within, len(rows), "right")) if len(rows) < len(self._numbers) else 2**30
-            )
-            if self._n_remembered > _MAX_REMEMBERED:
-                self._remembered, self._n_remembered = {}, 0
-            self._remembered[key] = rows.astype(np.int32), np.repeat(mismatch[near], counts), beyond
-            self._n_remembered += len(rows) + 100
-        return self._remembered[key]
+        return np.column_stack([hit @ np.arange(1, hit.shape[1] + 1) for hit in hits])
 
     def nearest(self, numbers: Array, levels: Array, k: int) -> tuple[Array, Array]:
-        squares, neighbours = np.empty((len(numbers), k)), np.empty((len(numbers), k), np.intp)
-        groups = defaultdict(list)
-        for row, pattern in enumerate(self._patterns(levels)):
-            groups[pattern.tobytes()].append(row)
-        pending = [(pattern, np.array(rows), 0) for pattern, rows in groups.items()]
-        while pending:
-            pattern, rows, radius = pending.pop()
-            near, mismatch, beyond = self._near(pattern, k, radius)
-            if len(rows) > 1 and len(rows) * len(near) > _BLOCK_CELLS:
-                pending += [(pattern, half, radius) for half in np.array_split(rows, 2)]
-                continue
-            all_squares = cdist(numbers[rows], self._numbers[near], "sqeuclidean") + mismatch / 2
-            best = np.argpartition(all_squares, k - 1, axis=1)[:, :k]
-            squares[rows] = found = all_squares[np.arange(len(rows))[:, None], best]
-            neighbours[rows] = near[best]
-            # A row with more mismatches may yet be nearer, if the numbers of these lie far off.
-            if (unsure := 2 * found[:, -1] > beyond).any():
-                pending.append((pattern, rows[unsure], beyond))
-        return np.sqrt(squares), neighbours
+        from baycon_core._objective.level_tree import find_nearest
 
-
-def _mismatch_table(patterns: Array, n_axes: int) -> Array:
-    """Axes × patterns: 2 between two common levels, and 1 between a common and a rare one."""
-    axes = np.arange(n_axes + 1)[:, None]
-    return np.asarray((axes != patterns) * ((axes > 0).astype(np.uint8) + (patterns > 0)), np.uint16)
+        squares = np.full((len(numbers), k), np.inf)
+        neighbours = np.zeros((len(numbers), k), np.intp)
+        queries = np.array(numbers, order="C"), np.array(self._patterns(levels), order="C")
+        find_nearest(self._branches, self._numbers, *queries, squares, neighbours)
+        return np.sqrt(squares), self._order[neighbours]
 
 
 def _common_levels(codes: Array) -> Array:

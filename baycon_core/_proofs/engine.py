@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from dataclasses import replace
 
@@ -141,13 +140,3 @@ def _enumerate(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> tupl
         finally:
             countdown.deadline = deadline
     return np.inf, 0
-
-
-def short_enumeration(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Array | None:
-    """The cheapest row that the enumeration alone finds within the limits. It shows nothing."""
-    countdown = Countdown(limits, lambda: oracle.meter.seconds)
-    incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown)
-    with contextlib.suppress(Unreadable, LimitReached):
-        if (relaxation := Relaxation(case.domain, oracle.margins())).is_trees_alone:
-            _enumerate(case, relaxation, incumbent)
-    return incumbent.row

@@ -57,7 +57,7 @@ class IntegerSearch:
     def _require_target(self) -> list[int]:
         program, base = self._program, self._relaxation.margins.base
         rows = []
-        for margins, span in self._relaxation.margins.by_model():
+        for margins, span in self._relaxation.margins.by_model:
             sums = self._sums[span]
             skips: Sequence[Expression | None] = [None] * len(sums)
             if margins.kind == "any":
@@ -142,7 +142,7 @@ class IntegerSearch:
     def _add_tangents(self, solution: Array) -> bool:
         """A softmax's slack is concave, so it lies below its tangent at any solution that misses."""
         n_rows = len(self._target_rows)
-        for margins, span in self._relaxation.margins.by_model():
+        for margins, span in self._relaxation.margins.by_model:
             base = self._relaxation.margins.base[span]
             values = base + [one.at(solution) for one in self._sums[span]]
             if margins.kind == "softmax" and margins.slack(values) < -_SOLVER_TOLERANCE / 10:
@@ -154,7 +154,7 @@ class IntegerSearch:
 
     def _step_off_the_edge(self) -> bool:
         """Ask for a little more than the target does. The proof's scope then says that ties were skipped."""
-        by_model = self._relaxation.margins.by_model()
+        by_model = self._relaxation.margins.by_model
         doubt = max(margins.doubt / formulation.unit_of(self._sums[span.start]) for margins, span in by_model)
         if self._tightening >= _MAX_TIGHTENING or doubt > _MAX_SKIPPED_DOUBT:
             return False

@@ -82,7 +82,7 @@ class OpenLeaves:
         trees = self._margins.form.trees
         nodes = self._margins.form.leaves[leaves]
         tree_of_leaf = np.searchsorted(trees.roots, nodes, "right") - 1
-        weights = self._margins.tree_weights()
+        weights = self._margins.tree_weights
         bears = np.transpose(weights.any(axis=1))  # margins × trees
         copied_tree = (np.cumsum(bears) - 1).reshape(bears.shape)
         margin, leaf = np.nonzero(bears[:, tree_of_leaf])

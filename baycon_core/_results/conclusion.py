@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from baycon_core._common import Array
@@ -25,25 +28,26 @@ def conclude(
     found = search._archive.answers(offered, limit)
     s_y = search.s_y()
     misses = _near_misses(search, s_y, bool(len(found)), max_misses)
-    tables = [
-        score_table(search._archive.case, search.rows[at], s_y[at], search.predictions[at])
-        for at in (found, misses)
-    ]
+
+    def rows(at: Array) -> Any:
+        return partial(search.space.decode, search.domain.completed(search.rows[at]))
+
+    def scores(at: Array) -> Any:
+        changes = search.gower[at], search.n_changed[at], search.distance.n_features
+        return partial(score_table, *changes, s_y[at], search.predictions[at], search.cost[at])
+
     trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
     trace |= {"score": search.closeness * s_y, "valid": search.valid, "cost": search.cost}
-    counterfactuals, near_misses = (
-        search.space.decode(search.domain.completed(search.rows[at])) for at in (found, misses)
-    )
     meter = search.meter
     first = float(search.asked_at[found].min()) if len(found) else None
     return Explanation(
         *_verdict(search, len(different_ways(changed(search.rows[found], search.x), minimal=True))),
         target=search.goal.target,
         prediction=search.goal.prediction,
-        counterfactuals=counterfactuals,
-        scores=tables[0],
-        near_misses=near_misses,
-        near_miss_scores=tables[1],
+        counterfactuals=rows(found),
+        scores=scores(found),
+        near_misses=rows(misses),
+        near_miss_scores=scores(misses),
         stats=Stats(
             meter.seconds,
             first,

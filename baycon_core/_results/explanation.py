@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Status = Literal["found", "not_found", "already_met"]
+_TABLES = ("counterfactuals", "scores", "near_misses", "near_miss_scores")
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,18 @@ class Explanation:
     _outputs: Array | None = None
     """The wanted class's probability for the row, and then for each counterfactual."""
     proof: Proof | None = None
+
+    def __post_init__(self) -> None:
+        # A search hands over functions for its tables, as a caller with many rows seldom looks at all four.
+        given = vars(self)
+        given["_unbuilt"] = {name: given.pop(name) for name in _TABLES if isinstance(given[name], partial)}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> pd.DataFrame:
+            if name not in vars(self).get("_unbuilt", ()):
+                raise AttributeError(f"'Explanation' object has no attribute {name!r}", name=name, obj=self)
+            return vars(self).setdefault(name, self._unbuilt[name]())
 
     @cached_property
     def row(self) -> pd.DataFrame:

@@ -83,7 +83,9 @@ class Judge:
             confirmed = oracle.confirm(rows[permitted])
             s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)
             predictions[permitted] = confirmed.predictions
-        table = score_table(case, rows, s_y, predictions).set_axis(positions)
+        gower, n_features = case.distance.between(rows, case.x), case.distance.n_features
+        table = score_table(gower, differs.sum(axis=1), n_features, s_y, predictions, case.prices.of(rows))
+        table = table.set_axis(positions)
         table["valid"] = s_y == 1
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]

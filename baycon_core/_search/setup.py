@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from baycon_core._common import InputError, InputWarning, Recent
+from baycon_core._common import Array, InputError, InputWarning, Recent
 from baycon_core._constraints.checked import CheckedConstraints, Constraints
 from baycon_core._constraints.given import as_tuple
 from baycon_core._features.tables import as_table
@@ -20,6 +20,7 @@ from baycon_core._objective.cost import CheckedCost, Cost
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
 
+_KEPT_RUNS = 256
 SAMPLE_ROWS = 20_000
 """Ranges, levels and precision come from all the training rows; everything else from this many."""
 
@@ -35,7 +36,7 @@ class Setup:
         The checked `Cost` or None, and the further models.
     sample
         Coded training rows: all, or a fixed sample of a large table.
-    joint_forms, margins
+    joint_forms, margins, run_starts
         What recent rows have worked out from the models' forms, and the next ones are likely to need.
     """
 
@@ -66,6 +67,7 @@ class Setup:
         self.sample = self.space.encode(table)
         self.joint_forms: Recent[JointForm] = Recent()
         self.margins: Recent[TargetMargins] = Recent()
+        self.run_starts: Recent[Array] = Recent(_KEPT_RUNS)
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
         self.black_box = BlackBox(adapt_model(model, data), self.space, self.sample, reads_models)

@@ -250,7 +250,7 @@ class Explainer(ABC):
         list of Explanation
             In the order of the rows. If a row's search raises an error, a note on the error names the row.
         """
-        each = list(_labelled(rows))
+        each = list(self._labelled(rows))
         targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
         if len(targets) != len(each):
             raise InputError(f"Got {len(targets)} targets for {len(each)} rows.")
@@ -312,7 +312,7 @@ class Explainer(ABC):
         RowResult
             In the order of the rows.
         """
-        labelled = _labelled(rows)
+        labelled = self._labelled(rows)
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
         while batch := list(itertools.islice(labelled, _SEARCHES_TOGETHER)):
             results = self._explain_together([(row, target) for _, row in batch], budget)
@@ -352,13 +352,19 @@ class Explainer(ABC):
         n_features = len(self._setup.space)
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
 
-
-def _labelled(rows: Any) -> Iterator[tuple[Any, Any]]:
-    """Each row with its label. A row is copied as it is read, since an iterable may reuse one buffer."""
-    rows = to_pandas(rows)
-    if isinstance(rows, pd.DataFrame):
-        return ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
-    return enumerate(map(_copied, rows))
+    def _labelled(self, rows: Any) -> Iterator[tuple[Any, Any]]:
+        """Each row with its label. A row is copied as it is read, since an iterable may reuse one buffer."""
+        rows = to_pandas(rows)
+        if not isinstance(rows, pd.DataFrame):
+            yield from enumerate(map(_copied, rows))
+        elif type(self).explain is not Explainer.explain:  # a method's own `explain` may count on a DataFrame
+            yield from ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
+        else:
+            names = list(rows.columns)
+            for start in range(0, len(rows), _SEARCHES_TOGETHER):
+                block = rows.iloc[start : start + _SEARCHES_TOGETHER]
+                for label, values in zip(block.index, block.to_numpy(object), strict=True):
+                    yield label, dict(zip(names, values, strict=True))
 
 
 def _copied(row: Any) -> Any:

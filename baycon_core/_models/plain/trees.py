@@ -43,6 +43,12 @@ class Trees(NamedTuple):
     cut_starts: Array
     turns: Array
 
+    @staticmethod
+    def none(n_features: int) -> Trees:
+        nothing = np.empty(0, int)
+        no_cuts = np.empty(0), np.zeros(n_features + 1, int)
+        return Trees(np.empty(0, NODE), np.empty((0, 1)), nothing, nothing, *no_cuts, np.empty(0, np.int32))
+
     def cuts_of(self, i: int) -> Array:
         return self.cuts[self.cut_starts[i] : self.cut_starts[i + 1]]
 

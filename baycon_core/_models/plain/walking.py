@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._compiling import compiled, inlined
+from baycon_core._compiling import compiled
 from baycon_core._models.plain.structure import LEAF
 from baycon_core._models.plain.trees import Trees
 
 MISSING = -1
-_BITS = 63
+BITS = 64
 """A set of features is the bits of one number. Features that share a bit only cost some extra walks."""
 
 
-@inlined
+@compiled
 def first_not_below(rising: Array, start: int, stop: int, value: Any) -> int:
     """The first position from `start` to `stop` that holds at least the value; else `stop`."""
     while start < stop:
@@ -28,14 +28,14 @@ def first_not_below(rising: Array, start: int, stop: int, value: Any) -> int:
     return start
 
 
-@inlined
-def child(node: Any, turns: Array, cell: int) -> Any:
-    if cell == MISSING:
-        return node.missing
-    if node.stop - node.start <= 1:
-        return node.above if cell > node.first_turn else node.below
-    n_turns_passed = first_not_below(turns, node.start, node.stop, cell) - node.start
-    return node.above if n_turns_passed % 2 else node.below
+@compiled
+def child(node: Any, cell: int, next_turn: int) -> Any:
+    """`next_turn` is the position in `turns` of the first of the node's that the cell has not passed.
+
+    Callers work that out themselves. To hand an array on costs more than all the rest of a step.
+    """
+    onward = node.above if (next_turn - node.start) & 1 else node.below
+    return node.missing if cell == MISSING else onward
 
 
 @compiled
@@ -46,7 +46,7 @@ def add_leaves(trees: Trees, rows: Array, raw: Array) -> None:
     another cell in some feature on the path that the row before it took.
     """
     nodes, turns, values = trees.nodes, trees.turns, trees.values
-    cells = np.full(rows.shape[1], MISSING)
+    cells = np.zeros(rows.shape[1], np.int64)
     leaves = np.zeros(len(trees.roots), np.int64)
     on_path = np.zeros(len(trees.roots), np.int64)
     for r in range(len(rows)):
@@ -58,15 +58,20 @@ def add_leaves(trees: Trees, rows: Array, raw: Array) -> None:
             if not np.isnan(rows[r, i]):
                 cell = first_not_below(trees.cuts, trees.cut_starts[i], trees.cut_starts[i + 1], rows[r, i])
             if cell != cells[i]:
-                moved |= 1 << (i % _BITS)
+                moved |= 1 << (i & (BITS - 1))
             cells[i] = cell
         for t in range(len(leaves)):
             if r == 0 or on_path[t] & moved:
                 at = trees.roots[t]
                 path = 0
                 while nodes[at].feature != LEAF:
-                    path |= 1 << (nodes[at].feature % _BITS)
-                    at = child(nodes[at], turns, cells[nodes[at].feature])
+                    node = nodes[at]
+                    path |= 1 << (node.feature & (BITS - 1))
+                    cell = cells[node.feature]
+                    turn = node.start + (cell > node.first_turn)
+                    if node.stop - node.start > 1:
+                        turn = first_not_below(turns, node.start, node.stop, cell)
+                    at = child(node, cell, turn)
                 leaves[t] = at
                 on_path[t] = path
             for k in range(values.shape[1]):

@@ -34,8 +34,8 @@ class Exact(BayCon):
         As for `Explainer`.
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 10. Only the best answer is proved.
-    n_distinct, patience, surrogate, probes, refinement, enumeration
-        As for `BayCon`, which gives the answer to start from. The last is off, as the proof takes its place.
+    n_distinct, patience, surrogate, probes, refinement, tree_search, enumeration
+        As for `BayCon`, which gives the answer to start from.
     usual_seconds
         The time for a row if `explain` is given no `max_seconds` (60). After it, the proof is a bound.
     max_megabytes

@@ -12,23 +12,26 @@ from typing import ClassVar
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._proofs.engine import short_enumeration
-from baycon_core._proofs.outcome import Limits
+from baycon_core._features.rows import changed
+from baycon_core._results.explanation import different_ways
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._options import Count
 from baycon_core.explainers._tuned.examples import nearest_examples
+from baycon_core.explainers._tuned.exchanges import exchange
 from baycon_core.explainers._tuned.landmarks import scan
 from baycon_core.explainers._tuned.moves import Moves, training_quantiles
 from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
 from baycon_core.explainers._tuned.standings import Standings
 from baycon_core.explainers._tuned.surrogate import Surrogate
+from baycon_core.explainers._tuned.tree_search import search_trees
 from baycon_core.explainers._tuned.variations import variations
 
 _MAX_ROUNDS = 40
 _AMPLE_ROWS, _LEAST_SHARE = 2500, 0.1
 """Below this budget batches shrink, down to this share, so that there are still enough rounds."""
+_SHARE_AFTER_TREES = 0.5
 _ROUNDS_BEFORE_EXAMPLES = 3
 """With nothing found after this many rounds, training rows are tried."""
 _RESULTS_PER_LEADER = 4
@@ -53,10 +56,10 @@ class BayCon(Explainer):
         answers are unrelated.
     patience
         Rounds without progress before a search with several changes stops (2).
-    surrogate, probes, refinement
+    tree_search, surrogate, probes, refinement
         False switches that part off, for an ablation.
     enumeration
-        With a `Cost` and trees that can be read, the search ends with a short run of `Exact`'s enumeration.
+        Has no effect, since the tree search finds what it found.
 
     Examples
     --------
@@ -79,38 +82,39 @@ class BayCon(Explainer):
         probes: bool = True
         refinement: bool = True
         enumeration: bool = True
+        tree_search: bool = True
 
     @cached_property
     def _quantiles(self) -> Array:
         return training_quantiles(self._setup.sample)
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        batch_share = float(np.clip(search.meter.rows_left / _AMPLE_ROWS, _LEAST_SHARE, 1))
-        surrogate = Surrogate(search, Moves(search.domain, search.prices, self._quantiles))
-        if self.options.probes:
-            surrogate.probe(rng)
+        wanted = self.options.max_results or BayCon.Options.max_results or 0
         frozen: list[int] = []
-        for _ in range(self.options.n_distinct):
-            standings = Standings(search, frozen)
-            self._improve(standings, surrogate, batch_share, rng)
-            if self.options.refinement:
-                scan(standings, batch_share)
-            if self.options.enumeration and search.problem.cost is not None and not frozen:
-                standings.update()
-                limits = Limits(search.meter.max_seconds, 3e8, 600)
-                row = short_enumeration(
-                    search._archive.case, search._archive.oracle, standings.to_beat, limits
-                )
-                if row is not None:
-                    search.ask(row[None])
-            standings.update()
-            if standings.best is None:
+        surrogate: Surrogate | None = None
+        for n_left in reversed(range(self.options.n_distinct)):
+            n_before = len(search)
+            if not (self.options.tree_search and search_trees(search, frozen, wanted, rng)):
+                batch_share = float(np.clip(search.meter.max_rows / _AMPLE_ROWS, _LEAST_SHARE, 1))
+                if search.valid[n_before:].any():  # the tree search has done most of the work
+                    batch_share = min(batch_share, _SHARE_AFTER_TREES)
+                surrogate = surrogate or self._probed_surrogate(search, rng)
+                self._improve(Standings(search, frozen), surrogate, batch_share, rng)
+                if np.isfinite(search.meter.max_rows) and not n_left:
+                    variations(search, wanted, rng)  # now, since the exchanges may use the budget up
+                    exchange(Standings(search, frozen), rng)
+            if not n_left or (standings := Standings(search, frozen)).best is None:
                 break
             frozen.append(standings.main_feature(standings.best))
             if len(frozen) == len(search.domain.free):
                 break
-        wanted = self.options.max_results or BayCon.Options.max_results
-        variations(Standings(search, []), wanted or 0, rng)
+        variations(search, wanted, rng)
+
+    def _probed_surrogate(self, search: Search, rng: np.random.Generator) -> Surrogate:
+        surrogate = Surrogate(search, Moves(search.domain, search.prices, self._quantiles))
+        if self.options.probes:
+            surrogate.probe(rng)
+        return surrogate
 
     def _improve(
         self, standings: Standings, surrogate: Surrogate, batch_share: float, rng: np.random.Generator
@@ -130,13 +134,14 @@ class BayCon(Explainer):
                 continue
             only_singles = standings.best is not None and standings.largest_size <= 1
             if stale >= (1 if only_singles else self.options.patience + (standings.best is None)):
-                return
+                break
             proposer.propose()
+        if self.options.refinement:
+            scan(standings, batch_share)
 
     def select(self, search: Search) -> Array:
         # The best of each set of changed features comes first, so that the cap keeps the variety.
         ranked = search.best_first(search.valid)
-        leaders = Standings(search, []).leaders(
-            ranked, (self.options.max_results or len(ranked)) // _RESULTS_PER_LEADER + 1
-        )
-        return np.concatenate([leaders, ranked[~np.isin(ranked, leaders)]])
+        n_leaders = (self.options.max_results or len(ranked)) // _RESULTS_PER_LEADER + 1
+        leaders = different_ways(changed(search.rows[ranked], search.x), minimal=False)[:n_leaders]
+        return np.concatenate([ranked[leaders], np.delete(ranked, leaders)])

@@ -8,12 +8,21 @@ from baycon_core.explainers._tuned.standings import Standings
 
 _EXAMPLE_BATCHES = (48, 200, 800)
 _SMALLEST_BATCH = 16
+_MOST_BENT_ROWS = 2000
 
 
 def nearest_examples(standings: Standings, batch_share: float) -> None:
     """Ask about the training rows nearest to x, bent into the constraints, until some meet the target."""
     search = standings.search
-    rows = search.training_rows.copy()
+    rows = search.training_rows
+    if len(rows) > _MOST_BENT_ROWS:  # half are the nearest by a rough distance, and half lie anywhere
+        free = search.domain.free
+        gaps = np.fmin(np.abs(rows[:, free] - search.x[free]) * search.space.inverse_span[free], 1).sum(
+            axis=1
+        )
+        nearest = np.argpartition(gaps, _MOST_BENT_ROWS // 2)[: _MOST_BENT_ROWS // 2]
+        rows = rows[np.union1d(nearest, np.arange(0, len(rows), 2 * len(rows) // _MOST_BENT_ROWS))]
+    rows = rows.copy()
     rows[:, standings.frozen] = search.x[standings.frozen]
     rows = search.domain.snap(rows)
     order, start = np.argsort(search.prices.of(rows), kind="stable"), 0

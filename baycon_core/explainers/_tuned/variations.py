@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._search.search import Search
 from baycon_core.explainers._tuned.standings import Standings
 
 _MAX_TOP_UPS = 3
@@ -17,9 +19,12 @@ _NUDGE = (0.02, 0.2)
 """A further change goes this share of the way to a random value."""
 
 
-def variations(standings: Standings, wanted: int, rng: np.random.Generator) -> None:
+def variations(search: Search, wanted: int, rng: np.random.Generator) -> None:
     """Top the answers up to `wanted`, with other values for the best ones' features."""
-    search = standings.search
+    cheapest = search.plausible(search.best_first(search.valid), wanted)
+    if len(cheapest) == wanted and (search.n_changed[cheapest] <= search.n_changed[cheapest[0]]).all():
+        return
+    standings = Standings(search, [])
     for attempt in range(_MAX_TOP_UPS):
         standings.update()
         if standings.best_size is None:
@@ -31,13 +36,20 @@ def variations(standings: Standings, wanted: int, rng: np.random.Generator) -> N
             return
         leaders = standings.leaders(found, _VARIED_ANSWERS)
         n_rows = int((_ROWS_PER_ANSWER + _MORE_EACH_ATTEMPT * attempt) * (wanted - len(found))) + _SPARE_ROWS
-        rows = _varied(standings, leaders[rng.integers(len(leaders), size=n_rows)], attempt > 0, rng)
+        rows = _varied(search, search.rows[rng.choice(leaders, n_rows)], attempt > 0, rng)
         search.ask(rows[search.domain.within_cap(rows)])
 
 
-def _varied(standings: Standings, parents: Array, add_change: bool, rng: np.random.Generator) -> Array:
-    search, domain = standings.search, standings.search.domain
-    rows = search.rows[parents]
+def varied_leaders(search: Search, ways: Array, wanted: int, rng: np.random.Generator) -> Array:
+    """A first batch of variations, on rows that come cheapest first and are still to be asked about."""
+    n_changed = changed(ways, search.x).sum(axis=1)
+    leaders = ways[n_changed <= n_changed[0]][:_VARIED_ANSWERS]
+    n_rows = int(_ROWS_PER_ANSWER * (wanted - 1)) + _SPARE_ROWS * (wanted > 1)
+    return _varied(search, leaders[rng.integers(len(leaders), size=n_rows)], False, rng)
+
+
+def _varied(search: Search, rows: Array, add_change: bool, rng: np.random.Generator) -> Array:
+    domain = search.domain
     stretched = search.x + (rows - search.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
     rows = np.where(domain.jumps, rows, stretched)
     if add_change:

@@ -1,0 +1,103 @@
+"""Spends what is left of a budget that the user gave, for as long as the cost still falls.
+
+A round traces the response along every feature around one row, its *centre*. It takes those effects to add up,
+and lets the compiled walk find the cheapest rows that would then meet the target. They miss where effects do
+not add up, so the cheapest becomes the next centre. A chain of rounds starts from the best answer, and mostly
+with one of its changes barred, so that others must take its place.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._features.rows import changed
+from baycon_core._models.plain.trees import Trees
+from baycon_core._search.archive import REFUSED
+from baycon_core.explainers._tuned.standings import Standings
+
+_STALE_CHAINS = 12
+_ROUNDS_A_CHAIN = 3
+_REAL_GAIN = 0.002
+_UNBARRED_SHARE = 0.35
+_VALUES_IF_CHANGED = 14
+_VALUES_IF_UNCHANGED = 5
+_STRETCH = 1.6
+"""A changed number is traced up to this multiple of its change."""
+_DRAWN_ROWS = 200
+_PATIENCE = 40
+
+
+def exchange(standings: Standings, rng: np.random.Generator) -> None:
+    search = standings.search
+    n_stale = 0
+    while n_stale < _STALE_CHAINS:
+        standings.update()
+        cost = standings.to_beat
+        if standings.largest_size <= 1:  # every single change has been traced already
+            return
+        start = standings.nearest(None, 1).max(initial=0) if standings.best is None else standings.best
+        centre = search.rows[start].copy()
+        barred = list(standings.frozen)
+        if len(changes := np.flatnonzero(changed(centre, search.x))) and rng.random() > _UNBARRED_SHARE:
+            barred.append(int(rng.choice(changes)))
+            centre[barred] = search.x[barred]
+        for _ in range(_ROUNDS_A_CHAIN):
+            centre = _next_centre(standings, centre, barred, rng)
+        standings.update()
+        n_stale = 0 if standings.to_beat < cost * (1 - _REAL_GAIN) else n_stale + 1
+
+
+def _next_centre(standings: Standings, centre: Array, barred: list[int], rng: np.random.Generator) -> Array:
+    from baycon_core.explainers._tuned import lookahead, walk, walker
+
+    search = standings.search
+    features, values = _moves(standings, centre, barred, rng)
+    rows = np.tile(centre, (len(values) + 1, 1))
+    rows[np.arange(len(values)), features] = values
+    asked = search.ask(rows)
+    if asked[-1] == REFUSED:
+        return centre
+    standings.update()
+    # A move that a rule refuses gets no effect, so that nothing is gained by it.
+    effects = np.where(asked == REFUSED, 0, search.response[asked] - search.response[asked[-1]])
+    signs = np.array([1.0, -1.0])[: 1 + np.isfinite(search.goal.high)]
+    edges = np.array([search.goal.low + standings.shift, search.goal.high])[: len(signs)]
+
+    def effect_of(i: int, codes: Array) -> Array | None:
+        own = np.flatnonzero(features == i)  # in the order of the codes
+        return effects[own, None] * signs if len(own) else None
+
+    base = (search.response[asked[-1]] - edges) * signs
+    sums = lookahead.Sums(Trees.none(len(centre)), base, np.empty((0, 1, len(base))), np.empty((0, 2), int))
+    is_change = changed(values, search.x[features])
+    by_feature = {i: values[is_change & (features == i)] for i in np.unique(features).tolist()}
+    additive = walker.Walker(search, sums, np.array([[0, len(base), walk.ALL]]), effect_of, rng)
+    ways, nearest = additive.run(
+        by_feature, search.x[None], np.full(search.domain.max_changed + 1, _PATIENCE)
+    )
+    search.ask(np.vstack([ways, nearest]))
+    return np.asarray(ways[0] if len(ways) else nearest)
+
+
+def _moves(
+    standings: Standings, centre: Array, barred: list[int], rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Features and their values, both rising. They are drawn anew each round, and include x's and the centre's."""
+    search, x = standings.search, standings.search.x
+    shares = (np.arange(_VALUES_IF_CHANGED)[:, None] + rng.random(len(x))) / _VALUES_IF_CHANGED
+    along = np.where(search.domain.jumps, centre, x + (centre - x) * _STRETCH * shares)
+    drawn = np.vstack(
+        [rng.choice(search.training_rows, _DRAWN_ROWS), search.domain.uniform(_DRAWN_ROWS // 4, rng)]
+    )
+    along, drawn = search.domain.snap(along), search.domain.snap(drawn)
+    is_affordable = search.prices.terms(drawn) < search.prices.affordable(standings.to_beat, 2)
+    lines = {}
+    for i in np.setdiff1d(search.domain.free, barred).tolist():
+        others = np.unique(drawn[is_affordable[:, i], i])
+        spread = (np.arange(_VALUES_IF_UNCHANGED) + rng.random()) / _VALUES_IF_UNCHANGED
+        others = others[(spread * len(others)).astype(int)] if len(others) else others
+        line = np.unique(np.concatenate([along[:, i], others, [x[i], centre[i]]]))
+        lines[i] = np.roll(line, int(np.isnan(line[-1])))  # a missing value comes first
+    features = np.repeat(list(lines), [len(line) for line in lines.values()]).astype(int)
+    return features, np.concatenate([np.empty(0), *lines.values()])
