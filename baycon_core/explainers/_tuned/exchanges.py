@@ -1,6 +1,6 @@
 """Spends what is left of a budget that the user gave, for as long as the cost still falls.
 
-A round traces the response along every feature around one row, its *centre*. It takes those effects to add up,
+A round traces the response along every feature around a row, its *centre*. It takes those effects to add up,
 and lets the compiled walk find the cheapest rows that would then meet the target. They miss where effects do
 not add up, so the cheapest becomes the next centre. A chain of rounds starts from the best answer, and mostly
 with one of its changes barred, so that others must take its place.
@@ -16,14 +16,18 @@ from baycon_core._models.plain.trees import Trees
 from baycon_core._search.archive import REFUSED
 from baycon_core.explainers._tuned.standings import Standings
 
-_STALE_CHAINS = 12
-_ROUNDS_A_CHAIN = 3
+_STALE_CHAINS_A_CHANGE = 2
+_USUAL_SIZE = 4
+_SPARE_ROUNDS = 3
+"""A chain has a round for each change of the best answer, and so many more."""
 _REAL_GAIN = 0.002
 _UNBARRED_SHARE = 0.35
-_VALUES_IF_CHANGED = 14
-_VALUES_IF_UNCHANGED = 5
+_VALUES_IF_CHANGED = 4
+_VALUES_IF_UNCHANGED = 4
 _STRETCH = 1.6
 """A changed number is traced up to this multiple of its change."""
+_LEANING = 1.5
+"""Values are drawn from the cheap end more often than from the dear one."""
 _DRAWN_ROWS = 200
 _PATIENCE = 40
 
@@ -31,7 +35,7 @@ _PATIENCE = 40
 def exchange(standings: Standings, rng: np.random.Generator) -> None:
     search = standings.search
     n_stale = 0
-    while n_stale < _STALE_CHAINS:
+    while n_stale < _STALE_CHAINS_A_CHANGE * (standings.best_size or _USUAL_SIZE):
         standings.update()
         cost = standings.to_beat
         if standings.largest_size <= 1:  # every single change has been traced already
@@ -40,9 +44,10 @@ def exchange(standings: Standings, rng: np.random.Generator) -> None:
         centre = search.rows[start].copy()
         barred = list(standings.frozen)
         if len(changes := np.flatnonzero(changed(centre, search.x))) and rng.random() > _UNBARRED_SHARE:
-            barred.append(int(rng.choice(changes)))
+            terms = search.prices.terms(centre)[changes] + 1e-9
+            barred.append(int(rng.choice(changes, p=terms / terms.sum())))
             centre[barred] = search.x[barred]
-        for _ in range(_ROUNDS_A_CHAIN):
+        for _ in range(len(changes) + _SPARE_ROUNDS):
             centre = _next_centre(standings, centre, barred, rng)
         standings.update()
         n_stale = 0 if standings.to_beat < cost * (1 - _REAL_GAIN) else n_stale + 1
@@ -83,7 +88,7 @@ def _next_centre(standings: Standings, centre: Array, barred: list[int], rng: np
 def _moves(
     standings: Standings, centre: Array, barred: list[int], rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Features and their values, both rising. They are drawn anew each round, and include x's and the centre's."""
+    """Features and their values, both rising. They are drawn anew, and include x's and the centre's."""
     search, x = standings.search, standings.search.x
     shares = (np.arange(_VALUES_IF_CHANGED)[:, None] + rng.random(len(x))) / _VALUES_IF_CHANGED
     along = np.where(search.domain.jumps, centre, x + (centre - x) * _STRETCH * shares)
@@ -91,12 +96,14 @@ def _moves(
         [rng.choice(search.training_rows, _DRAWN_ROWS), search.domain.uniform(_DRAWN_ROWS // 4, rng)]
     )
     along, drawn = search.domain.snap(along), search.domain.snap(drawn)
-    is_affordable = search.prices.terms(drawn) < search.prices.affordable(standings.to_beat, 2)
+    terms = search.prices.terms(drawn)
+    is_affordable = terms < search.prices.affordable(standings.to_beat, 2)
     lines = {}
     for i in np.setdiff1d(search.domain.free, barred).tolist():
-        others = np.unique(drawn[is_affordable[:, i], i])
+        others, first = np.unique(drawn[is_affordable[:, i], i], return_index=True)
+        others = others[np.argsort(terms[is_affordable[:, i], i][first], kind="stable")]
         spread = (np.arange(_VALUES_IF_UNCHANGED) + rng.random()) / _VALUES_IF_UNCHANGED
-        others = others[(spread * len(others)).astype(int)] if len(others) else others
+        others = others[(spread**_LEANING * len(others)).astype(int)] if len(others) else others
         line = np.unique(np.concatenate([along[:, i], others, [x[i], centre[i]]]))
         lines[i] = np.roll(line, int(np.isnan(line[-1])))  # a missing value comes first
     features = np.repeat(list(lines), [len(line) for line in lines.values()]).astype(int)
