@@ -1,4 +1,4 @@
-"""The adult data set as a lender would have it, and two usual models. Release 1 runs this file too."""
+"""The adult data set as a lender would have it, and two usual models. Release 2 runs this file too."""
 
 from __future__ import annotations
 
@@ -64,6 +64,7 @@ def time_baycon(name: str, n_rows: int, wrapped: bool = False, **options: Any) -
         random_state=0,
         **options,
     )
+    explainer.explain_many(rows[:2], Target.label(1))  # imports, and compiled code from its cache
     started = time.process_time()
     results = explainer.explain_many(rows, Target.label(1))
     seconds, n_asked = time.process_time() - started, sum(result.stats.model_rows for result in results)

@@ -1,4 +1,4 @@
-"""What BayCon's surrogate, probes and refinement each add, at equal model rows, on the peers' cases."""
+"""What BayCon's surrogate, probes and refinement each add, at equal model rows, without its tree search."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def main() -> None:
             "name": "baycon",
             "label": f"{name}/{n}",
             "max_model_rows": n,
-            "params": {"plausibility": None, **off},
+            "params": {"plausibility": None, "tree_search": False, **off},
         }
         for name, off in VARIANTS.items()
         for n in BUDGETS

@@ -1,12 +1,9 @@
-"""Many rows of adult on one core: `explain_many` beside release 1, DiCE and treecf's batch mode."""
+"""Many rows of adult on one core: `explain_many` beside release 2, DiCE and treecf's batch mode."""
 
 from __future__ import annotations
 
 import json
 import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from typing import Any
@@ -17,23 +14,18 @@ import treecf
 from threadpoolctl import threadpool_limits
 
 import adult
-from baycon_core import Constraints, Judge, Target
-from common import HERE, show
+from baycon_core import BayCon, Constraints, Judge, Target
+from common import HERE, release, run_script, show, timed
 from xaibench.methods.peers import Dice
 
-RELEASE_1 = "19c985c013f636a62b1e616f7a65ad8dd5598c6d"
 ROWS, PEER_ROWS = 384, 24
+WORKERS_ROWS = 5000
 LIMITS, WANTED = Constraints(immutable=adult.PERSONAL), Target.label(1)
 
 
-def release_1(name: str) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE_1], cwd=HERE.parent)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join([folder, f"{folder}/cli"])}
-        return json.loads(
-            subprocess.check_output([sys.executable, HERE / "adult.py", name, str(ROWS)], env=environment)
-        )
+def release_2(name: str) -> dict[str, Any]:
+    with release(2) as source:
+        return json.loads(run_script(HERE / "adult.py", name, ROWS, source=source))
 
 
 def judged(
@@ -103,7 +95,7 @@ def main() -> None:
         rows = adult.declined(model, X, PEER_ROWS)
         runs = {
             "BayCon": adult.time_baycon(name, ROWS),
-            "BayCon, release 1": release_1(name),
+            "BayCon, release 2": release_2(name),
             "BayCon, no filter": adult.time_baycon(name, ROWS, plausibility=None),
             "BayCon, no filter, wrapped model": adult.time_baycon(
                 name, ROWS, wrapped=True, plausibility=None
@@ -127,6 +119,12 @@ def main() -> None:
                 }
             )
     show("CPU time a row", pd.DataFrame(lines))
+    model = adult.trained("LightGBM", X, y)
+    explainer = BayCon(model, X[: adult.N_TRAINING], constraints=LIMITS, max_results=3, random_state=0)
+    rows = adult.declined(model, X, WORKERS_ROWS)
+    explainer.explain_many(rows[:20], WANTED, n_jobs=2)  # starts the workers
+    one, two = (timed(explainer.explain_many, rows, WANTED, n_jobs=n_jobs)[1] for n_jobs in (1, 2))
+    print(f"\nOn {len(rows):,} rows, two workers are {one / two:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":

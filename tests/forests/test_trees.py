@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from xrf_core._trees import Bag, Bins, TreeSettings, grow_trees
+from xrf_core._trees import Bag, Bins, TreeSettings, grow_tree
 
 
 def table(seed, n_classes, n_rows=400, gaps=0.0):
@@ -21,7 +21,7 @@ def table(seed, n_classes, n_rows=400, gaps=0.0):
 def grown(X, y, bag_counts, n_classes, factors=(1, 1, 1, 1), max_features=4, **limits):
     bags = [Bag(np.flatnonzero(counts), counts[counts > 0], np.array(factors)) for counts in bag_counts]
     settings = TreeSettings(n_classes, max_features, **limits)
-    trees = grow_trees(Bins(X), y, bags, settings, np.random.default_rng(0))
+    trees = [grow_tree(Bins(X), y, bag, settings, np.random.default_rng(0)) for bag in bags]
     return [tree.estimator(n_classes, max_features, {}) for tree in trees]
 
 

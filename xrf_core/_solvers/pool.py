@@ -12,12 +12,10 @@ import numpy as np
 
 from xrf_core._common import Array
 from xrf_core._training import Training
-from xrf_core._trees import Bag, Bins, GrownTree, TreeSettings, grow_trees
+from xrf_core._trees import Bag, Bins, GrownTree, TreeSettings, grow_tree
 
 _TREE_PARAMETERS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_leaf_nodes", "monotonic_cst")
 _FEWEST_JUDGED, _MOST_JUDGED, _JUDGED_CELLS = 500, 4000, 10_000_000
-_BATCH_ROWS, _BATCH_CELLS = 40_000, 2_000_000
-"""Trees are grown together until their bags hold this many rows, or rows × (classes + features)."""
 
 
 @dataclass(frozen=True)
@@ -83,25 +81,20 @@ class Grower:
             self._held_back, self._hideable = 0 * leaning, (1 + self._hideable) / 3
         self.judged = self._judged_rows()
         """The training rows on which performance is judged: all, or a sample of a large table."""
+        self._judged_X = training.X[self.judged]
 
     def grow(self, kinds: Sequence[Grade]) -> Pool:
         sizes = [math.ceil(grade.share * self._forest["n_estimators"]) for grade in kinds]
         n_outputs, grades = max(self._training.n_classes, 1), np.repeat(np.arange(len(kinds)), sizes)
         votes = np.empty((len(grades), n_outputs, len(self.judged)), np.float32)
         pool = Pool([], grades, votes, np.empty_like(votes[:, 0]))
-        most_rows = min(_BATCH_ROWS, _BATCH_CELLS / (n_outputs + self._training.X.shape[1]))
-        batches = [
-            (grade, places)
-            for kind, (grade, size) in enumerate(zip(kinds, sizes, strict=True))
-            for places in np.array_split(
-                np.flatnonzero(grades == kind), min(math.ceil(size * self._bag_size / most_rows), size)
-            )
-        ]
         grown = joblib.Parallel(self._forest["n_jobs"], require="sharedmem")(
-            joblib.delayed(self._grow_batch)(grade, pool, places, rng)
-            for (grade, places), rng in zip(batches, self._rng.spawn(len(batches)), strict=True)
+            joblib.delayed(self._grow_one)(kinds[kind], pool, place, rng)
+            for place, (kind, rng) in enumerate(
+                zip(grades.tolist(), self._rng.spawn(len(grades)), strict=True)
+            )
         )
-        return replace(pool, trees=[tree for batch in grown for tree in batch])
+        return replace(pool, trees=grown)
 
     def estimator(self, tree: GrownTree) -> Any:
         """As a scikit-learn tree, which the forests of one path share."""
@@ -112,22 +105,18 @@ class Grower:
             )
         return self._estimators[tree]
 
-    def _grow_batch(
-        self, grade: Grade, pool: Pool, places: Array, rng: np.random.Generator
-    ) -> list[GrownTree]:
-        """Also fills in the trees' places in the pool's votes."""
-        training, bags = self._training, []
-        for place in places:
-            counts = np.bincount(self._draw_rows(rng), minlength=len(training.y))
-            rows, pool.out_of_bag[place] = np.flatnonzero(counts), counts[self.judged] == 0
-            bags.append(Bag(rows, counts[rows], self._draw_factors(grade, rng)))
+    def _grow_one(self, grade: Grade, pool: Pool, place: int, rng: np.random.Generator) -> GrownTree:
+        """Also fills in the tree's place in the pool's votes."""
+        training = self._training
+        counts = np.bincount(self._draw_rows(rng), minlength=len(training.y))
+        rows = np.flatnonzero(counts)
+        bag = Bag(rows, counts[rows], self._draw_factors(grade, rng))
         settings = replace(self._settings, max_features=math.ceil(self._settings.max_features * grade.greed))
-        trees, judged = grow_trees(self._bins, training.y, bags, settings, rng), training.X[self.judged]
-        for place, tree in zip(places, trees, strict=True):
-            pool.votes[place] = (
-                (tree.outputs(judged) - training.centre).T / training.spread * pool.out_of_bag[place]
-            )
-        return trees
+        tree = grow_tree(self._bins, training.y, bag, settings, rng)
+        pool.out_of_bag[place] = counts[self.judged] == 0
+        outputs = (tree.outputs(self._judged_X) - training.centre) / training.spread
+        pool.votes[place] = outputs.T * pool.out_of_bag[place]
+        return tree
 
     def _judged_rows(self) -> Array:
         n_trees = self._forest["n_estimators"] * sum(grade.share for grade in GRADES)

@@ -6,7 +6,7 @@ import numpy as np
 
 from xrf_core._common import Array
 
-_MOST_BINS = 1024
+MOST_BINS = 1024
 _EVEN_BINS = 768
 _COMMON_SHARE = 1 / 120
 """A value that fills this share of the rows has a bin to itself."""
@@ -32,7 +32,7 @@ class Bins:
         n_columns = len(self.features)
         self.codes = np.empty((n_columns, len(X)), np.uint16)
         self.n_bins, self.gap_bins = np.zeros(n_columns, int), np.full(n_columns, -1)
-        self._lows, self._highs = np.zeros((2, n_columns, _MOST_BINS), np.float32)
+        self._lows, self._highs = np.zeros((2, n_columns, MOST_BINS), np.float32)
         for column, feature in enumerate(self.features):
             gap = -np.inf if column < X.shape[1] else np.inf
             self._fill(column, np.where(np.isnan(X[:, feature]), np.float32(gap), X[:, feature]))
@@ -40,7 +40,7 @@ class Bins:
     def _fill(self, column: int, values: Array) -> None:
         distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
         opens = np.ones(len(distinct), bool)
-        if len(distinct) > _MOST_BINS:
+        if len(distinct) > MOST_BINS:
             opens = (counts > _COMMON_SHARE * len(values)) | np.isinf(distinct)
             opens[1:] |= opens[:-1].copy()
             opens[np.arange(_EVEN_BINS) * len(distinct) // _EVEN_BINS] = True
@@ -50,10 +50,6 @@ class Bins:
         self._highs[column, :n_bins] = distinct[np.roll(opens, -1)]
         if np.isinf(distinct[[0, -1]]).any():
             self.gap_bins[column] = 0 if distinct[0] == -np.inf else n_bins - 1
-
-    def of(self, columns: Array, nodes: Array, rows: Array) -> Array:
-        """Each row's bin in the column of its node."""
-        return np.asarray(self.codes.take((columns * self.codes.shape[1]).take(nodes) + rows))
 
     def thresholds(self, columns: Array, last_left: Array, first_right: Array) -> Array:
         """Halfway between two bins; infinite where one of them holds the missing values."""

@@ -1,151 +1,154 @@
-"""Grows several trees together, a level at a time."""
+"""Grows one tree, depth first. A node's two children are neighbours, and lie after it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from xrf_core._common import Array
-from xrf_core._trees.bins import Bins
-from xrf_core._trees.cuts import Members
-from xrf_core._trees.settings import TreeSettings
-from xrf_core._trees.sklearn_layout import LEAF, NODE, UNDEFINED
-from xrf_core._trees.splits import Splitter
-from xrf_core._trees.tree import GrownTree, best_first
+from xrf_core._trees.compiling import compiled
+from xrf_core._trees.sklearn_layout import LEAF
+from xrf_core._trees.splits import NO_SPLIT, Columns, Sample, Scratch, best_by_gini, best_by_variance
 
-_DENSE_CLASSES = 8
-"""With more classes, most of a node's shares are 0, and they are stored sparsely."""
+GROWING_NODE = np.dtype(
+    [(name, np.int64) for name in ("start", "size", "depth", "left", "column", "last_left", "first_right")]
+    + [(name, float) for name in ("weight", "mean", "spread", "low", "high", "score")]
+    + [("missing_left", np.int64)]
+)
+"""`spread` is the impurity times the weight. Monotonic constraints keep the output from `low` to `high`."""
 _ROUNDING = 1e-12
 """A node whose targets differ by less than this share of their mean is pure."""
 
 
-@dataclass(frozen=True)
-class Bag:
-    """What one tree is grown from."""
+@compiled
+def grow(
+    nodes: Array,
+    sample: Sample,
+    columns: Columns,
+    n_drawn: int,
+    limits: tuple[int, int, int],
+    scratch: Scratch,
+    rng: np.random.Generator,
+) -> int:
+    """Fill in the nodes below the root, and return their number.
 
-    rows: Array
-    counts: Array
-    factors: Array
-    """For each feature, what the gain of a split on it is multiplied by. 0 hides the feature."""
-
-
-@dataclass
-class _Level:
-    trees: Array
-    """Which tree each node belongs to."""
-    nodes: Array
-    values: Any
-    scores: Array
-    """The steered gain of each node's split."""
-
-
-def grow_trees(
-    bins: Bins, y: Array, bags: Sequence[Bag], settings: TreeSettings, rng: np.random.Generator
-) -> list[GrownTree]:
-    """One tree a bag. `y` holds class positions, or the regression target."""
-    splitter, trees = Splitter(bins, y, settings, rng), np.arange(len(bags))
-    factors = np.array([bag.factors for bag in bags], np.float32)[:, bins.features]
-    members = Members(
-        np.concatenate([bag.rows for bag in bags]),
-        np.repeat(trees, [len(bag.rows) for bag in bags]),
-        np.concatenate([bag.counts for bag in bags], dtype=float),
-    )
-    bounds = np.tile([-np.inf, np.inf], (len(bags), 1))
-    levels, n_nodes = list[_Level](), 0
-    while True:
-        levels.append(level := _as_leaves(members, trees, y, settings.n_classes, bounds))
-        n_nodes, nodes = n_nodes + len(trees), level.nodes
-        splittable = (nodes["impurity"] > 0) & (nodes["n_node_samples"] >= settings.min_samples_split)
-        if len(levels) > settings.max_depth or not splittable.any():
-            break
-        members = members.of(splittable)
-        splits = splitter.split(members, factors[trees[splittable]], bounds[splittable])
-        if not (found := splits["score"] >= 0).any():
-            break
-        parents, splits = np.flatnonzero(splittable)[found], splits[found]
-        members = _divide(level, parents, splits, members.of(found), bins, n_nodes)
-        trees, bounds = np.repeat(trees[parents], 2), np.repeat(bounds[parents], 2, axis=0)
-        if settings.directions is not None:
-            _narrow(bounds, settings.directions[nodes["feature"][parents]], members, y)
-    return _separate(levels, len(bags[0].factors), settings.max_leaf_nodes)
+    `limits` are the greatest depth, and the fewest rows to split and in a leaf.
+    """
+    max_depth, least_to_split, least_in_leaf = limits
+    by_gini = len(scratch.class_totals) > 2
+    visible = np.flatnonzero(columns.factors)
+    waiting = np.zeros(len(nodes), np.int64)
+    n_waiting = n_nodes = 1
+    while n_waiting:
+        n_waiting -= 1
+        node = nodes[waiting[n_waiting]]
+        node.left = LEAF
+        _describe(node, sample, scratch.class_totals)
+        if node.spread <= 0 or node.size < least_to_split or node.depth >= max_depth:
+            continue
+        # As in scikit-learn, a node whose drawn columns have no cut goes on to the others.
+        node.score = NO_SPLIT
+        for first, stop in ((0, min(n_drawn, len(visible))), (n_drawn, len(visible))):
+            if node.score == NO_SPLIT and first < stop:
+                _draw(visible, first, stop, columns.factors, rng)
+                if by_gini:
+                    split = best_by_gini(node, sample, columns, visible[first:stop], least_in_leaf, scratch)
+                else:
+                    split = best_by_variance(
+                        node, sample, columns, visible[first:stop], least_in_leaf, scratch
+                    )
+                node.score, node.column, node.last_left, node.first_right = split
+        if node.score != NO_SPLIT:
+            node.left = n_nodes
+            _divide(node, nodes[n_nodes], nodes[n_nodes + 1], sample, columns)
+            waiting[n_waiting], waiting[n_waiting + 1] = n_nodes + 1, n_nodes
+            n_waiting += 2
+            n_nodes += 2
+    return n_nodes
 
 
-def _as_leaves(members: Members, trees: Array, y: Array, n_classes: int, bounds: Array) -> _Level:
-    nodes, targets = np.zeros(len(trees), NODE), y.take(members.rows)
-    nodes["left_child"] = nodes["right_child"] = LEAF
-    nodes["feature"] = nodes["threshold"] = UNDEFINED
-    nodes["n_node_samples"] = np.bincount(members.nodes)
-    nodes["weighted_n_node_samples"] = weights = np.bincount(members.nodes, members.weights)
-    if n_classes:
-        counts = np.bincount(members.nodes * n_classes + targets, members.weights, len(trees) * n_classes)
-        values = counts.reshape(-1, n_classes) / weights[:, None]
-        nodes["impurity"] = 1 - np.einsum("nc,nc->n", values, values)
+@compiled
+def _describe(node: Any, sample: Sample, class_totals: Array) -> None:
+    _, targets, weights = sample
+    stretch = range(node.start, node.start + node.size)
+    weight = total = squares = 0.0
+    for i in stretch:
+        weight += weights[i]
+        total += weights[i] * targets[i]
+    node.weight = weight
+    node.mean = mean = total / weight
+    if len(class_totals) > 2:
+        for i in stretch:
+            class_totals[int(targets[i])] = 0
+        for i in stretch:
+            squares += weights[i] * (2 * class_totals[int(targets[i])] + weights[i])
+            class_totals[int(targets[i])] += weights[i]
+        node.spread = weight - squares / weight
     else:
-        values = (np.bincount(members.nodes, members.weights * targets) / weights)[:, None]
-        deviations = targets - values.take(members.nodes)
-        variances = np.bincount(members.nodes, members.weights * deviations**2) / weights
-        nodes["impurity"] = np.where(np.sqrt(variances) > _ROUNDING * np.abs(values[:, 0]), variances, 0)
-    if np.isfinite(bounds).any():
-        values[:, -1] = np.clip(values[:, -1], *bounds.T)
-        values[:, :-1] = 1 - values[:, -1:]
-    stored = sparse.csr_array(values) if n_classes > _DENSE_CLASSES else values
-    return _Level(trees, nodes, stored, np.zeros(len(trees)))
+        for i in stretch:
+            squares += weights[i] * (targets[i] - mean) ** 2
+        node.spread = squares if np.sqrt(squares / weight) > _ROUNDING * abs(mean) else 0
 
 
-def _divide(
-    level: _Level, parents: Array, splits: Array, members: Members, bins: Bins, first_child: int
-) -> Members:
-    """Write the splits into the parents, and pass their rows on to the children."""
-    nodes, columns = level.nodes, splits["column"]
-    level.scores[parents] = splits["score"]
-    nodes["left_child"][parents] = first_child + 2 * np.arange(len(parents))
-    nodes["right_child"][parents] = nodes["left_child"][parents] + 1
-    nodes["feature"][parents] = bins.features[columns]
-    nodes["threshold"][parents] = bins.thresholds(columns, splits["last_left"], splits["first_right"])
-    row_bins = bins.of(columns, members.nodes, members.rows)
-    children = 2 * members.nodes + (row_bins > splits["last_left"].take(members.nodes))
+@compiled
+def _draw(visible: Array, first: int, stop: int, factors: Array, rng: np.random.Generator) -> None:
+    """Shuffle columns into the places from first to stop.
+
+    Those with the highest factor come first, since a good split of theirs spares us the others.
+    """
+    highest = 0.0
+    for place in range(first, stop):
+        other = place + int(rng.random() * (len(visible) - place))
+        visible[place], visible[other] = visible[other], visible[place]
+        highest = max(highest, factors[visible[place]])
+    for place in range(first, stop):
+        if factors[visible[place]] == highest:
+            visible[place], visible[first] = visible[first], visible[place]
+            first += 1
+
+
+@compiled
+def _divide(node: Any, left: Any, right: Any, sample: Sample, columns: Columns) -> None:
+    """Move the rows that go left to the front of the node's stretch, and pass each part to its child."""
+    rows, targets, weights = sample
+    codes, gap_bin = columns.codes, columns.gap_bins[node.column]
+    middle = node.start
+    had_gaps = False
+    for i in range(node.start, node.start + node.size):
+        code = codes[node.column, rows[i]]
+        had_gaps |= code == gap_bin
+        rows[i], rows[middle] = rows[middle], rows[i]
+        targets[i], targets[middle] = targets[middle], targets[i]
+        weights[i], weights[middle] = weights[middle], weights[i]
+        middle += code <= node.last_left
+    left.start, left.size = node.start, middle - node.start
+    right.start, right.size = middle, node.size - left.size
     # Missing values go where the node's own went. If it had none, they go with most of its rows.
-    left_size, right_size = np.bincount(children).reshape(-1, 2).T
-    had_gaps = np.bincount(members.nodes, row_bins == bins.gap_bins[columns].take(members.nodes)) > 0
-    nodes["missing_go_to_left"][parents] = np.where(
-        had_gaps, bins.gap_bins[columns] == 0, left_size > right_size
-    )
-    return Members(members.rows, children, members.weights)
+    node.missing_left = gap_bin == 0 if had_gaps else left.size > right.size
+    left.depth = right.depth = node.depth + 1
+    left.low = right.low = node.low
+    left.high = right.high = node.high
+
+    # Below a split on a monotonic feature, each side keeps to its half of the range of outputs.
+    direction = columns.directions[node.column]
+    if direction != 0:
+        _describe(left, sample, weights[:0])
+        _describe(right, sample, weights[:0])
+        between = (min(max(left.mean, node.low), node.high) + min(max(right.mean, node.low), node.high)) / 2
+        if direction > 0:
+            left.high = right.low = between
+        else:
+            left.low = right.high = between
 
 
-def _narrow(bounds: Array, directions: Array, children: Members, y: Array) -> None:
-    """Below a split on a monotonic feature, each side keeps to its half of the range of outputs."""
-    sums = np.bincount(children.nodes, children.weights * y.take(children.rows))
-    middles = (
-        np.clip(sums / np.bincount(children.nodes, children.weights), *bounds.T).reshape(-1, 2).mean(axis=1)
-    )
-    parents = np.flatnonzero(directions)
-    rises = directions[parents] > 0
-    bounds[2 * parents + ~rises, 1] = bounds[2 * parents + rises, 0] = middles[parents]
-
-
-def _separate(levels: list[_Level], n_features: int, max_leaf_nodes: int | None) -> list[GrownTree]:
-    """Each tree's nodes, numbered from its own root."""
-    trees = np.concatenate([level.trees for level in levels])
-    order, sizes = np.argsort(trees, kind="stable"), np.bincount(trees)
-    starts, numbers = sizes.cumsum() - sizes, np.empty(len(trees), int)
-    numbers[order] = np.arange(len(trees)) - np.repeat(starts, sizes)
-    nodes = np.concatenate([level.nodes for level in levels], dtype=NODE)[order]
-    for side in ("left_child", "right_child"):
-        nodes[side] = np.where(nodes[side] == LEAF, LEAF, numbers[nodes[side]])
-    stack = sparse.vstack if sparse.issparse(levels[0].values) else np.vstack
-    values = stack([level.values for level in levels])[order]
-    scores = np.concatenate([level.scores for level in levels])[order]
-    depths = np.repeat(np.arange(len(levels)), [len(level.trees) for level in levels])[order]
-    grown = []
-    for part in map(slice, starts, starts + sizes):
-        kept: Any = slice(None)
-        tree_nodes = nodes[part]
-        if max_leaf_nodes:
-            tree_nodes, kept = best_first(tree_nodes, scores[part], max_leaf_nodes)
-        grown.append(GrownTree(tree_nodes, values[part][kept], int(depths[part][kept][-1]), n_features))
-    return grown
+@compiled
+def class_shares(starts: Array, sizes: Array, labels: Array, weights: Array, shares: Array) -> None:
+    """Fill in nodes × classes, from the nodes' stretches of the sample."""
+    for node in range(len(starts)):
+        weight = 0.0
+        for i in range(starts[node], starts[node] + sizes[node]):
+            shares[node, labels[i]] += weights[i]
+            weight += weights[i]
+        for label in range(shares.shape[1]):
+            shares[node, label] /= weight

@@ -1,84 +1,153 @@
-"""Each node's split: the cut whose gain, times its feature's factor, is the highest."""
+"""A node's split: the cut whose gain, times its column's factor, is the highest.
+
+The gain is the decrease in impurity, times the node's weight. Nothing is sorted. The node's rows are dropped
+into their bins, and one bit for each filled bin leads through them in rising order.
+"""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xrf_core._common import Array
-from xrf_core._trees.bins import Bins
-from xrf_core._trees.cuts import Cuts, Gini, Members, Variance, running_sums
-from xrf_core._trees.settings import TreeSettings
+from xrf_core._trees.compiling import compiled
 
-SPLIT = np.dtype([("score", float), ("column", int), ("last_left", int), ("first_right", int)])
-"""A score below 0 means that the node has no split."""
-_FORBIDDEN = -1.0
-
-
-@dataclass(frozen=True)
-class Splitter:
-    bins: Bins
-    y: Array
-    settings: TreeSettings
-    rng: np.random.Generator
-
-    def split(self, members: Members, factors: Array, bounds: Array) -> Array:
-        """One `SPLIT` a node.
-
-        `factors` is nodes × columns, with 0 for a column that may not be used. `bounds` is nodes × 2: the
-        range that monotonic constraints leave for the node's outputs.
-        """
-        n_columns = len(self.bins.features)
-        n_drawn = math.ceil(self.settings.max_features * n_columns / (self.bins.features.max() + 1))
-        order = np.argsort(self.rng.random(factors.shape, np.float32) + (factors == 0), axis=1)
-        order = order[:, : np.count_nonzero(factors, axis=1).max()]
-        splits = self._best(members, order[:, :n_drawn], factors, bounds)
-        # As in scikit-learn, a node whose drawn columns have no cut goes on to the others.
-        if order.shape[1] > n_drawn and (stuck := splits["score"] < 0).any():
-            splits[stuck] = self._best(
-                members.of(stuck), order[stuck, n_drawn:], factors[stuck], bounds[stuck]
-            )
-        return splits
-
-    def _best(self, members: Members, drawn: Array, factors: Array, bounds: Array) -> Array:
-        n_classes = self.settings.n_classes
-        impurity = (
-            Gini(members, self.y, n_classes, self.bins.n_bins.max())
-            if n_classes > 2
-            else Variance(members, self.y)
-        )
-        best = np.zeros(len(drawn), SPLIT)
-        best["score"] = _FORBIDDEN
-        for columns, factor in zip(drawn.T, np.take_along_axis(factors, drawn, axis=1).T, strict=True):
-            ends = self.bins.n_bins.take(columns).cumsum()
-            offsets = ends - self.bins.n_bins.take(columns)
-            row_bins = self.bins.of(columns, members.nodes, members.rows)
-            cuts = impurity.cuts(row_bins, offsets, ends[-1])
-            cuts.gains[cuts.lasts] = _FORBIDDEN
-            if self.settings.min_samples_leaf > 1:
-                self._forbid_small_leaves(cuts, members, offsets.take(members.nodes) + row_bins, ends[-1])
-            if self.settings.directions is not None and isinstance(impurity, Variance):
-                directions = self.settings.directions[self.bins.features[columns]]
-                _forbid_wrong_slopes(cuts, impurity.means, directions, bounds)
-            gains = np.maximum.reduceat(cuts.gains, cuts.firsts)
-            better = np.flatnonzero((gains >= 0) & (factor > 0) & (gains * factor > best["score"]))
-            peaks = np.flatnonzero(cuts.gains == cuts.spread(gains))
-            chosen = peaks[np.searchsorted(peaks, cuts.firsts[better])]
-            best["score"][better], best["column"][better] = (gains * factor)[better], columns[better]
-            best["last_left"][better] = cuts.slots[chosen] - offsets[better]
-            best["first_right"][better] = cuts.slots[chosen + 1] - offsets[better]
-        return best
-
-    def _forbid_small_leaves(self, cuts: Cuts, members: Members, slots: Array, n_slots: int) -> None:
-        sizes = np.bincount(members.nodes)
-        left = cuts.within_nodes(running_sums(slots, n_slots, np.ones(len(slots)))[1], sizes)
-        cuts.gains[np.minimum(left, cuts.spread(sizes) - left) < self.settings.min_samples_leaf] = _FORBIDDEN
+NO_SPLIT = -1.0
+Split = tuple[float, int, int, int]
+"""The steered gain, the column, the last bin on the left, and the first on the right."""
+_SAME_GAIN = 1 + 1e-12
+_DE_BRUIJN = 0x03F79D71B4CB0A89
+_BIT_NUMBERS = np.argsort([(_DE_BRUIJN << bit) >> 58 & 63 for bit in range(64)])
+_WEIGHT, _SUM, _COUNT = range(3)
 
 
-def _forbid_wrong_slopes(cuts: Cuts, means: Array, directions: Array, bounds: Array) -> None:
-    low, high = (cuts.spread(bound) for bound in bounds.T)
-    left = np.clip(cuts.spread(means) + cuts.left_sums / cuts.left_weights, low, high)
-    right = np.clip(cuts.spread(means) - cuts.left_sums / cuts.right_weights, low, high)
-    cuts.gains[cuts.spread(directions) * (right - left) < 0] = _FORBIDDEN
+class Sample(NamedTuple):
+    """A tree's rows, with their targets and how often each was drawn. Each node holds a stretch of them."""
+
+    rows: Array
+    targets: Array
+    weights: Array
+
+
+class Columns(NamedTuple):
+    """`codes` is columns × rows. `directions` is 1 where the output may only rise, and -1 where only fall."""
+
+    codes: Array
+    n_bins: Array
+    gap_bins: Array
+    factors: Array
+    directions: Array
+
+
+class Scratch(NamedTuple):
+    """Room to work in. `filled`, `bins` and `first_rows` are all 0 again after each column."""
+
+    filled: Array
+    bins: Array
+    first_rows: Array
+    next_rows: Array
+    class_totals: Array
+    class_lefts: Array
+
+
+@compiled
+def _lowest_bit(word: int) -> int:
+    """Each power of two, times a de Bruijn sequence, starts with six bits of its own."""
+    return int(_BIT_NUMBERS[((word & -word) * _DE_BRUIJN) >> 58 & 63])
+
+
+@compiled
+def best_by_variance(
+    node: Any, sample: Sample, columns: Columns, drawn: Array, least_rows: int, scratch: Scratch
+) -> Split:
+    """For a number, or for two classes as 0 and 1, where Gini's index is twice the variance."""
+    rows, targets, weights = sample
+    filled, bins, codes = scratch.filled, scratch.bins, columns.codes
+    start, size, weight, mean = node.start, node.size, node.weight, node.mean
+    best = (NO_SPLIT, -1, -1, -1)
+    for column in drawn:
+        factor = columns.factors[column]
+        if factor * node.spread <= best[0] * _SAME_GAIN:  # not even a perfect split would win
+            continue
+        for i in range(start, start + size):
+            code = codes[column, rows[i]]
+            filled[code >> 6] |= 1 << (code & 63)
+            bins[code, _WEIGHT] += weights[i]
+            bins[code, _SUM] += weights[i] * (targets[i] - mean)
+            bins[code, _COUNT] += 1
+        direction = columns.directions[column]
+        left_weight = left_sum = n_left = 0.0
+        last_left = -1
+        for word in range((columns.n_bins[column] + 63) >> 6):
+            bits = filled[word]
+            filled[word] = 0
+            while bits:
+                code = (word << 6) + _lowest_bit(bits)
+                bits &= bits - 1
+                score = factor * left_sum**2 * weight / (left_weight * (weight - left_weight))
+                if score > best[0] and least_rows <= n_left <= size - least_rows:
+                    left = min(max(mean + left_sum / left_weight, node.low), node.high)
+                    right = min(max(mean - left_sum / (weight - left_weight), node.low), node.high)
+                    if direction * (right - left) >= 0:
+                        best = (score, column, last_left, code)
+                left_weight += bins[code, _WEIGHT]
+                left_sum += bins[code, _SUM]
+                n_left += bins[code, _COUNT]
+                bins[code, _WEIGHT] = bins[code, _SUM] = bins[code, _COUNT] = 0
+                last_left = code
+    return best
+
+
+@compiled
+def best_by_gini(
+    node: Any, sample: Sample, columns: Columns, drawn: Array, least_rows: int, scratch: Scratch
+) -> Split:
+    """For many classes, in a time that hardly grows with their number.
+
+    With class weights L left of the cut and R right of it, the gain is ΣL²/ΣL + ΣR²/ΣR, less the same for the
+    whole node. A row that passes to the left changes one term of each sum. Each bin holds a chain of rows,
+    which are counted from 1. `class_totals` must be the node's.
+    """
+    rows, targets, weights = sample
+    filled, _, first_rows, next_rows, totals, lefts = scratch
+    codes = columns.codes
+    start, size, weight = node.start, node.size, node.weight
+    squares = weight * (weight - node.spread)
+    best = (NO_SPLIT, -1, -1, -1)
+    for column in drawn:
+        factor = columns.factors[column]
+        if factor * node.spread <= best[0] * _SAME_GAIN:
+            continue
+        for i in range(start, start + size):
+            code = codes[column, rows[i]]
+            filled[code >> 6] |= 1 << (code & 63)
+            next_rows[i] = first_rows[code]
+            first_rows[code] = i + 1
+            lefts[int(targets[i])] = 0
+        left_weight = left_squares = 0.0
+        right_squares = squares
+        n_left = 0
+        last_left = -1
+        for word in range((columns.n_bins[column] + 63) >> 6):
+            bits = filled[word]
+            filled[word] = 0
+            while bits:
+                code = (word << 6) + _lowest_bit(bits)
+                bits &= bits - 1
+                gain = left_squares / left_weight + right_squares / (weight - left_weight) - squares / weight
+                score = factor * max(gain, 0.0)
+                if score > best[0] and least_rows <= n_left <= size - least_rows:
+                    best = (score, column, last_left, code)
+                i = first_rows[code] - 1
+                first_rows[code] = 0
+                while i >= 0:
+                    label, passing = int(targets[i]), weights[i]
+                    left_squares += passing * (2 * lefts[label] + passing)
+                    right_squares -= passing * (2 * (totals[label] - lefts[label]) - passing)
+                    lefts[label] += passing
+                    left_weight += passing
+                    n_left += 1
+                    i = next_rows[i] - 1
+                last_left = code
+    return best

@@ -24,7 +24,7 @@ from xaibench.registry.forests import (
 
 VERSION = 1
 """Raised whenever forests are fitted or measured differently, so that stored results are not reused."""
-GRADIENT_VERSION = 2
+GRADIENT_VERSION = 3
 """The same, for the gradient solver alone."""
 
 ImportedSolver = tuple[Callable[..., Any], dict[str, Any]]
