@@ -97,6 +97,19 @@ class CheckedConstraints:
             )
         return tuple(rules)
 
+    def possible_values(self, i: int, most: int) -> tuple[Array, bool]:
+        """The values that number i may take in any row, or about `most` of them; and whether they are all."""
+        part = self.space.part_positions[i].start
+        low, high, listed = self.limits.extent(part)
+        if np.isnan(low):
+            return listed, True
+        finest = Steps(self.space, np.ones(len(self.space)))
+        grids = [listed, np.array([low, high])]
+        for steps in (finest, self.steps):
+            first, last = np.ceil(low / steps.size[i]), np.floor(high / steps.size[i])
+            grids.append(steps.value(np.linspace(first, last, int(min(last - first + 1, most))).round(), i))
+        return np.concatenate(grids), bool(last - first < most)
+
     def releasing(self, parts: Sequence[int] = (), max_changed: int | None = None) -> CheckedConstraints:
         """The same, but these parts are not immutable, or with another cap."""
         released = copy.copy(self)

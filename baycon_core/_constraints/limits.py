@@ -71,6 +71,11 @@ class ColumnLimits:
         self.space = whole._with_parts(parts)
         self.steps = Steps(self.space.parts, strides)
 
+    def extent(self, i: int) -> tuple[float, float, Array]:
+        """The ends of a number's range, and its listed values and special codes."""
+        listed = np.append(self._choices.get(i, []), self.space.parts.special.get(i, ()))
+        return self._low[i], self._high[i], listed
+
     def seen_from(self, parts: FeatureSpace, x: Array) -> AllowedValues:
         """Where each part of this row may go."""
         low, high = self._low.copy(), self._high.copy()

@@ -35,7 +35,7 @@ class Mender:
         self.features = np.flatnonzero(self._weights.any(axis=0))
         """Those that can follow a change."""
         # A column without a precision of its own takes any value, as the rule may need one between our steps.
-        self._unrounded = [
+        self.unrounded = [
             i
             for i in self.features
             if not getattr(space.features[i], "rounded", True) and i not in domain.choices
@@ -72,7 +72,7 @@ class Mender:
             weight = self._weights[rule, i]
             moved[:, i] -= np.divide(errors[line, rule], weight, out=np.zeros(len(rows)), where=weight != 0)
             snapped = domain.snap(moved)[:, i]
-            keeps = (i in self._unrounded) & (snapped != domain.x[i]) & domain.in_bounds(moved)
+            keeps = (i in self.unrounded) & (snapped != domain.x[i]) & domain.in_bounds(moved)
             moved[:, i] = np.where(keeps, domain.values.steps.stored(moved[:, i], i), snapped)
             after = errors + np.nan_to_num(moved[:, [i]] - rows[:, [i]]) * self._weights[:, i]
             left = np.abs(after[line, rule] / errors[line, rule])

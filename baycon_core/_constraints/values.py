@@ -114,6 +114,14 @@ class AllowedValues:
         )
         return self.runs(i, cuts)[0]
 
+    def within_steps(self, i: int, n_steps: int) -> AllowedValues:
+        """The same, but number i goes no further than so many steps from its value nearest to x."""
+        nearest = np.clip(np.nan_to_num(self.x[i], nan=self.low[i]), self.low[i], self.high[i])
+        ends = self.steps.nearest(nearest + n_steps * self.steps.size[i] * np.array([-1, 1]), i)
+        low, high = self.low.copy(), self.high.copy()
+        low[i], high[i] = np.clip(ends, self.low[i], self.high[i])
+        return replace(self, low=low, high=high)
+
     def spanning(self, i: int, size: float) -> AllowedValues:
         """The same, but number i may take any step from -size to size, as a derived one may."""
         is_i = np.arange(len(self.x)) == i

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from baycon_core._batching import shared_call
 from baycon_core._common import Array, InputError, Recent
+from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
@@ -20,6 +21,7 @@ from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.matching import agrees, matched_form
 from baycon_core._models.plain.structure import Unreadable
+from baycon_core._models.plain.tabulating import Coverage
 
 _SETUP_ROWS = 48
 _SMALLEST_VOTE = 2e-3
@@ -47,12 +49,20 @@ class BlackBox:
         Whether features' effects add up in the probability, rather than in the log-odds.
     """
 
-    def __init__(self, adapter: ModelAdapter, space: FeatureSpace, sample: Array, is_read: bool) -> None:
+    def __init__(
+        self, adapter: ModelAdapter, constraints: CheckedConstraints, sample: Array, most_values: int
+    ) -> None:
+        """`most_values` is the longest table that a number may get. With 0, the model is not read at all."""
+        space = constraints.space
         self._adapter = adapter
-        self._space = space
-        self._sample = sample
-        self._gaps = np.isnan(sample).any(axis=0)
-        self._is_read = is_read
+        self._coverage = Coverage(
+            space,
+            constraints,
+            sample,
+            np.asarray(np.isnan(sample).any(axis=0)),
+            np.full(len(space), np.nan),
+            most_values,
+        )
         self._forms: Recent[PlainForm | str] = Recent()
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         self._has_scores = False
@@ -79,6 +89,7 @@ class BlackBox:
         self._has_scores = self._adapter.score_kind is not None
         self.has_probabilities = self._adapter.score_kind == "probability"
         self.scores_decide = not self._has_scores or self._adapter.scores_decide
+        self.has_a_cut_off_of_its_own = self._adapter._cut_off is not None and self.threshold is None
         self.adds_like_votes = True
 
         if self._has_scores:
@@ -93,24 +104,37 @@ class BlackBox:
 
     def as_number(self) -> BlackBox:
         """For a model that `predicts_probability`: the same model, as a regressor of that number."""
-        example = self._space.model_input(self._sample[:1])
+        coverage = self._coverage
+        example = coverage.space.model_input(coverage.sample[:1])
         adapter = StatedAdapter(StatedModel(self._adapter, "number"), self._adapter, example)
-        return BlackBox(adapter, self._space, self._sample, self._is_read)
+        return BlackBox(adapter, coverage.constraints, coverage.sample, coverage.most_values)
 
     def form(self, space: FeatureSpace, x: Array) -> PlainForm | str:
         """The matched form for rows like x; or, as a clause, why there is none.
 
-        A row with a level or a gap that training never saw gets a form that is read and matched anew.
+        A row with a level or a gap that training never saw gets a form that is read and matched anew. So does
+        one with a number beyond the ends of its table.
         """
-        if not self._is_read:
+        if not self._coverage.most_values:
             return "it is only asked"
-        gaps = self._gaps | np.isnan(x)
-        key = _widening(space, self._space), gaps.tobytes()
-        return self._forms.get(key, partial(self._read, space, gaps))
+        gaps = self._coverage.gaps | np.isnan(x)
+        key = _widening(space, self._coverage.space), gaps.tobytes()
+        form = self._forms.get(key, partial(self._read, space=space, gaps=gaps))
+        if isinstance(form, str) or not form.spans:
+            return form
+        strays = np.full(len(x), np.nan)
+        for i, (low, high) in form.spans.items():
+            strays[i] = np.nan if low <= x[i] <= high else x[i]
+        if np.isnan(strays).all():
+            return form
+        return self._forms.get(
+            (key, strays.tobytes()), partial(self._read, space=space, gaps=gaps, strays=strays)
+        )
 
-    def _read(self, space: FeatureSpace, gaps: Array) -> PlainForm | str:
+    def _read(self, **covered: Any) -> PlainForm | str:
+        coverage = replace(self._coverage, **covered)
         try:
-            return matched_form(self._adapter, space, self._sample, gaps, partial(self._output_alone, space))
+            return matched_form(self._adapter, coverage, partial(self._output_alone, coverage.space))
         except Unreadable as reason:
             return str(reason)
 

@@ -81,3 +81,12 @@ def boosting_parts(model: Any) -> tuple[Array, Any] | None:
     except (AttributeError, IndexError, TypeError):
         return None
     return (base, model._predictors) if is_known else None
+
+
+def tuned_class(model: Any, by_default: Any) -> Any:
+    """The class on whose score a `TunedThresholdClassifierCV` has set its threshold."""
+    try:
+        positive = model._curve_scorer._get_pos_label()
+    except AttributeError:
+        return None
+    return by_default if positive is None else positive

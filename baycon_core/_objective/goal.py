@@ -38,7 +38,7 @@ class Goal:
         self.target = target
         self.prediction = prediction
         self.black_box = black_box
-        self.edge_is_known = black_box.scores_decide
+        self.edge_is_known = black_box.scores_decide and not black_box.has_a_cut_off_of_its_own
         self.low, self.high, self._sign = 0.0, np.inf, 1.0
         self.least_probability: float | None = None
         if target.kind == "range":

@@ -107,9 +107,9 @@ def _margins_of(form: PlainForm, goal: Goal) -> Margins:
         if target.low > -np.inf or not conditions:
             conditions.append(lambda output: output >= target.low)
         return _edges(form, np.ones(1), conditions)
-    if len(form.base) == 1:
+    if form.n_outputs == 1:
         return _edges(form, np.ones(1), [lambda output: goal.met(goal.black_box.reply(output))])
-    classes = np.eye(len(form.base))
+    classes = np.eye(form.n_outputs)
     leads = classes[:, goal.wanted] - classes[:, ~goal.wanted]  # one of the two is a single column
     n_leads = leads.shape[1]
     if (least := goal.least_probability) is None:

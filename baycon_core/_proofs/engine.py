@@ -11,9 +11,10 @@ from baycon_core._common import Array
 from baycon_core._models.plain.matching import MISMATCH
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.prices import SAME_COST
+from baycon_core._proofs.asking import by_asking
 from baycon_core._proofs.enumeration import Enumeration
 from baycon_core._proofs.incumbent import Countdown, Incumbent
-from baycon_core._proofs.integer_search import IntegerSearch
+from baycon_core._proofs.integer_search import INTEGER_PROGRAM, IntegerSearch
 from baycon_core._proofs.leaves import Leaves
 from baycon_core._proofs.outcome import LimitReached, Limits, Outcome
 from baycon_core._proofs.relaxation import Relaxation
@@ -27,28 +28,38 @@ _ENUMERATION_SHARE = 0.6
 """Of the time. After that HiGHS takes the rows with more changes, if it can."""
 _LONGEST_ENUMERATION = 30.0
 _MANY_SETS = 1000
+_READING = "reading the model's trees"
 
 
 def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Outcome:
     """Find the cheapest allowed row that meets the target, if it costs less than `cost_to_beat`."""
     countdown = Countdown(limits, lambda: oracle.meter.seconds)
     incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown)
-    one_change = float(case.prices.total(0, 1))
+    outcome = _checked_reading(case, oracle, incumbent)
+    bound = max(outcome.lower_bound, float(case.prices.total(0, 1)))
+    if bound < incumbent.cost - SAME_COST and not countdown.has_run_out:
+        asked = by_asking(case, oracle, incumbent, bound)
+        method = " and ".join(filter(None, [outcome.method, asked.method])) or None
+        outcome = replace(outcome, reason=f"{outcome.reason}, and {asked.reason}", method=method)
+        bound = max(bound, asked.lower_bound)
+    if bound >= incumbent.cost - SAME_COST:
+        return replace(outcome, lower_bound=incumbent.cost, reason=None, row=incumbent.row)
+    return replace(outcome, lower_bound=bound, row=incumbent.row)
+
+
+def _checked_reading(case: Case, oracle: Oracle, incumbent: Incumbent) -> Outcome:
+    """What reading the models shows. It leaves a row in the incumbent only if that meets every constraint."""
+    cost_to_beat = incumbent.cost
     try:
         outcome = _by_reading(case, oracle, incumbent)
+        if incumbent.row is None or (refusal := _refusal(case, incumbent.row)) is None:
+            return outcome
+        bound = min(outcome.lower_bound, incumbent.cost)
+        outcome = replace(outcome, lower_bound=bound, reason=outcome.reason or refusal)
     except Unreadable as reason:
-        incumbent.row = None
-        outcome = Outcome(one_change, f"the model cannot be read, since {reason}")
-    bound = max(outcome.lower_bound, one_change)
-    row = incumbent.row
-    if row is not None and (refusal := _refusal(case, row)):
-        outcome = replace(outcome, reason=outcome.reason or refusal)
-        bound = min(bound, incumbent.cost)
-        row = None
-    cost = cost_to_beat if row is None else incumbent.cost
-    if bound >= cost - SAME_COST:
-        return replace(outcome, lower_bound=cost, reason=None, row=row)
-    return replace(outcome, lower_bound=bound, row=row)
+        outcome = Outcome(0, f"the model is not read ({reason})")
+    incumbent.row, incumbent.cost = None, cost_to_beat
+    return outcome
 
 
 def _refusal(case: Case, row: Array) -> str | None:
@@ -93,16 +104,24 @@ def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
                 bound, fewest = min(bound, incumbent.cost), 1
                 incumbent.row, incumbent.cost = None, cost_to_beat
         if bound >= incumbent.cost:
-            return Outcome(np.inf)
-        countdown.step()
-        leaves = _leaves(case, relaxation, incumbent, in_full=True)
+            return Outcome(np.inf, method=_READING)
+        # The program takes a curve for straight pieces. Where its row misses, those are cut finer.
+        while True:
+            countdown.step()
+            outcome = _by_integer_program(case, relaxation, incumbent, fewest)
+            bound = max(bound, outcome.lower_bound)
+            if outcome.reason is None or not relaxation.cut_finer():
+                return replace(outcome, lower_bound=bound)
     except LimitReached as limit:
-        return Outcome(bound, str(limit))
+        return Outcome(bound, str(limit), method=_READING if relaxation.is_trees_alone else INTEGER_PROGRAM)
+
+
+def _by_integer_program(case: Case, relaxation: Relaxation, incumbent: Incumbent, fewest: int) -> Outcome:
+    leaves = _leaves(case, relaxation, incumbent, in_full=True)
     alive = Enumeration(case.x, leaves, relaxation.margins, incumbent).affordable_leaves(fewest)
-    if len(alive) > _LEAVES_A_SECOND * max(countdown.seconds_left, _HIGHS_SECONDS):
-        return Outcome(bound, f"the row can reach {len(alive):,} leaves, too many for the time that is left")
-    outcome = IntegerSearch(relaxation, leaves, alive, incumbent).run(fewest)
-    return replace(outcome, lower_bound=max(bound, outcome.lower_bound))
+    if len(alive) > _LEAVES_A_SECOND * max(incumbent.countdown.seconds_left, _HIGHS_SECONDS):
+        raise LimitReached(f"the row can reach {len(alive):,} leaves, too many for the time that is left")
+    return IntegerSearch(relaxation, leaves, alive, incumbent).run(fewest)
 
 
 def _most_changes(case: Case, incumbent: Incumbent) -> int:

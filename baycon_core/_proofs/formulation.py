@@ -5,8 +5,6 @@ The trees follow Mišić, *Optimization of Tree Ensembles* (2020): a variable a 
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
 from baycon_core._common import Array, joined_ranges
@@ -14,7 +12,6 @@ from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import column_of
 from baycon_core._constraints.rules import LinearRule, TextRule
-from baycon_core._objective.margins import TargetMargins
 from baycon_core._proofs.leaves import NO_LEAF, Axis, Leaves
 from baycon_core._proofs.program import Expression, Program
 from baycon_core._proofs.row_variables import FeatureVariables, RowVariables
@@ -115,17 +112,6 @@ def _tie_masks(
     program.add(rows[groups], variables[members])
     lines, picks = np.nonzero(patterns[keys % max(len(patterns), 1)])
     program.add(rows[lines], np.append(feature.stays, feature.picks)[picks], -1)
-
-
-def effects(row: RowVariables, margins: TargetMargins, margin: int) -> Expression:
-    """What the linear effects add to one margin."""
-
-    def effect(i: int, codes: Array) -> Array:
-        return np.asarray(margins.form.effect_of(i, codes) @ margins.weights[:, margin])
-
-    return sum(
-        (row.of_feature(i, partial(effect, i))[0] for i in sorted(margins.form.linear)), Expression.fixed(0)
-    )
 
 
 def require_at_least(

@@ -17,9 +17,11 @@ from baycon_core._proofs.outcome import Outcome
 from baycon_core._proofs.program import Expression, Program
 from baycon_core._proofs.relaxation import Relaxation
 from baycon_core._proofs.row_variables import RowVariables
+from baycon_core._proofs.smooth_parts import add_smooth_parts
 
 _SOLVER_TOLERANCE = 1e-6
 """HiGHS cannot tell costs apart that lie nearer to each other."""
+INTEGER_PROGRAM = f"an integer program, for which costs within {_SOLVER_TOLERANCE:f} are equal"
 _COST_SCALE = 100
 """A limit on the cost is multiplied by this, so that HiGHS keeps to it within our tolerance."""
 _MAX_RETRIES = 60
@@ -43,7 +45,7 @@ class IntegerSearch:
             program, domain, destinations, relaxation.sliding, relaxation.unrounded
         )
         of_trees = formulation.add_trees(program, row, leaves, alive)
-        self._sums = [one + formulation.effects(row, margins, m) for m, one in enumerate(of_trees)]
+        self._sums = list(map(Expression.__add__, of_trees, add_smooth_parts(program, row, margins)))
         """The margins without their base, which may be so large that it would swallow them."""
         self._target_rows = self._require_target()
         for rule in relaxation.rules:
@@ -71,8 +73,10 @@ class IntegerSearch:
         """What holds for the rows with this many changes or more."""
         bound = self._least_cost(fewest)
         if bound >= self._incumbent.cost - _SOLVER_TOLERANCE:
-            return Outcome(np.inf, skipped_ties=self._tightening > 0)
-        return Outcome(bound, self._reason or _ON_THE_EDGE, skipped_ties=self._tightening > 0)
+            return Outcome(np.inf, skipped_ties=self._tightening > 0, method=INTEGER_PROGRAM)
+        return Outcome(
+            bound, self._reason or _ON_THE_EDGE, skipped_ties=self._tightening > 0, method=INTEGER_PROGRAM
+        )
 
     def _least_cost(self, fewest: int) -> float:
         program, incumbent, prices = self._program, self._incumbent, self._incumbent.prices
@@ -125,7 +129,7 @@ class IntegerSearch:
         """Exclude a solution and no row that meets the target, but for ties. False if that cannot be done."""
         if self._add_tangents(solution):
             return True
-        if self._relaxation.hidden:
+        if self._relaxation.hidden or self._note_coarse_runs(solution):
             return False
         if permitted and not self._relaxation.margins.form.linear:
             # Every row that ends in these very leaves gets the same answer, which matters with tied votes.
@@ -138,6 +142,17 @@ class IntegerSearch:
             self._program.require(same, high=same.high - 1)
             return True
         return permitted and self._step_off_the_edge()
+
+    def _note_coarse_runs(self, solution: Array) -> bool:
+        """Whether the solution lies on a run of a curve that has values between its ends."""
+        found = []
+        for i in self._relaxation.margins.form.curved.keys() & self._row.features.keys():
+            feature = self._row.features[i]
+            runs = feature.destinations.taken(feature.picks == feature.choice(solution))
+            for first, last in np.sort([runs.values, runs.far_ends], axis=0).T:
+                found += [(i, first, last)] * bool(last - first > 1.5 * runs.step)
+        self._relaxation.too_coarse += found
+        return bool(found)
 
     def _add_tangents(self, solution: Array) -> bool:
         """A softmax's slack is concave, so it lies below its tangent at any solution that misses."""

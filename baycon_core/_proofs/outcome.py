@@ -34,9 +34,12 @@ class Outcome:
         A row that costs less than the cost to beat. It meets every constraint, and the models confirm it.
     skipped_ties
         Whether rows on the very edge of the target were counted as missing it.
+    method
+        How it was shown, as words that can follow "by".
     """
 
     lower_bound: float
     reason: str | None = None
     row: Array | None = None
     skipped_ties: bool = False
+    method: str | None = None

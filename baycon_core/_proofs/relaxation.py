@@ -11,10 +11,17 @@ from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import Term, column_of, term_values
 from baycon_core._constraints.rules import JoinedRule, LinearRule, TextRule, comparisons
+from baycon_core._models.plain.joint import JointForm
+from baycon_core._models.plain.network import Network
+from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.prices import Prices
 from baycon_core._proofs.open_leaves import OpenLeaves
 from baycon_core._search.destinations import Destinations, destinations_of
+
+_FIRST_PIECES = 24
+_FINER_PIECES = 6
+_MOST_UNITS = 500
 
 
 class Relaxation:
@@ -45,10 +52,14 @@ class Relaxation:
         self.rules = [rule for rule in in_text if not self._read_by([rule]) & left_out]
 
         form = margins.form
+        _check_tables(form, {*domain.free.tolist(), *left_out, *self._sizes}, domain)
+        self._pieces = {i: np.linspace(domain.low[i], domain.high[i], _FIRST_PIECES + 1) for i in form.curved}
+        self.too_coarse: list[tuple[int, float, float]] = []
+        """Runs on which a straight line in place of a curve has misled: feature, first and last value."""
         self.hidden = left_out & (form.linear | form.split)
         self.is_trees_alone = not form.linear and not form.split & {*left_out, *self._sizes}
         summed = self._features(term for formula in self.formulas for term in formula.terms or ())
-        self.sliding = form.linear | self._read_by(self.rules) | summed | self._sizes.keys()
+        self.sliding = form.sliding | self._read_by(self.rules) | summed | self._sizes.keys()
         required = [one for rule in self.rules for one in comparisons(rule, required_only=True)]
         tied = self._read_by(one for one in required if one.comparison == "==") | self._sizes.keys()
         self.unrounded = {i for i in tied if not getattr(domain.space.features[i], "rounded", True)}
@@ -98,6 +109,14 @@ class Relaxation:
         rows = domain.completed(rows)
         return not np.isinf(rows).any() and all(rule(domain.space.decode(rows))[0] for rule in self.rules)
 
+    def cut_finer(self) -> bool:
+        """Divide the runs that are `too_coarse`, and their neighbours. It says whether there were any."""
+        runs, self.too_coarse = self.too_coarse, []
+        for i, first, last in runs:
+            finer = np.linspace(2 * first - last, 2 * last - first, 3 * _FINER_PIECES + 1)
+            self._pieces[i] = np.append(self._pieces[i], finer)
+        return bool(runs)
+
     def open_leaves(self, cap: int) -> OpenLeaves:
         return OpenLeaves(self.margins, self.domain, cap, costless=self._sizes.keys(), ignored=self.hidden)
 
@@ -105,13 +124,37 @@ class Relaxation:
         self, leaves: OpenLeaves, prices: Prices, effort: float, in_full: bool
     ) -> list[Destinations]:
         """Of the features that matter, below this effort. `in_full` adds what only HiGHS needs."""
-        allowed, found = self.domain.values, []
+        allowed, form = self.domain.values, self.margins.form
+        found = []
         for i in self.domain.free.tolist():
             slides = in_full and i in self.sliding
-            if slides or self.hidden or i in self.margins.form.split:
-                cuts = np.append(leaves.cuts(i), prices.bends(i) if slides else [])
+            if slides or self.hidden or i in form.split | form.linear:
+                cuts = np.concatenate(
+                    [
+                        leaves.cuts(i),
+                        form.jumps_of(i),
+                        self._pieces.get(i, []),
+                        prices.bends(i) if slides else [],
+                    ]
+                )
                 every = destinations_of(allowed, prices, i, cuts)
                 found.append(every.taken(every.terms < effort))
         for i, size in self._sizes.items() if in_full else ():
-            found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, leaves.cuts(i)))
+            cuts = np.append(leaves.cuts(i), form.jumps_of(i))
+            found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, cuts))
         return found
+
+
+def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
+    """Raise `Unreadable` unless the forms are certain wherever these features move."""
+    names = domain.space.names
+    for form in joint.forms:
+        for i in form.rough & moving:
+            advice = "" if domain.space.derived[i] else "; state coarser steps for it"
+            raise Unreadable(f"a step bends {names[i]!r}, which has too many values for a table{advice}")
+    for form, _ in joint.networks:
+        assert isinstance(form.head, Network) and form.effects is not None
+        for i in form.effects.knots.keys() & moving:
+            raise Unreadable(f"a step bends {names[i]!r} before a network")
+        if (n_units := sum(len(weights) for weights, _ in form.head.layers)) > _MOST_UNITS:
+            raise Unreadable(f"its network has {n_units} units, and the limit is {_MOST_UNITS}")

@@ -43,7 +43,7 @@ class Judge:
         must_hold: Any = None,
     ) -> None:
         self._setup = Setup(
-            model, X_train, categorical, constraints, None, ordered, cost, must_hold, reads_models=False
+            model, X_train, categorical, constraints, None, ordered, cost, must_hold, most_values=0
         )
         self._filters: dict[str, OutlierFilter | None] = {}
 

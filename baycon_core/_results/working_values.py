@@ -66,8 +66,8 @@ def values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
         return domain.values.every(i), True
     with contextlib.suppress(Unreadable):
         form = oracle.margins().form
-        if i not in form.linear and not (domain.rules or domain.constraints.formulas):
-            return np.concatenate(domain.values.runs(i, form.trees.cuts_of(i))), True
+        if i not in form.sliding and not (domain.rules or domain.constraints.formulas):
+            return np.concatenate(domain.values.runs(i, form.cuts_of(i))), True
     seen = np.unique(sample[:, i])
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]
     return np.append(seen, np.linspace(domain.low[i], domain.high[i], _SAMPLED_VALUES)), False

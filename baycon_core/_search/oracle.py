@@ -12,6 +12,7 @@ from baycon_core._common import Array, plain
 from baycon_core._models.black_box import BlackBox, Reply
 from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.joint import JointForm
+from baycon_core._models.plain.kernel_machine import KernelMachine
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.margins import TargetMargins
@@ -80,10 +81,10 @@ class Oracle:
             self._ask_further(rows, evaluation)
         return evaluation
 
-    def confirm(self, rows: Array) -> Evaluation:
-        """By the models themselves, without a response. It costs a call but no rows, as `ask` has charged."""
+    def confirm(self, rows: Array, is_charged: bool = False) -> Evaluation:
+        """By the models themselves, without a response. Rows that `ask` has charged are free."""
         rows = self.case.domain.completed(rows)
-        self.meter.record(0)
+        self.meter.record(len(rows) if is_charged else 0)
         reply = self._own_reply(self._black_box, rows)
         met = self.goal.met(reply)
         for goal in self._further:
@@ -107,8 +108,8 @@ class Oracle:
         for black_box, form in self._forms.items():
             if isinstance(form, str):
                 raise Unreadable(form)
-            if form.head is not None:
-                raise Unreadable("a kernel SVM is no tree ensemble or linear model")
+            if isinstance(form.head, KernelMachine):
+                raise Unreadable("a kernel SVM is no kind of model that is read")
             if self.case.target.kind != "range" and black_box.classes is None:
                 raise Unreadable("it predicts a number, and the target is a class")
             forms.append(form)

@@ -20,6 +20,9 @@ from baycon_core._objective.cost import CheckedCost, Cost
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
 
+VALUES_FOR_A_SEARCH = 100_000
+VALUES_FOR_A_PROOF = 1_200_000
+"""The longest table that a number gets, where a step bends it along a curve."""
 _KEPT_RUNS = 256
 SAMPLE_ROWS = 20_000
 """Ranges, levels and precision come from all the training rows; everything else from this many."""
@@ -50,7 +53,7 @@ class Setup:
         ordered: Any = None,
         cost: Cost | None = None,
         must_hold: Any = None,
-        reads_models: bool = True,
+        most_values: int = VALUES_FOR_A_SEARCH,
     ) -> None:
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
@@ -70,11 +73,11 @@ class Setup:
         self.run_starts: Recent[Array] = Recent(_KEPT_RUNS)
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
-        self.black_box = BlackBox(adapt_model(model, data), self.space, self.sample, reads_models)
+        self.black_box = BlackBox(adapt_model(model, data), self.constraints, self.sample, most_values)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # a bootstrap sample may well lack a level
             self.must_hold = [
-                BlackBox(adapt_model(one, data), self.space, self.sample, reads_models)
+                BlackBox(adapt_model(one, data), self.constraints, self.sample, most_values)
                 for one in must_hold or ()
             ]
 

@@ -32,7 +32,7 @@ from baycon_core._search.case import Case
 from baycon_core._search.meter import BudgetSpent
 from baycon_core._search.oracle import Oracle
 from baycon_core._search.search import Search
-from baycon_core._search.setup import Setup
+from baycon_core._search.setup import VALUES_FOR_A_SEARCH, Setup
 from baycon_core.explainers._options import Count, CountOrZero, check_options
 from baycon_core.explainers._shortening import shortened
 
@@ -79,6 +79,7 @@ class Explainer(ABC):
     default_plausibility: ClassVar[str | None] = None
     default_model_rows: ClassVar[int | None] = None
     _shortens_answers: ClassVar[bool] = True
+    _most_values: ClassVar[int] = VALUES_FOR_A_SEARCH
 
     @dataclasses.dataclass(frozen=True)
     class Options:
@@ -105,7 +106,15 @@ class Explainer(ABC):
         self.plausibility = self.default_plausibility if plausibility == "default" else plausibility
         self.random_state = _seed(random_state)
         self._setup = Setup(
-            model, X_train, categorical, constraints, self.plausibility, ordered, cost, must_hold
+            model,
+            X_train,
+            categorical,
+            constraints,
+            self.plausibility,
+            ordered,
+            cost,
+            must_hold,
+            self._most_values,
         )
         self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()

@@ -12,9 +12,12 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import xgboost
-from sklearn import ensemble, linear_model, svm, tree
+from sklearn import ensemble, linear_model, neural_network, preprocessing, svm, tree
+from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
 
@@ -147,8 +150,142 @@ MODELS = {
         StandardScaler(),
     ),
 }
-TWO_CLASSES_ONLY = {"odd_links"}
-NO_PROBABILITIES = {"linear_svm"}
+
+
+def wrapping(inner, wrap):
+    """A regressor gets the logarithm of its target in place of the wrapper."""
+    logarithm = {"func": lambda y: np.log(y + 30), "inverse_func": np.exp, "check_inverse": False}
+    return lambda classifies: (
+        wrap(MODELS[inner](True))
+        if classifies
+        else TransformedTargetRegressor(MODELS[inner](False), **logarithm)
+    )
+
+
+def bent(step, classifier=linear_model.LogisticRegression, regressor=linear_model.Ridge, **settings):
+    return _pair(
+        classifier,
+        regressor,
+        lambda estimator: encoded(estimator, None, step(), sparse_threshold=0),
+        **settings,
+    )
+
+
+def scorecard(classifies):
+    binning = optional("optbinning").BinningProcess(
+        list(VALUES),
+        categorical_variables=LEVELS,
+        special_codes=[2],
+        binning_fit_params={name: {"monotonic_trend": None} for name in NUMBERS},
+    )
+    return optional("optbinning").Scorecard(
+        binning, linear_model.LogisticRegression() if classifies else linear_model.Ridge()
+    )
+
+
+def explainable(classifies):
+    glassbox = optional("interpret.glassbox")
+    kind = glassbox.ExplainableBoostingClassifier if classifies else glassbox.ExplainableBoostingRegressor
+    return kind(
+        interactions=[(0, 1), (2, 4)],
+        outer_bags=1,
+        max_rounds=20,
+        smoothing_rounds=0,
+        interaction_smoothing_rounds=0,
+        learning_rate=0.2,
+        n_jobs=1,
+    )
+
+
+def resampled(classifies):
+    sampler = [optional("imblearn.over_sampling").RandomOverSampler(random_state=0)] * classifies
+    evidence = (
+        optional("category_encoders").WOEEncoder
+        if classifies
+        else optional("category_encoders").TargetEncoder
+    )
+    return optional("imblearn.pipeline").make_pipeline(evidence(), *sampler, MODELS["lightgbm"](classifies))
+
+
+class Hidden(BaseEstimator):
+    """Nothing can be read of it."""
+
+    def __init__(self, inner):
+        self.inner = inner
+
+    def fit(self, X, y):
+        self.predict = self.inner.fit(X, y).predict
+        if hasattr(self.inner, "classes_"):
+            self.classes_, self.predict_proba = self.inner.classes_, self.inner.predict_proba
+        return self
+
+
+MODELS |= {
+    "sigmoid": wrapping("linear_svm", lambda inner: CalibratedClassifierCV(inner, cv=2, ensemble=False)),
+    "isotonic": wrapping(
+        "xgboost", lambda inner: CalibratedClassifierCV(inner, method="isotonic", cv=2, ensemble=False)
+    ),
+    "isotonic_forest": wrapping(
+        "forest", lambda inner: CalibratedClassifierCV(inner, method="isotonic", cv=2, ensemble=False)
+    ),
+    "fixed_threshold": wrapping(
+        "forest", lambda inner: FixedThresholdClassifier(inner, threshold=0.75, pos_label=0)
+    ),
+    "tuned_threshold": wrapping("linear_svm", lambda inner: TunedThresholdClassifierCV(inner, cv=2)),
+    "bins": bent(lambda: preprocessing.KBinsDiscretizer(3, strategy="uniform", encode="onehot-dense")),
+    "splines": bent(lambda: preprocessing.SplineTransformer(3)),
+    "waves": bent(
+        lambda: preprocessing.FunctionTransformer(np.cos),
+        tree.DecisionTreeClassifier,
+        tree.DecisionTreeRegressor,
+        max_depth=5,
+        random_state=0,
+    ),
+    "quantiles": bent(
+        lambda: preprocessing.QuantileTransformer(n_quantiles=20),
+        xgboost.XGBClassifier,
+        xgboost.XGBRegressor,
+        **SMALL,
+    ),
+    "network": bent(
+        StandardScaler,
+        neural_network.MLPClassifier,
+        neural_network.MLPRegressor,
+        hidden_layer_sizes=(4, 3),
+        solver="lbfgs",
+        alpha=1,
+        random_state=1,
+    ),
+    "scorecard": scorecard,
+    "explainable": explainable,
+    "resampled": resampled,
+    "hidden": lambda classifies: Hidden(MODELS["histogram"](classifies)),
+}
+NO_PROBABILITIES = {"linear_svm", "tuned_threshold"}
+TWO_CLASSES_ONLY = {
+    "odd_links",
+    "sigmoid",
+    "isotonic",
+    "isotonic_forest",
+    "fixed_threshold",
+    "tuned_threshold",
+    "scorecard",
+    "explainable",
+    "resampled",
+}
+OPTIONAL = {"catboost", "scorecard", "explainable", "resampled"}
+SUMS_BY_BATCH = {
+    "linear",
+    "linear_svm",
+    "odd_links",
+    "sigmoid",
+    "tuned_threshold",
+    "bins",
+    "splines",
+    "network",
+    "scorecard",
+}
+"""Their last digit may hang on which rows are asked about together."""
 if "categorical_features" in inspect.signature(tree.DecisionTreeClassifier).parameters:
     MODELS["native_categories"] = _pair(
         ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, categorical_features=LEVELS, **SMALL
@@ -237,10 +374,13 @@ class SmallProblem:
         )
         self.X = training_data(data_seed)[0].drop(columns=[] if self.derived else "net")
         self.model = fitted(self.kind, self.n_classes, data_seed, self.derived)
-        others = rng.choice(list(MODELS), rng.choice([0, 0, 0, 1, 2]))
+        others = rng.choice(
+            [kind for kind in MODELS if kind not in OPTIONAL or kind == self.kind],
+            rng.choice([0, 0, 0, 1, 2]),
+        )
         unfit = {0: set(), 2: NO_PROBABILITIES, 3: NO_PROBABILITIES | TWO_CLASSES_ONLY}[self.n_classes]
-        others = [kind for kind in others if kind not in unfit]
-        self.is_trees_alone = not {self.kind, *others} & {"linear", "linear_svm", "odd_links"}
+        others = [kind for kind in others if kind not in {*unfit, "hidden"}]
+        self.is_trees_alone = not {self.kind, *others} & SUMS_BY_BATCH
         self.must_hold = [fitted(kind, self.n_classes, data_seed, self.derived) for kind in others]
         self.constraints, self.cost = self._constraints(), self._cost()
         self.settings = {"constraints": self.constraints, "cost": self.cost, "must_hold": self.must_hold}

@@ -116,10 +116,12 @@ def test_a_subclass_is_read_only_if_it_leaves_prediction_alone():
 def test_a_model_that_refuses_what_its_form_is_certain_of_voids_the_proof(monkeypatch):
     explainer = exact(corner())
     veto(monkeypatch, lambda X: X.a == 6)
+    unasked = explainer.explain([1, 1], YES, max_model_rows=2)
+    assert (unasked.proof.kind, len(unasked.counterfactuals)) == ("bound", 0)
+    assert unasked.proof.lower_bound <= 1 / 9
+    assert matching.MISMATCH in unasked.proof.reason
     result = explainer.explain([1, 1], YES)
-    assert (result.proof.kind, result.proof.lower_bound) == ("bound", 0)
-    assert matching.MISMATCH in result.proof.reason
-    assert len(result.counterfactuals)
+    assert (result.proof.kind, result.proof.lower_bound) == ("optimal", pytest.approx(8 / 9))
     assert (result.counterfactuals.a > 6).all()
 
 
@@ -127,7 +129,7 @@ def test_a_model_that_was_fitted_again_is_not_called_infeasible():
     model = DecisionTreeRegressor().fit(GRID, GRID.a)
     explainer = exact(model)
     model.fit(GRID, 100 * GRID.a)
-    assert explainer.explain([1, 1], Target.at_least(500)).proof.kind == "bound"
+    assert explainer.explain([1, 1], Target.at_least(500)).proof.lower_bound == pytest.approx(4 / 9)
 
 
 @pytest.mark.parametrize("kind", [BayCon, Exact])
@@ -154,11 +156,8 @@ def test_a_row_that_its_form_rounds_to_a_miss_is_still_found():
         assert (result.proof.kind, result.counterfactuals.a[0]) == ("optimal", 5)
 
 
-@pytest.mark.parametrize("max_model_rows", [2, None])
-def test_a_row_that_a_function_refuses_is_not_returned(max_model_rows):
-    result = exact(corner(), rules=[lambda rows: rows.a != 6]).explain(
-        [1, 1], YES, max_model_rows=max_model_rows
-    )
+def test_a_row_that_a_function_refuses_is_not_returned():
+    result = exact(corner(), rules=[lambda rows: rows.a != 6]).explain([1, 1], YES, max_model_rows=2)
     assert (result.counterfactuals.a != 6).all()
     assert (result.proof.kind, result.proof.lower_bound) == ("bound", pytest.approx(7 / 9))
     assert "rule" in result.proof.reason
@@ -166,9 +165,11 @@ def test_a_row_that_a_function_refuses_is_not_returned(max_model_rows):
 
 def test_an_outlier_is_not_returned_and_is_named_as_the_reason():
     X = pd.concat([GRID / 100, GRID / 100 + 9]).round(2)
-    result = exact(DecisionTreeClassifier().fit(X[["a", "b"]], X.a > 5), X, "lof").explain([0.05, 0.05], YES)
+    result = exact(DecisionTreeClassifier().fit(X[["a", "b"]], X.a > 5), X, "lof").explain(
+        [0.05, 0.05], YES, max_model_rows=2
+    )
     assert "outlier" in result.proof.reason
-    assert result.proof.lower_bound < result.scores.cost.min()
+    assert (result.proof.kind, len(result.counterfactuals)) == ("bound", 0)
 
 
 @pytest.mark.parametrize("rule", ["b <= 2", lambda rows: rows.b <= 2])
@@ -196,7 +197,7 @@ def test_a_linear_model_on_a_product_is_not_called_infeasible():
 def test_the_bound_is_true_wherever_the_clock_runs_out(seed, kind, monkeypatch):
     problem = SmallProblem(seed, kind)
     problem.settings["constraints"] = problem.constraints = Constraints(derived=problem.constraints.derived)
-    explainer = Exact(problem.model, problem.X, openings=False, **problem.settings)
+    explainer = Exact(problem.model, problem.X, openings=False, tree_search=False, **problem.settings)
     row, target = problem.question()
     least = problem.least_cost(row, target)
     for n_readings in itertools.count():
@@ -208,7 +209,7 @@ def test_the_bound_is_true_wherever_the_clock_runs_out(seed, kind, monkeypatch):
         if result.status == "already_met" or result.proof.kind != "bound":
             break
         assert result.proof.lower_bound <= least + 1e-9
-        assert result.proof.reason == "the 60 seconds ran out"
+        assert "the 60 seconds ran out" in result.proof.reason
     assert result.status == "already_met" or result.proof.lower_bound == pytest.approx(least, abs=1e-6)
     assert result.proof.reason is None
 
@@ -219,7 +220,11 @@ def test_the_bound_in_words_is_rounded_down():
 
 
 def test_too_little_memory_is_named_as_the_reason():
-    proof = Exact(corner(), GRID, max_megabytes=1e-6).explain([1, 1], YES, max_model_rows=2).proof
+    proof = (
+        Exact(corner(), GRID, max_megabytes=1e-6, tree_search=False)
+        .explain([1, 1], YES, max_model_rows=2)
+        .proof
+    )
     assert "max_megabytes" in proof.reason
 
 

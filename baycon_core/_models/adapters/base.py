@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,13 @@ from baycon_core._models.adapters.alignment import Alignment, goes_by_position, 
 ScoreKind = Literal["probability", "decision"]
 _PREDICTING = {"predict", "predict_proba", "decision_function"}
 _LEAVES_PREDICTION_ALONE = re.compile(r"fit|[gs]et_params|set_\w+_request|__(init|repr|str|dict|weakref)__")
+
+
+class CutOff(NamedTuple):
+    """The class at this position is predicted once its own score reaches this."""
+
+    position: int
+    score: float
 
 
 class ModelAdapter(ABC):
@@ -54,6 +61,7 @@ class ModelAdapter(ABC):
     by_position: bool = False
     predicts_probability: bool = False
     _position_is_doubtful: bool = False
+    _cut_off: CutOff | None = None
 
     def __init__(self, model: Any, X_train: Any) -> None:
         self.model, self.alignment = model, Alignment(list(as_table(X_train).columns))
@@ -131,6 +139,11 @@ class ModelAdapter(ABC):
             One class a row.
         """
         assert self.classes is not None
+        if self._cut_off is not None:
+            position, least = self._cut_off
+            if self.score_kind == "decision":  # it favours the second class, and may come as two halves
+                scores = np.outer(scores if scores.ndim == 1 else 2 * scores[:, 1], [-1, 1])
+            return np.asarray(self.classes[np.where(scores[:, position] >= least, position, 1 - position)])
         if self.threshold is not None:
             return np.asarray(self.classes[(scores[:, 1] >= self.threshold).astype(int)])
         return np.asarray(

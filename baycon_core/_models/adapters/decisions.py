@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from sklearn import ensemble, linear_model, model_selection, neural_network, svm, tree
+from sklearn import ensemble, linear_model, neural_network, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.pipeline import Pipeline
 
 from baycon_core._models.adapters.base import is_unchanged, library_class
 from baycon_core._models.adapters.catboost import CUT_OFF_KEY
@@ -29,6 +28,7 @@ _KNOWN_KINDS = (
 
 
 def predicts_its_best_score(model: Any) -> bool:
+    """`model` is the `deciding_model`."""
     if is_unchanged(model, "sklearn"):
         return _scikit_learn_does(model)
     if is_unchanged(model, "xgboost"):
@@ -37,14 +37,12 @@ def predicts_its_best_score(model: Any) -> bool:
         return CUT_OFF_KEY not in model.get_metadata()
     if is_unchanged(model, "lightgbm"):
         return not callable(model.objective)
-    return is_unchanged(model, "xrf_core")
+    return is_unchanged(model, "xrf_core") or (
+        is_unchanged(model, "interpret") and hasattr(model, "term_scores_")
+    )
 
 
 def _scikit_learn_does(model: Any) -> bool:
-    if isinstance(model, Pipeline):
-        return predicts_its_best_score(model.steps[-1][1])
-    if isinstance(model, model_selection.GridSearchCV | model_selection.RandomizedSearchCV):
-        return predicts_its_best_score(model.best_estimator_)
     two_classes = len(model.classes_) == 2
     has_probabilities = hasattr(model, "predict_proba")
     if isinstance(model, svm.SVC | svm.NuSVC):

@@ -15,6 +15,7 @@ from baycon_core._models.adapters.alignment import Alignment, Levels
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged, several_outputs
 from baycon_core._models.adapters.decisions import predicts_its_best_score
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
+from baycon_core._models.adapters.wrappers import cut_off_of, deciding_model, is_scorecard
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
 from baycon_core._models.sklearn_private import level_encoder
 
@@ -53,11 +54,13 @@ class EstimatorAdapter(ModelAdapter):
         )
 
     def _describe(self, model: Any) -> None:
+        deciding = deciding_model(model)
+        described = deciding if is_scorecard(model) else model  # a scorecard says nothing of itself
         follows_the_api = isinstance(model, BaseEstimator)
-        self.is_regressor = follows_the_api and is_regressor(model)
+        self.is_regressor = follows_the_api and is_regressor(described)
         if follows_the_api and is_outlier_detector(model):
             self.classes = np.array([-1, 1])
-        elif (classes := getattr(model, "classes_", None)) is not None and len(classes):
+        elif (classes := getattr(described, "classes_", None)) is not None and len(classes):
             if np.ndim(classes[0]):
                 raise several_outputs(len(classes))
             self.classes = np.asarray(classes)
@@ -65,7 +68,13 @@ class EstimatorAdapter(ModelAdapter):
             self.score_kind = "probability"
         elif self.classes is not None and hasattr(model, "decision_function"):
             self.score_kind = "decision"
-        self.scores_decide = self.score_kind is not None and predicts_its_best_score(model)
+        if self.score_kind is not None and (cut_off := cut_off_of(deciding)) is not None:
+            self._cut_off = cut_off
+            if self.score_kind == "probability":
+                self.threshold = cut_off.score if cut_off.position else 1 - cut_off.score
+        self.scores_decide = self.score_kind is not None and bool(
+            self._cut_off or predicts_its_best_score(deciding)
+        )
 
     def prepared(self, rows: Any) -> Any:
         """Rows with the model's own columns and levels, in the library of the training table."""

@@ -34,6 +34,9 @@ class StatedModel:
         The classes' names, in the order of the output. By default they are 0, 1 and so on.
     threshold
         The second of two classes is predicted from this probability on.
+    columns_apart
+        True states that each step of a pipeline, such as a transformer of your own, treats each column by
+        itself. `Exact` then reads it. If that is not so, its proofs may be false.
 
     Examples
     --------
@@ -48,6 +51,7 @@ class StatedModel:
     _: KW_ONLY
     classes: Sequence[Any] | None = None
     threshold: float | None = None
+    columns_apart: bool = False
 
     def __post_init__(self) -> None:
         if self.output is not None and self.output not in get_args(Output):
@@ -82,6 +86,8 @@ class StatedAdapter(ModelAdapter):
             inner = _as_bare_function(inner)
         self.alignment, self.by_position = inner.alignment, inner.by_position
         self.inner, self.output, self.threshold = inner, stated.output, stated.threshold or inner.threshold
+        self.columns_apart = stated.columns_apart
+        self._cut_off = None if stated.threshold else inner._cut_off
         if inner.classes is not None and (self.output == "number" or (self.output and inner.score_kind)):
             raise InputError("The model says itself that it is a classifier, so its output cannot be stated.")
         self.is_regressor = self.output == "number"

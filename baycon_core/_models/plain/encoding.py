@@ -14,11 +14,15 @@ from baycon_core._features.kinds import Numeric
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.plain.structure import Unreadable
+from baycon_core._models.plain.tables import Table
 
 CONSTANT = -1
 _MAX_PROBED_CELLS = 30_000_000
 _STRAIGHT = 1e-5
 """float32 steps bend a straight line by less than this share."""
+_EXACTLY_STRAIGHT = 1e-13
+_VALUES_OF_A_LINE = 16
+"""Through fewer, bins may pass for a straight line."""
 _BISECTIONS = 104
 _ROWS_A_ROUND = 3000
 
@@ -32,10 +36,14 @@ class Probes:
         The training row; the probed values of each feature; and all rows as the model takes them, base first.
     """
 
-    def __init__(self, space: FeatureSpace, base: Array, gaps: Array) -> None:
+    def __init__(self, space: FeatureSpace, base: Array, gaps: Array, numbers: dict[int, Array]) -> None:
+        """`numbers` are further values to probe, beside the ends of the training range."""
         self.space = space
         self.base = np.where(np.isnan(base), np.nan_to_num(space.low), base)
-        self.values = list(map(_probed_values, space.features, self.base, gaps))
+        self.values = [
+            _probed_values(feature, np.append(numbers.get(i, []), self.base[i]), gaps[i])
+            for i, feature in enumerate(space.features)
+        ]
         self.ends = np.cumsum([1, *map(len, self.values)])
         n_inputs = sum(len(getattr(part, "levels", [0])) for part in space.parts.features)
         if self.ends[-1] * n_inputs > _MAX_PROBED_CELLS:
@@ -53,13 +61,12 @@ def storage_limits(feature: Feature) -> tuple[float, float]:
     return max(float(limits.min), -1e18), min(float(limits.max), 1e18)
 
 
-def _probed_values(feature: Feature, base: float, has_gaps: bool) -> Array:
+def _probed_values(feature: Feature, numbers: Array, has_gaps: bool) -> Array:
     if not isinstance(feature, Numeric):
         return np.arange(len(feature.levels), dtype=float)
-    low, high = np.fmin(feature.low, base), np.fmax(feature.high, base)
-    beyond = high - low + 1
-    values = np.clip([low - beyond, low, base, high, high + beyond], *storage_limits(feature))
-    return np.append(np.unique(feature.stored(values)), [np.nan] * int(has_gaps))
+    values = np.append(numbers, np.nan_to_num([feature.low, feature.high]))
+    values = feature.stored(np.clip(values, *storage_limits(feature)))
+    return np.append(np.unique(values), [np.nan] * int(has_gaps))
 
 
 class Encoding:
@@ -73,9 +80,16 @@ class Encoding:
         Its value in the probes' base row.
     slope, offset, at_missing
         For a number: input = slope * value + offset, and the input where the value is missing.
+    tables
+        For each number whose inputs are no straight lines, its `Table`.
     """
 
-    def __init__(self, probes: Probes, inputs: Callable[[Any], Array]) -> None:
+    def __init__(
+        self, probes: Probes, inputs: Callable[[Any], Array], tabulated: dict[int, tuple[Array, Array]]
+    ) -> None:
+        """`tabulated` has values and all inputs at them, for each number that the steps may bend."""
+        self.tables: dict[int, Table] = {}
+        self.spans = {i: (values[0], values[-1]) for i, (values, _) in tabulated.items()}
         self.probes = probes
         self.space = probes.space
         self._inputs = inputs
@@ -92,18 +106,37 @@ class Encoding:
                 raise Unreadable(f"an input of the model mixes {self.space.names[i]!r} with another feature")
             self.source[follows] = i
             if not self.space.categorical[i]:
-                self._fit_lines(i, np.flatnonzero(follows))
+                self._read_number(i, np.flatnonzero(follows), tabulated.get(i))
 
-    def _fit_lines(self, i: int, columns: Array) -> None:
+    def _read_number(self, i: int, columns: Array, tabulated: tuple[Array, Array] | None) -> None:
         values, block = self.probes.values[i], self._seen[i][:, columns]
         if np.isnan(values[-1]):
             self.at_missing[columns], values, block = block[-1], values[:-1], block[:-1]
+        if tabulated is None:
+            if not self._fit_lines(columns, values, block, _STRAIGHT):
+                raise self.levels_of_a_number(i)
+            return
+        values, block = tabulated[0], tabulated[1][:, columns]
+        tolerance = _STRAIGHT if self.space.narrow else _EXACTLY_STRAIGHT
+        if len(columns) and (
+            len(values) < _VALUES_OF_A_LINE or not self._fit_lines(columns, values, block, tolerance)
+        ):
+
+            def inputs_at(some: Array) -> Array:
+                return self._inputs_along(i, some)[:, columns]
+
+            step = 1 / self.space.steps_per_unit[i]
+            self.tables[i] = Table(values, columns, block, inputs_at, step, bool(self.space.whole[i]))
+
+    def _fit_lines(self, columns: Array, values: Array, block: Array, tolerance: float) -> bool:
+        """Whether the inputs are straight lines that do not fall."""
         slope = (block[-1] - block[0]) / (values[-1] - values[0])
         offset = np.where((block == values[:, None]).all(axis=0), 0, block[0] - slope * values[0])
         error = np.abs(block - values[:, None] * slope - offset)
-        if not ((error <= _STRAIGHT * np.abs(block).max(axis=0)) & (slope >= 0)).all():
-            raise self.levels_of_a_number(i)
+        if not ((error <= tolerance * np.abs(block).max(axis=0)) & (slope >= 0)).all():
+            return False
         self.slope[columns], self.offset[columns] = slope, offset
+        return True
 
     def levels_of_a_number(self, i: int) -> Unreadable:
         return Unreadable(f"it takes {self.space.names[i]!r} as levels; name that column as categorical")
@@ -119,11 +152,16 @@ class Encoding:
         """Input columns × the cells of feature i, each at the highest value that its column can hold."""
         if self.space.categorical[i]:
             return self.by_level(i)
-        tops = np.append(cuts, 2 * np.abs(cuts).max(initial=0) + 1)
-        tops = np.floor(tops) if self.space.whole[i] else tops
-        rows = np.tile(self.probes.base, (len(tops), 1))
-        rows[:, i] = Steps(self.space, np.ones(len(self.space))).stored(tops, i, downwards=True)
-        return np.asarray(self._inputs_of(rows).T)
+        top = self.tables[i].values[-1] if i in self.tables else 2 * np.abs(cuts).max(initial=0) + 1
+        tops = np.floor(np.append(cuts, top)) if self.space.whole[i] else np.append(cuts, top)
+        return self._inputs_along(
+            i, Steps(self.space, np.ones(len(self.space))).stored(tops, i, downwards=True)
+        ).T
+
+    def _inputs_along(self, i: int, values: Array) -> Array:
+        rows = np.tile(self.probes.base, (len(values), 1))
+        rows[:, i] = values
+        return self._inputs_of(rows)
 
     def _inputs_of(self, rows: Array) -> Array:
         limits = np.transpose([storage_limits(feature) for feature in self.space.features])

@@ -15,26 +15,42 @@ from baycon_core._models.plain.trees import NO_TURN, Trees
 
 
 class JointForm:
-    """raw = (base + one leaf of each tree + the effects) / divisor
+    """raw = (base + one leaf of each tree + the effects) / divisor + the outputs of the networks
 
     Attributes
     ----------
     base, divisor
         One number an output.
+    networks
+        Each form whose head is a network, with the position of its first output.
     split, linear
-        The features on which some tree splits, and those that have an effect.
+        The features on which some tree splits, and those that have an effect or feed a network.
+    sliding, curved
+        Those of the linear ones that matter beyond their cell; and for some of those, the knots of a curve.
     """
 
     def __init__(self, forms: Sequence[PlainForm], categorical: Array) -> None:
         self.forms = forms
         self._categorical = categorical
-        self.base = np.concatenate(
-            [form.base + (form.effects.constant if form.effects else 0) for form in forms]
-        )
-        self.divisor = np.concatenate([np.full(len(form.base), form.divisor) for form in forms])
+        self.base = np.concatenate([_base(form) for form in forms])
+        self.divisor = np.concatenate([np.full(form.n_outputs, form.divisor) for form in forms])
+        first_outputs = np.cumsum([0, *(form.n_outputs for form in forms)]).tolist()
+        self.networks = [
+            (form, first) for form, first in zip(forms, first_outputs, strict=False) if form.head
+        ]
         self.trees = forms[0].trees if len(forms) == 1 else _joined(forms)
         self.split: set[int] = set(np.unique(self.trees.nodes["feature"]).tolist()) - {LEAF}
-        self.linear = {i for form in forms if form.effects for i in form.effects.features}
+        self._effects = [form.effects for form in forms if form.effects]
+        self.linear = {i for effects in self._effects for i in effects.features}
+        self.sliding = {i for effects in self._effects for i in effects.features if i not in effects.jumps}
+        self.curved = {i: knots for effects in self._effects for i, knots in effects.knots.items()}
+
+    def cuts_of(self, i: int) -> Array:
+        """The values of number i after which a tree or an effect jumps."""
+        return np.concatenate([self.trees.cuts_of(i), self.jumps_of(i)])
+
+    def jumps_of(self, i: int) -> Array:
+        return np.concatenate([np.empty(0), *(effects.jumps.get(i, ()) for effects in self._effects)])
 
     @cached_property
     def leaves(self) -> Array:
@@ -49,10 +65,18 @@ class JointForm:
         """Values of feature i × outputs."""
         return np.hstack(
             [
-                form.effects.of(i, values) if form.effects else np.zeros((len(values), len(form.base)))
+                form.effects.of(i, values)
+                if form.effects and not form.head
+                else np.zeros((len(values), form.n_outputs))
                 for form in self.forms
             ]
         )
+
+
+def _base(form: PlainForm) -> Array:
+    if form.head is not None:
+        return np.zeros(form.n_outputs)
+    return np.asarray(form.base + (form.effects.constant if form.effects else 0))
 
 
 def _joined(forms: Sequence[PlainForm]) -> Trees:
@@ -84,6 +108,6 @@ def _joined(forms: Sequence[PlainForm]) -> Trees:
         parts.append((nodes, values, own.roots + n_nodes, own.first_output + n_outputs, turns))
         n_nodes += len(nodes)
         n_turns += len(turns)
-        n_outputs += len(form.base)
+        n_outputs += form.n_outputs
     nodes, values, roots, first_output, turns = map(np.concatenate, zip(*parts, strict=True))
     return Trees(nodes, values, roots, first_output, np.concatenate(cuts), cut_starts, turns)

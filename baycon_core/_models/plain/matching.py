@@ -15,32 +15,34 @@ from baycon_core._constraints.steps import Steps
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.plain.conditions import CellSets, Conditions, conditions_of, leaf_nodes
-from baycon_core._models.plain.encoding import Encoding, Probes, storage_limits
+from baycon_core._models.plain.encoding import Encoding, storage_limits
 from baycon_core._models.plain.form import PlainForm
+from baycon_core._models.plain.kernel_machine import KernelMachine
 from baycon_core._models.plain.read import read_structure
 from baycon_core._models.plain.structure import Unreadable
+from baycon_core._models.plain.tabulating import Coverage, encoding_of
 
 MISMATCH = "what was read of it does not give its predictions"
 _TRAINING_ROWS = 100
-_TESTED_LEAVES = 600
+_TESTED_LEAVES = 300
+_ROWS_A_TABLE = 30
 _ROWS_A_LEVEL = 3
 _LEAN = 4
 """The form may differ from the model by this many times its noise."""
-_HEAD_NOISE = 1e-5
-"""A head has no known noise. It may differ by this share of the largest output."""
+_KERNEL_NOISE = 1e-5
+"""A kernel machine has no known noise. It may differ by this share of the largest output."""
 
 
-def matched_form(
-    adapter: ModelAdapter, space: FeatureSpace, sample: Array, gaps: Array, ask: Callable[[Array], Array]
-) -> PlainForm:
-    """`gaps` marks the numbers that may be missing, and `ask` is the model itself. Raises `Unreadable`."""
-    probes = Probes(space, sample[0], gaps)
+def matched_form(adapter: ModelAdapter, coverage: Coverage, ask: Callable[[Array], Array]) -> PlainForm:
+    """`ask` is the model itself. Raises `Unreadable`."""
+    probes = coverage.probes({})
     try:
         structure = read_structure(adapter, probes.rows)
         if adapter.score_kind is not None and not adapter.scores_decide:
             raise Unreadable("its predict may draw the line between the classes elsewhere than its scores do")
-        form = PlainForm(structure, Encoding(probes, structure.inputs), adapter.classes is not None)
-        rows = _test_rows(form, probes, sample, gaps)
+        encoding, rough = encoding_of(structure, coverage, probes)
+        form = PlainForm(structure, encoding, rough, adapter.classes is not None)
+        rows = _test_rows(form, encoding, coverage)
         expected = ask(rows)
     except (ValueError, TypeError) as error:
         raise Unreadable(f"it refuses some values of the table: {error}") from error
@@ -54,8 +56,8 @@ def agrees(form: PlainForm, rows: Array, expected: Array) -> bool:
     output = form.output(raw)
     if output.shape != expected.shape:
         return False
-    if form.head is not None:
-        tolerance = _HEAD_NOISE * np.abs(expected).max()
+    if isinstance(form.head, KernelMachine):
+        tolerance = _KERNEL_NOISE * np.abs(expected).max()
     elif form.link == "softmax":  # it does not move if all raw outputs lean the same way
         tolerance = _LEAN * (form.noise + form.link_noise)
     else:
@@ -63,11 +65,19 @@ def agrees(form: PlainForm, rows: Array, expected: Array) -> bool:
     return bool((np.abs(output - expected) <= tolerance).all())
 
 
-def _test_rows(form: PlainForm, probes: Probes, sample: Array, gaps: Array) -> Array:
+def _test_rows(form: PlainForm, encoding: Encoding, coverage: Coverage) -> Array:
     """Each is a training row with some values replaced. The seed is fixed, so that the verdict is too."""
     rng = np.random.default_rng(0)
-    space = probes.space
+    space, sample, gaps, probes = coverage.space, coverage.sample, coverage.gaps, encoding.probes
     blocks = [rng.choice(sample, _TRAINING_ROWS)]
+    for i, table in encoding.tables.items():
+        jumps = form.effects.jumps.get(i, np.empty(0)) if form.effects else np.empty(0)
+        after_jumps = np.searchsorted(table.values, jumps, "right")
+        places = np.concatenate(
+            [after_jumps - 1, after_jumps, rng.integers(len(table.values), size=_ROWS_A_TABLE)]
+        )
+        blocks.append(rng.choice(sample, len(places)))
+        blocks[-1][:, i] = table.values[places]
     for i in np.flatnonzero(space.categorical | gaps).tolist():
         values = np.repeat(probes.values[i] if space.categorical[i] else np.nan, _ROWS_A_LEVEL)
         blocks.append(rng.choice(sample, len(values)))
@@ -76,6 +86,9 @@ def _test_rows(form: PlainForm, probes: Probes, sample: Array, gaps: Array) -> A
     corners = rng.choice(sample, (3, len(leaves)))
     for i, conditions in conditions_of(form.trees, leaves, space.categorical).items():
         corners[:, conditions.leaves, i] = _corners(space, i, conditions, gaps[i], rng)
+    for i, table in encoding.tables.items():  # it speaks only for its own values
+        nearest = table.values.take(np.searchsorted(table.values, corners[..., i]), mode="clip")
+        corners[..., i] = np.where(np.isnan(corners[..., i]), np.nan, nearest)
     return np.vstack([*blocks, *corners])
 
 

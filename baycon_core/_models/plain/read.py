@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn import compose, impute, model_selection, preprocessing
-from sklearn.pipeline import Pipeline
+from sklearn import compose, preprocessing
+from sklearn.calibration import CalibratedClassifierCV
 
 from baycon_core._features.tables import to_pandas
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
@@ -17,51 +17,60 @@ from baycon_core._models.adapters.catboost import CatBoostAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
 from baycon_core._models.adapters.stated import StatedAdapter
+from baycon_core._models.adapters.wrappers import is_scorecard, steps_of, wrapped_by
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
+from baycon_core._models.plain.bends import SCALERS, bends_of
+from baycon_core._models.plain.read_additive import read_explainable_boosting
 from baycon_core._models.plain.read_boosters import read_catboost, read_lightgbm, read_xgboost
 from baycon_core._models.plain.read_sklearn import read_estimator
 from baycon_core._models.plain.structure import Structure, Unreadable
 
-_SCALERS = (
-    preprocessing.StandardScaler,
-    preprocessing.MinMaxScaler,
-    preprocessing.MaxAbsScaler,
-    preprocessing.RobustScaler,
-)
-_ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
 
-
-def read_structure(adapter: ModelAdapter, example: Any) -> Structure:
-    """`example` is rows that hold every level. Raises `Unreadable`."""
+def read_structure(adapter: ModelAdapter, example: Any, columns_apart: bool = False) -> Structure:
+    """`example` holds every level, and `columns_apart` is as in `StatedModel`. Raises `Unreadable`."""
     if isinstance(adapter, StatedAdapter) and adapter.output in (None, "number"):
-        return read_structure(adapter.inner, example)
+        return read_structure(adapter.inner, example, adapter.columns_apart or columns_apart)
     if isinstance(adapter, LightGbmAdapter):
         return read_lightgbm(adapter)
     if isinstance(adapter, XgBoostAdapter):
         return read_xgboost(adapter)
     if isinstance(adapter, CatBoostAdapter):
         return read_catboost(adapter, example)
-    if isinstance(adapter, EstimatorAdapter):
-        return _after(adapter.prepared, adapter.model, example)
-    raise Unreadable("it is a function, an ONNX graph or a result of statsmodels")
+    if not isinstance(adapter, EstimatorAdapter):
+        raise Unreadable("it is a function, an ONNX graph or a result of statsmodels")
+    steps: list[Any] = []
+    structure = _behind(adapter.prepared, adapter.model, example, steps)
+    return replace(structure, bends=bends_of(steps, structure.bends, columns_apart))
 
 
-def _after(prepare: Callable[[Any], Any], model: Any, example: Any) -> Structure:
-    structure = _read(model, to_pandas(prepare(example)))
+def _behind(prepare: Callable[[Any], Any], model: Any, example: Any, steps: list[Any]) -> Structure:
+    structure = _read(model, to_pandas(prepare(example)), steps)
     return replace(structure, inputs=lambda rows: structure.inputs(to_pandas(prepare(rows))))
 
 
-def _read(model: Any, example: Any) -> Structure:
-    if is_unchanged(model, "sklearn"):
-        if isinstance(model, model_selection.GridSearchCV | model_selection.RandomizedSearchCV):
-            return _read(model.best_estimator_, example)
-        if isinstance(model, compose.TransformedTargetRegressor):
-            return _unscaled(_read(model.regressor_, example), model.transformer_)
-        if isinstance(model, Pipeline):
-            *steps, last = (step for _, step in model.steps)
-            for step in steps:
-                _check_step(step)
-            return _after(model[:-1].transform if steps else lambda rows: rows, last, example)
+def _transformed(steps: Sequence[Any], rows: Any) -> Any:
+    return reduce(lambda table, step: step.transform(table), steps, rows)
+
+
+def _read(model: Any, example: Any, steps: list[Any]) -> Structure:
+    """It adds the steps that it passes on the way to `steps`."""
+    if pipeline := steps_of(model):
+        steps += pipeline[:-1]
+        return _behind(partial(_transformed, pipeline[:-1]), pipeline[-1], example, steps)
+    if is_scorecard(model):
+        steps.append(model.binning_process_)
+        metrics = {name: getattr(model, f"_{name}", 0) for name in ("metric_special", "metric_missing")}
+        binned = partial(model.binning_process_.transform, **metrics)
+        names = model.binning_process_.variable_names
+        return _behind(lambda rows: binned(rows[names]), model.estimator_, example, steps)
+    if (inner := wrapped_by(model)) is not None:
+        return _read(inner, example, steps)
+    if is_unchanged(model, "sklearn") and isinstance(model, compose.TransformedTargetRegressor):
+        return _in_the_targets_unit(_read(model.regressor_, example, steps), model.transformer_)
+    if is_unchanged(model, "sklearn") and isinstance(model, CalibratedClassifierCV):
+        return _calibrated(model, example, steps)
+    if is_unchanged(model, "interpret") and hasattr(model, "term_scores_"):
+        return read_explainable_boosting(model, example)
     sparse = hasattr(example, "toarray")
     for kind in (LightGbmAdapter, XgBoostAdapter, CatBoostAdapter):
         if kind.accepts(model):
@@ -80,29 +89,31 @@ def _from_sparse(structure: Structure) -> Structure:
     return replace(structure, inputs=lambda rows: structure.inputs(rows.toarray()))
 
 
-def _check_step(step: Any) -> None:
-    """Each output of these follows from one column; a number's by a straight line, but where it is
-    missing.
-    """
-    if step is None or isinstance(step, str) or type(step) in _ENCODERS:
-        return
-    if type(step) in (Pipeline, compose.ColumnTransformer):
-        for _, inner, *_ in getattr(step, "steps", None) or step.transformers_:
-            _check_step(inner)
-        return
-    scales = type(step) in _SCALERS and not getattr(step, "clip", False)
-    passes = type(step) is preprocessing.FunctionTransformer and step.func is None
-    fills = type(step) is impute.SimpleImputer and (
-        pd.isna(step.missing_values) or isinstance(step.missing_values, str)
-    )
-    if not (scales or passes or fills):
-        raise Unreadable(f"its step {type(step).__name__} is no plain scaler, imputer or encoder")
+def _calibrated(model: Any, example: Any, steps: list[Any]) -> Structure:
+    """The calibrator takes the model's decision value or, if it has none, the second class's probability."""
+    fold, *other_folds = model.calibrated_classifiers_
+    if other_folds:
+        raise Unreadable("it is the mean of several calibrated models; fit it with ensemble=False")
+    if len(model.classes_) > 2 or model.method not in ("sigmoid", "isotonic"):
+        raise Unreadable("its calibration is no sigmoid or isotonic one of two classes")
+    structure = _read(fold.estimator, example, steps)
+    if hasattr(fold.estimator, "decision_function"):
+        structure = replace(structure, link="identity")
+    elif structure.link == "identity" and structure.trees and len(structure.base) == 2:  # a forest's votes
+        trees = [replace(tree, values=tree.values[:, 1:]) for tree in structure.trees]
+        structure = replace(structure, trees=trees, base=structure.base[1:])
+    return replace(structure, after=[*structure.after, fold.calibrators[0].predict])
 
 
-def _unscaled(structure: Structure, scaler: Any) -> Structure:
-    if type(scaler) not in _SCALERS or structure.link != "identity":
-        raise Unreadable("its target is transformed by more than a scaler")
-    offset, at_one = scaler.inverse_transform(np.array([[0.0], [1.0]]))[:, 0]
+def _in_the_targets_unit(structure: Structure, transformer: Any) -> Structure:
+    inverse = transformer.inverse_func if type(transformer) is preprocessing.FunctionTransformer else False
+    if inverse is None:
+        return structure
+    if inverse in (np.exp, np.expm1):
+        return replace(structure, after=[*structure.after, inverse], is_exact=False)
+    if type(transformer) not in SCALERS or structure.link != "identity" or structure.after:
+        raise Unreadable("its target is transformed by more than a scaler or a logarithm")
+    offset, at_one = transformer.inverse_transform(np.array([[0.0], [1.0]]))[:, 0]
     factor = at_one - offset
     if structure.head is not None:
         return replace(structure, head=structure.head.scaled(factor, offset))

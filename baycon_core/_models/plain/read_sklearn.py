@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, svm, tree
+from sklearn import ensemble, neural_network, svm, tree
 
 from baycon_core._common import Array
 from baycon_core._models.adapters.base import is_unchanged, library_class
 from baycon_core._models.plain.kernel_machine import KERNELS, KernelMachine
+from baycon_core._models.plain.network import Network
 from baycon_core._models.plain.structure import (
     LEAF,
     Link,
@@ -46,7 +47,7 @@ def read_estimator(model: Any, example: Any) -> Structure:
     """`example` is some rows as the model takes them."""
     if is_unchanged(model, "xrf_core"):
         return _forest(model.estimators_, model.tree_weights_, _xrf_inputs(model), is_exact=False)
-    if is_unchanged(model, "sklearn") and getattr(model, "n_outputs_", 1) == 1:
+    if is_unchanged(model, "sklearn"):
         if isinstance(model, (*_FORESTS, tree.BaseDecisionTree)):
             trees = getattr(model, "estimators_", [model])
             return _forest(trees, np.ones(len(trees)), _forest_inputs(model), is_exact=True)
@@ -54,6 +55,8 @@ def read_estimator(model: Any, example: Any) -> Structure:
             return _boosting(model, example)
         if isinstance(model, _HISTOGRAM_BOOSTING):
             return _histogram_boosting(model)
+        if isinstance(model, neural_network.MLPClassifier | neural_network.MLPRegressor):
+            return _network(model)
         if isinstance(model, _KERNEL_SVMS):
             return _kernel_svm(model)
         is_linear = library_class(model, "sklearn").__module__.startswith(
@@ -61,10 +64,7 @@ def read_estimator(model: Any, example: Any) -> Structure:
         ) or isinstance(model, _LINEAR_SVMS)
         if is_linear and hasattr(model, "coef_") and hasattr(model, "intercept_"):
             return _linear(model, example)
-    raise Unreadable(
-        f"{getattr(model, '__name__', type(model).__name__)} is no tree ensemble or linear model of a "
-        "known kind"
-    )
+    raise Unreadable(f"{getattr(model, '__name__', type(model).__name__)} is no kind of model that is read")
 
 
 def numbers(rows: Any) -> Array:
@@ -183,10 +183,19 @@ def _kernel_svm(model: Any) -> Structure:
     has_one_output = len(getattr(model, "classes_", ())) <= 2 and not hasattr(model, "predict_proba")
     is_dense = isinstance(model.support_vectors_, np.ndarray) and len(model.support_vectors_) > 0
     if gamma is None or not (has_one_output and is_dense) or model.kernel not in KERNELS:
-        raise Unreadable(f"{type(model).__name__} is no tree ensemble or linear model")
+        raise Unreadable(f"{type(model).__name__} is no kind of model that is read")
     if model.kernel == "linear":
         return Structure(numbers, model.intercept_, "identity", weights=model.coef_.T)
     n_inputs = model.support_vectors_.shape[1]
     return Structure(
         numbers, np.zeros(n_inputs), "identity", weights=np.eye(n_inputs), head=KernelMachine(model, gamma)
     )
+
+
+def _network(model: Any) -> Structure:
+    if model.activation != "relu":
+        raise Unreadable(f"its units are {model.activation}, and only ReLU is read")
+    (weights, base), *layers = zip(model.coefs_, model.intercepts_, strict=True)
+    link: Any = {"logistic": "sigmoid"}.get(model.out_activation_, model.out_activation_)
+    head = Network(tuple(layers)) if layers else None
+    return Structure(numbers, base, link, weights=weights, in_float32=weights.dtype == np.float32, head=head)

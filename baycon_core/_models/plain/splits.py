@@ -7,12 +7,15 @@ split is tried on the model's input for one value of each cell.
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._models.plain.encoding import CONSTANT, Encoding
 from baycon_core._models.plain.structure import LEAF, Structure, Unreadable
-from baycon_core._models.plain.trees import NO_TURN, NODE, Trees
+from baycon_core._models.plain.tables import Table
+from baycon_core._models.plain.trees import NO_TURN, NODE, Trees, cells_of
 
 _MAX_NODES = 6_000_000
 _MAX_TRIED_CELLS = 200_000_000
@@ -97,7 +100,9 @@ class _Splits:
         by_feature = [np.flatnonzero(self.source == i) for i in range(len(encoding.space))]
         own_cuts = self._find_cuts(by_feature)
         for i, splits in enumerate(by_feature):
-            if len(splits) and (encoding.space.categorical[i] or self._code is not None):
+            if len(splits) and (
+                encoding.space.categorical[i] or i in encoding.tables or self._code is not None
+            ):
                 self._turn_by_trying(i, splits)
             elif len(splits):
                 self._turn_at(i, splits, own_cuts[splits])
@@ -125,6 +130,7 @@ class _Splits:
         """Set each feature's cuts. It returns the cut of each threshold on a number, and NaN elsewhere."""
         encoding, space = self._encoding, self._encoding.space
         on_number = (self.source != CONSTANT) & ~space.categorical[self.source]
+        on_number &= ~np.isin(self.source, list(encoding.tables))
         for split in np.flatnonzero(on_number & (self._level_set != _BY_THRESHOLD)):
             raise encoding.levels_of_a_number(self.source[split])
         columns = self._column[on_number]
@@ -137,8 +143,22 @@ class _Splits:
         self.cuts = [np.unique(found[:, splits][np.isfinite(found[:, splits])]) for splits in by_feature]
         for i in np.flatnonzero(space.categorical).tolist():
             self.cuts[i] = np.arange(encoding.n_levels(i) - 1) + 0.5
+        for i in (i for i in encoding.tables if len(by_feature[i])):
+            self.cuts[i] = encoding.tables[i].jumps(partial(self._ranks, encoding.tables[i], by_feature[i]))[
+                0
+            ]
         self.cut_starts = np.cumsum([0, *map(len, self.cuts)])
         return np.asarray(found[0])
+
+    def _ranks(self, table: Table, splits: Array, inputs: Array) -> Array:
+        """Where a table's inputs lie among the thresholds on them. Equal ranks go the same way everywhere."""
+        if (self._level_set[splits] != _BY_THRESHOLD).any():
+            return inputs
+        code = [] if self._code is None else [np.nextafter(self._code.low, -np.inf), self._code.high]
+        limits = (
+            np.union1d(self._threshold[splits[self._column[splits] == one]], code) for one in table.columns
+        )
+        return np.column_stack(list(map(cells_of, limits, inputs.T)))
 
     def _turn_at(self, i: int, splits: Array, own_cuts: Array) -> None:
         """An infinite cut sends all values the same way."""
@@ -153,7 +173,7 @@ class _Splits:
         _, first, copy_of = np.unique(np.nan_to_num(keys), axis=0, return_index=True, return_inverse=True)
         distinct = splits[first]
         if len(distinct) * len(self.cuts[i]) > _MAX_TRIED_CELLS:
-            raise Unreadable(f"{self._encoding.space.names[i]!r} has too many levels or combinations")
+            raise Unreadable(f"{self._encoding.space.names[i]!r} has too many levels, combinations or cuts")
         left = self._go_left(distinct, self._encoding.by_cell(i, self.cuts[i])[self._column[distinct]])
         turns = left[:, 1:] != left[:, :-1]
         self.starts_left[distinct] = left[:, 0]

@@ -10,6 +10,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._models.plain.kernel_machine import KernelMachine
+from baycon_core._models.plain.network import Network
 
 Link = Literal["identity", "exp", "sigmoid", "huber", "softmax"]
 LEAF = -1
@@ -46,8 +47,24 @@ class MissingCode:
 
 
 @dataclass(frozen=True)
+class Bends:
+    """What the steps before a model may do to a number, beyond a straight line."""
+
+    has_bins: bool = False
+    edges: tuple[float, ...] = ()
+    """Those of the bins, of whichever column."""
+    is_smooth: bool = False
+    """Whether a step rises along a curve, as a logarithm does."""
+    is_wavy: bool = False
+    """Whether a step may rise and fall anywhere, so that only a table of all values shows what it does."""
+
+    def __bool__(self) -> bool:
+        return self.has_bins or self.is_smooth or self.is_wavy
+
+
+@dataclass(frozen=True)
 class Structure:
-    """output = link(head((base + the trees' leaves + inputs @ weights) / divisor))."""
+    """output = after(link(head((base + the trees' leaves + inputs @ weights) / divisor)))."""
 
     inputs: Callable[[Any], Array]
     """From rows, as the model takes them, to the numbers that its trees or weights see."""
@@ -59,7 +76,10 @@ class Structure:
     """Whether the model adds up in single precision."""
     missing_code: MissingCode | None = None
     divisor: float = 1
-    head: KernelMachine | None = None
+    head: KernelMachine | Network | None = None
+    after: Sequence[Callable[[Array], Array]] = ()
+    """Steps that only rise, or only fall, with a single output."""
+    bends: Bends = Bends()
     is_exact: bool = False
     """Whether the model does these very steps in this order, so that tied votes stay tied."""
 

@@ -7,12 +7,13 @@ from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 
-from baycon_core._common import InputError
+from baycon_core._proofs.cheap_rows import count_rows
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits, Outcome
 from baycon_core._results.explanation import Explanation
 from baycon_core._results.proof import Proof
 from baycon_core._search.search import Search
+from baycon_core._search.setup import VALUES_FOR_A_PROOF
 from baycon_core.explainers._exact.openings import best_opening
 from baycon_core.explainers._exact.scope import how_many, scope
 from baycon_core.explainers._options import Count, Positive
@@ -25,8 +26,9 @@ _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 class Exact(BayCon):
     """The cheapest counterfactual with a proof, or a proof that there is none: see `Explanation.proof`.
 
-    It reads tree ensembles (scikit-learn, XRF, XGBoost, LightGBM, CatBoost) and linear models, also behind
-    scalers, imputers and encoders. Any other model is an `InputError`.
+    It takes any model. Tree ensembles, linear and additive models and small ReLU networks are read, also
+    behind steps that treat columns apart and under a calibration. Any other is asked about every allowed row,
+    cheapest first, which ends in a proof where those are few.
 
     Parameters
     ----------
@@ -55,6 +57,8 @@ class Exact(BayCon):
 
     version = 3
     default_plausibility = None
+    _spends_its_budget = False
+    _most_values = VALUES_FOR_A_PROOF
 
     @dataclasses.dataclass(frozen=True)
     class Options(BayCon.Options):
@@ -64,16 +68,6 @@ class Exact(BayCon):
         max_megabytes: Positive = 1000.0
         openings: bool = True
 
-    def _prepare(self) -> None:
-        for black_box in (self._setup.black_box, *self._setup.must_hold):
-            form = black_box.form(self._setup.space, self._setup.sample[0])
-            if (
-                reason := form
-                if isinstance(form, str)
-                else form.head and "SVC is no tree ensemble or linear model"
-            ):
-                raise InputError(f"Exact cannot read this model: {reason}. BayCon explains any model.")
-
     def _answer(self, search: Search) -> Explanation:
         archive, meter = search._archive, search.meter
         if search.valid[0]:
@@ -81,15 +75,20 @@ class Exact(BayCon):
                 "optimal", 0.0, scope(self._setup, archive.case, Outcome(0)), "No change is needed."
             )
             return dataclasses.replace(self._conclude(search), proof=proof)
-        self._run(search)
-        # The cost to beat must be that of a row which the model itself accepts, and not only its form.
-        known = archive.answers(search.best_first(search.valid), self.options.max_results)
         seconds = meter.max_seconds if np.isfinite(meter.max_seconds) else self.options.usual_seconds
         limits = Limits(seconds, 1e6 * self.options.max_megabytes)
+        # A budget that is enough to ask about every row goes to the proof, and the search gets what is left.
+        proves_first = count_rows(search.domain) <= meter.rows_left < np.inf
+        if not proves_first:
+            self._run(search)
+        # The cost to beat must be that of a row which the model itself accepts, and not only its form.
+        known = archive.answers(search.best_first(search.valid), self.options.max_results)
         outcome = prove(archive.case, archive.oracle, float(search.cost[known].min(initial=np.inf)), limits)
         timed_out = outcome.reason is not None and meter.seconds >= seconds
         if outcome.row is not None:
             archive.adopt(outcome.row)
+        if proves_first and outcome.lower_bound < np.inf:
+            self._run(search)
         explanation = self._conclude(search)
         proof = self._in_words(search, outcome, limits)
         reason = f"{explanation.reason} {proof}"

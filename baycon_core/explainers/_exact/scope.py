@@ -41,7 +41,7 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
         clauses.append(f"the target must hold under {n_further} further model{'s' * (n_further > 1)}")
     if outcome.skipped_ties:
         clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
-    return ", and ".join(clauses) + "."
+    return ", and ".join(clauses) + "." + (f" Shown by {outcome.method}." if outcome.method else "")
 
 
 def how_many(domain: Domain) -> str:

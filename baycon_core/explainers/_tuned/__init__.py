@@ -72,6 +72,7 @@ class BayCon(Explainer):
 
     version = 4
     default_plausibility: ClassVar[str | None] = "lof"
+    _spends_its_budget: ClassVar[bool] = True
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
@@ -100,7 +101,7 @@ class BayCon(Explainer):
                     batch_share = min(batch_share, _SHARE_AFTER_TREES)
                 surrogate = surrogate or self._probed_surrogate(search, rng)
                 self._improve(Standings(search, frozen), surrogate, batch_share, rng)
-                if np.isfinite(search.meter.max_rows) and not n_left:
+                if self._spends_its_budget and np.isfinite(search.meter.max_rows) and not n_left:
                     variations(search, wanted, rng)  # now, since the exchanges may use the budget up
                     exchange(Standings(search, frozen), rng)
             if not n_left or (standings := Standings(search, frozen)).best is None:

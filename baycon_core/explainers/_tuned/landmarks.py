@@ -30,13 +30,13 @@ class Landmarks:
         self._form: JointForm | None = None
         with contextlib.suppress(Unreadable):
             self._form = search._archive.oracle.margins().form
-        self.are_cuts = self._form is not None and not self._form.linear and not search.space.derived.any()
+        self.are_cuts = self._form is not None and not self._form.sliding and not search.space.derived.any()
 
     def within(self, i: int, effort: float) -> Array:
         """Allowed values below this effort. For a cut, that is the first one past it."""
         search = self._search
         if self._form is not None and self.are_cuts:
-            values = search.domain.values.run_starts(i, self._form.trees.cuts_of(i))
+            values = search.domain.values.run_starts(i, self._form.cuts_of(i))
         else:
             values = np.unique(search.training_rows[:, i])
             values = _thinned(

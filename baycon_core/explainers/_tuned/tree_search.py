@@ -35,8 +35,8 @@ def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np
         margins = search._archive.oracle.margins()
     except Unreadable:
         return False
-    if search.space.derived[list(margins.form.split | margins.form.linear)].any():
-        return False  # a move would change several inputs
+    if margins.form.networks or search.space.derived[list(margins.form.split | margins.form.linear)].any():
+        return False  # what a move adds would hang on more than its own feature
     search.meter.batch_size()
     # A row on the very edge, such as a tied vote, may well count. If not, the walk keeps off the edge.
     for takes_ties in (True, False):
@@ -76,7 +76,7 @@ def _cheap_rows(
     """
     form, allowed = margins.form, search.domain.values
     movable = [i for i in search.domain.free.tolist() if i not in frozen and i in form.split | form.linear]
-    sliding = [i for i in movable if i in form.linear and i not in allowed.choices]
+    sliding = [i for i in movable if i in form.sliding and i not in allowed.choices]
     values = {i: _first_values(search, form, i, i in sliding) for i in movable}
     walker = _walker(search, margins, takes_ties, rng)
     rows, nearest = walker.run(values, search.x[None], _patience(search))
@@ -99,7 +99,7 @@ def _first_values(search: Search, form: JointForm, i: int, slides: bool) -> Arra
 
     def make() -> Array:
         grid = np.append(low + (high - low) * _GRID, np.nextafter(high, -np.inf)) if slides else np.empty(0)
-        return allowed.run_starts(i, np.append(form.trees.cuts_of(i), grid))
+        return allowed.run_starts(i, np.append(form.cuts_of(i), grid))
 
     if i in allowed.choices:
         return make()

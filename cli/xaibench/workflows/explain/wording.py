@@ -69,6 +69,7 @@ def _proof_fields(proof: Proof) -> dict[str, Any]:
         "lower_bound": bound,
         "statement": str(proof),
         "scope": proof.scope,
+        "reason": proof.reason,
         "opening": opening,
     }
 

@@ -1,0 +1,111 @@
+"""The pipeline steps that are known to treat each column by itself, and what they do to a number.
+
+That a step does so is never guessed from a sample: a step that mixes columns may do it in rare rows alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import compose, impute, preprocessing
+from sklearn.pipeline import Pipeline
+
+from baycon_core._models.adapters.base import is_unchanged
+from baycon_core._models.plain.structure import Bends, Unreadable
+
+SCALERS = (
+    preprocessing.StandardScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.MaxAbsScaler,
+    preprocessing.RobustScaler,
+)
+_RISING_FUNCTIONS = (
+    np.log,
+    np.log1p,
+    np.log2,
+    np.log10,
+    np.sqrt,
+    np.cbrt,
+    np.exp,
+    np.expm1,
+    np.tanh,
+    np.arcsinh,
+)
+_ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder, preprocessing.TargetEncoder)
+_RISING_STEPS = (preprocessing.QuantileTransformer, preprocessing.PowerTransformer)
+
+
+@dataclass(frozen=True)
+class _SoFar:
+    bends: Bends
+    has_moved: bool = False
+    """Whether numbers are no longer in their own units, so that a later step's edges are not either."""
+
+
+def bends_of(steps: Iterable[Any], before: Bends, is_stated: bool) -> Bends:
+    """`is_stated` is the user's word that all steps treat columns apart. Raises `Unreadable`."""
+    so_far = _SoFar(before)
+    for step in steps:
+        so_far = _after(step, so_far, is_stated)
+    return so_far.bends
+
+
+def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
+    kind, bends = type(step), so_far.bends
+    function = step.func if kind is preprocessing.FunctionTransformer else step
+    if function is None or isinstance(step, str) or _encodes_levels(step):
+        return so_far
+    if kind is Pipeline:
+        for _, inner in step.steps:
+            so_far = _after(inner, so_far, is_stated)
+        return so_far
+    if kind is compose.ColumnTransformer:
+        has_moved = so_far.has_moved
+        for _, inner, _ in step.transformers_:
+            branch = _after(inner, _SoFar(bends, so_far.has_moved), is_stated)
+            bends, has_moved = branch.bends, has_moved or branch.has_moved
+        return _SoFar(bends, has_moved)
+    if kind in SCALERS and not getattr(step, "clip", False):
+        return _SoFar(bends, True)
+    if kind in (*SCALERS, *_RISING_STEPS) or any(function is rising for rising in _RISING_FUNCTIONS):
+        return _SoFar(replace(bends, is_smooth=True), True)
+    if kind is impute.SimpleImputer and (pd.isna(code := step.missing_values) or isinstance(code, str)):
+        return so_far
+    if (edges := _edges(step)) is not None and not so_far.has_moved:
+        return _SoFar(replace(bends, edges=(*bends.edges, *edges), has_bins=True), True)
+    is_elementwise = isinstance(function, np.ufunc) and function.nin == 1
+    if (
+        is_stated
+        or is_elementwise
+        or edges is not None
+        or kind in (preprocessing.SplineTransformer, impute.SimpleImputer)
+    ):
+        return _SoFar(replace(bends, is_wavy=True), True)
+    raise Unreadable(f"its step {kind.__name__} is not known to treat each column by itself")
+
+
+def _encodes_levels(step: Any) -> bool:
+    """Of category_encoders, only the hashing encoder puts several columns into one."""
+    is_category_encoder = is_unchanged(step, "category_encoders") and hasattr(step, "cols")
+    return type(step) in _ENCODERS or (is_category_encoder and not hasattr(step, "hash_method"))
+
+
+def _edges(step: Any) -> list[float] | None:
+    """For a step that sorts numbers into bins, the edges of all its columns."""
+    if type(step) is preprocessing.KBinsDiscretizer:
+        return list(np.concatenate(step.bin_edges_))
+    if type(step) is preprocessing.Binarizer:
+        return [step.threshold]
+    if not (is_unchanged(step, "optbinning") and hasattr(step, "get_binned_variable")):
+        return None
+    edges = []
+    for binning in map(step.get_binned_variable, step.get_support(names=True)):
+        if binning.dtype == "numerical":
+            codes = binning.special_codes
+            for some in (binning.splits, *(codes.values() if isinstance(codes, dict) else [codes])):
+                edges += [float(edge) for edge in np.ravel(some) if pd.api.types.is_number(edge)]
+    return edges

@@ -1,0 +1,67 @@
+"""Steps that bend a number, as tables: the real steps are run over the values that its column can take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.steps import SAME_STEP
+from baycon_core._features.rows import changed
+
+_MOST_JUMPS = 600
+_ROWS_A_ROUND = 4000
+_MOST_ROUNDS = 60
+
+
+@dataclass(frozen=True)
+class Table:
+    """The model's input `columns` that follow from one number, at each of its rising `values`.
+
+    `inputs_at` runs the steps on further values, and `step` is the number's smallest.
+    """
+
+    values: Array
+    columns: Array
+    inputs: Array
+    inputs_at: Callable[[Array], Array]
+    step: float
+    is_whole: bool
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether the inputs stay the same between a few jumps. On a curve they differ halfway too."""
+        before = np.flatnonzero(changed(self.inputs[1:], self.inputs[:-1]).any(axis=1))
+        if len(before) > _MOST_JUMPS or not len(before):
+            return not len(before)
+        halfway = (self.values[before] + self.values[before + 1]) / 2
+        halfway = np.floor(halfway) if self.is_whole else halfway
+        inputs = self.inputs_at(halfway)
+        is_third = changed(inputs, self.inputs[before]).any(axis=1) & changed(
+            inputs, self.inputs[before + 1]
+        ).any(axis=1)
+        return not is_third.any()
+
+    def jumps(self, seen: Callable[[Array], Array]) -> tuple[Array, Array]:
+        """The values just before and just after each change in what a model makes of the inputs.
+
+        A gap across which something changes is filled with further values, until it is next to nothing. So
+        a row that lies between two values of the table falls on the right side too.
+        """
+        values, results = self.values, seen(self.inputs)
+        least_gap = 1 if self.is_whole else SAME_STEP * self.step
+        for _ in range(_MOST_ROUNDS):
+            before = np.flatnonzero(changed(results[1:], results[:-1]).any(axis=1))
+            low, high = values[before], values[before + 1]
+            is_wide = (high - low > least_gap) & (np.nextafter(low, np.inf) < high)
+            if not is_wide.any():
+                break
+            n_tries = int(np.clip(_ROWS_A_ROUND // is_wide.sum(), 1, 255))
+            tries = np.linspace(low[is_wide], high[is_wide], n_tries + 2)[1:-1].ravel()
+            tries = np.floor(tries) if self.is_whole else tries
+            kept = np.union1d(before, before + 1)
+            values, order = np.unique(np.append(values[kept], tries), return_index=True)
+            results = np.vstack([results[kept], seen(self.inputs_at(tries))])[order]
+        return low, high

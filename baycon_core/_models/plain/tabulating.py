@@ -1,0 +1,88 @@
+"""Runs a model's own steps, to find the `Encoding` of its inputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from baycon_core._common import Array
+from baycon_core._constraints.checked import CheckedConstraints
+from baycon_core._features.rows import changed
+from baycon_core._features.space import FeatureSpace
+from baycon_core._models.plain.encoding import Encoding, Probes, storage_limits
+from baycon_core._models.plain.structure import Structure
+
+_FEW_VALUES = 2000
+"""Enough where the edges of the bins are known, or where trees split on a curve that only rises."""
+_MOST_CELLS = 50_000_000
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The rows that a form must serve.
+
+    Attributes
+    ----------
+    sample, gaps, strays
+        Training rows; the numbers that may be missing; and a row's values beyond all others, or NaN.
+    most_values
+        The longest table that one number may get.
+    """
+
+    space: FeatureSpace
+    constraints: CheckedConstraints
+    sample: Array
+    gaps: Array
+    strays: Array
+    most_values: int
+
+    def probes(self, numbers: dict[int, Array]) -> Probes:
+        return Probes(self.space, self.sample[0], self.gaps, numbers)
+
+
+def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tuple[Encoding, set[int]]:
+    """The encoding, and the numbers whose table may miss something that the steps do between its values."""
+    space, bends = coverage.space, structure.bends
+    numbers = np.flatnonzero(~space.categorical).tolist()
+    if not bends or not numbers:
+        low, high = np.fmin(space.low, probes.base), np.fmax(space.high, probes.base)
+        beyond = {i: np.array([2 * low[i] - high[i] - 1, 2 * high[i] - low[i] + 1]) for i in numbers}
+        return Encoding(coverage.probes(beyond), structure.inputs, {}), set()
+
+    at_base = structure.inputs(space.model_input(probes.base[None]))[0]
+    needs_all = bends.is_wavy or (bends.is_smooth and structure.weights is not None)
+    most = min(coverage.most_values, _MOST_CELLS // len(at_base)) if needs_all else _FEW_VALUES
+    values, rough = {}, set()
+    for i in numbers:
+        possible, is_complete = coverage.constraints.possible_values(i, most)
+        values[i] = _with_landmarks(coverage, i, possible, np.array(bends.edges))
+        if (needs_all and not is_complete) or (space.derived[i] and (needs_all or bends.is_smooth)):
+            rough.add(i)
+
+    # The columns are treated apart, so all numbers can run through their values in the same rows.
+    inputs = np.empty((max(map(len, values.values())), len(at_base)))
+    for start in range(0, len(inputs), _ROWS_AT_ONCE):
+        lines = np.arange(start, min(start + _ROWS_AT_ONCE, len(inputs)))
+        rows = np.tile(probes.base, (len(lines), 1))
+        for i in numbers:
+            rows[:, i] = values[i].take(lines, mode="clip")
+        inputs[lines] = structure.inputs(space.model_input(rows))
+    # Which number an input follows shows at the first row in which that input moves.
+    telling = np.unique(changed(inputs, at_base).argmax(axis=0))
+    probes = coverage.probes({i: values[i].take(telling, mode="clip") for i in numbers})
+    encoding = Encoding(probes, structure.inputs, {i: (values[i], inputs[: len(values[i])]) for i in numbers})
+    return encoding, rough & encoding.tables.keys()
+
+
+def _with_landmarks(coverage: Coverage, i: int, values: Array, edges: Array) -> Array:
+    """With the training values, the row's own, and both sides of each edge."""
+    space = coverage.space
+    values = np.concatenate([values, coverage.sample[:, i], coverage.strays[[i]]])
+    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    step = 1 / space.steps_per_unit[i]
+    beside = (np.floor(edges) if space.whole[i] else edges)[:, None] + step * np.array([-1, 0, 1])
+    is_inside = (beside >= values.min()) & (beside <= values.max()) | (space.derived[i] & np.isfinite(beside))
+    values = np.clip(np.append(values, beside[is_inside]), *storage_limits(space.features[i]))
+    return np.unique(coverage.constraints.steps.stored(values, i))
