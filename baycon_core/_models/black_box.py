@@ -24,6 +24,7 @@ from baycon_core._models.plain.structure import Unreadable
 from baycon_core._models.plain.tabulating import Coverage
 
 _SETUP_ROWS = 48
+_OFF_A_STEP = 0.01
 _SMALLEST_VOTE = 2e-3
 """A probability above 0 and below this is no share of a few hundred votes; it comes from log-odds."""
 
@@ -113,7 +114,7 @@ class BlackBox:
         """The matched form for rows like x; or, as a clause, why there is none.
 
         A row with a level or a gap that training never saw gets a form that is read and matched anew. So does
-        one with a number beyond the ends of its table.
+        one with a number beyond the ends of its table, or finer than its column.
         """
         if not self._coverage.most_values:
             return "it is only asked"
@@ -124,7 +125,12 @@ class BlackBox:
             return form
         strays = np.full(len(x), np.nan)
         for i, (low, high) in form.spans.items():
-            strays[i] = np.nan if low <= x[i] <= high else x[i]
+            in_steps = x[i] * space.steps_per_unit[i]
+            is_between_steps = (
+                getattr(space.features[i], "rounded", False)
+                and abs(in_steps - np.rint(in_steps)) > _OFF_A_STEP
+            )
+            strays[i] = x[i] if is_between_steps or not low <= x[i] <= high else np.nan
         if np.isnan(strays).all():
             return form
         return self._forms.get(

@@ -150,8 +150,11 @@ def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
     names = domain.space.names
     for form in joint.forms:
         for i in form.rough & moving:
-            advice = "" if domain.space.derived[i] else "; state coarser steps for it"
-            raise Unreadable(f"a step bends {names[i]!r}, which has too many values for a table{advice}")
+            if domain.space.derived[i]:
+                raise Unreadable(f"a step may bend the derived column {names[i]!r} beyond its table")
+            raise Unreadable(
+                f"a step bends {names[i]!r}, which has too many values; state coarser steps for it"
+            )
     for form, _ in joint.networks:
         assert isinstance(form.head, Network) and form.effects is not None
         for i in form.effects.knots.keys() & moving:

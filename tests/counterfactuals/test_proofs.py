@@ -21,7 +21,7 @@ SEEDS = int(os.environ.get("PROOF_SEEDS", 5))
 """Times each kind of model, and 7 questions. CONTRIBUTING.md says when to raise it."""
 
 
-def check_against_brute_force(problem, n_questions, may_tie=False):
+def check_against_brute_force(problem, n_questions):
     # With two model rows the search finds nothing and no row can be asked about, so reading does it all.
     budget = None if problem.kind == "hidden" else 2 if problem.seed % 4 else 300
     explainer = Exact(problem.model, problem.X, openings=False, tree_search=budget != 2, **problem.settings)
@@ -35,12 +35,15 @@ def check_against_brute_force(problem, n_questions, may_tie=False):
             result.counterfactuals,
             (problem.seed, row.iloc[0].tolist(), target),
         )
-        if result.proof.kind == "bound" and may_tie:
-            assert result.proof.lower_bound <= least, (
-                case
-            )  # one tree can tie the classes in every allowed row
+        reason = result.proof.reason or ""
+        # Votes can tie in every allowed row. That and a bent derived column need asking.
+        if (problem.has_votes and "rounding decides" in reason) or "may bend the derived" in reason:
+            assert result.proof.lower_bound <= least + 1e-9, case
             continue
-        assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), case
+        assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), (
+            case,
+            result.proof.reason,
+        )
         assert result.proof.lower_bound == pytest.approx(least, abs=1e-6), case
         if len(found):
             assert (problem.allowed(row, found) & problem.meets(row, target, found)).all(), case
@@ -50,7 +53,7 @@ def check_against_brute_force(problem, n_questions, may_tie=False):
 @pytest.mark.parametrize("kind", MODELS)
 def test_proofs_agree_with_brute_force(kind):
     for seed in range(SEEDS):
-        check_against_brute_force(SmallProblem(seed, kind), 7, may_tie=kind == "tree")
+        check_against_brute_force(SmallProblem(seed, kind), 7)
 
 
 @pytest.mark.parametrize("way", ["integer program", "small boxes"])
@@ -60,7 +63,7 @@ def test_each_way_to_a_proof_does_by_itself(way, monkeypatch):
     else:
         monkeypatch.setattr("baycon_core._proofs.boxes._DENSE_CELLS", 3)
     for seed, kind in enumerate(list(MODELS) * (1 + SEEDS // 10)):
-        check_against_brute_force(SmallProblem(1000 + seed, kind), 3, may_tie=kind == "tree")
+        check_against_brute_force(SmallProblem(1000 + seed, kind), 3)
 
 
 def assert_plain_form_equals(model, X):
@@ -80,6 +83,7 @@ def assert_plain_form_equals(model, X):
         np.vstack(rows),
         next(name for name in ("predict_proba", "decision_function", "predict") if hasattr(model, name)),
     )
+    method = "predict" if setup.black_box.classes is None else method
     expected = getattr(model, method)(space.decode(rows))
     np.testing.assert_allclose(form.output(form.raw(rows)), expected, rtol=2e-5, atol=2e-5)
 

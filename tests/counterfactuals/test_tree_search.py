@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from baycon_core import BayCon, Cost, Target
 from baycon_core._compiling import compiled
@@ -82,10 +83,9 @@ def test_the_walk_alone_finds_the_least_cost_under_any_constraints_cost_and_targ
 
 
 def test_a_linear_model_is_met_at_the_very_step():
-    from sklearn.linear_model import LinearRegression
-
     X = pd.DataFrame({"a": [0, 10**7, 0], "b": [0, 0, 10]})
-    model = LinearRegression().fit(X, X.a + 10**5 * X.b)
+    model = LinearRegression().fit(X, X.a)
+    model.coef_, model.intercept_ = np.array([1.0, 10**5]), 0.0
     result = BayCon(model, X, plausibility=None, random_state=0).explain([0, 0], Target.at_least(3_141_592.5))
     assert result.counterfactuals.iloc[0].tolist() == [3_141_593, 0]
 

@@ -58,7 +58,7 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
     for i in numbers:
         possible, is_complete = coverage.constraints.possible_values(i, most)
         values[i] = _with_landmarks(coverage, i, possible, np.array(bends.edges))
-        if (needs_all and not is_complete) or (space.derived[i] and (needs_all or bends.is_smooth)):
+        if needs_all and not is_complete:
             rough.add(i)
 
     # The columns are treated apart, so all numbers can run through their values in the same rows.
@@ -73,7 +73,11 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
     telling = np.unique(changed(inputs, at_base).argmax(axis=0))
     probes = coverage.probes({i: values[i].take(telling, mode="clip") for i in numbers})
     encoding = Encoding(probes, structure.inputs, {i: (values[i], inputs[: len(values[i])]) for i in numbers})
-    return encoding, rough & encoding.tables.keys()
+    # A derived number may leave its training range, and a curve that looks straight within it may bend there.
+    leaving = {
+        i for i in numbers if space.derived[i] and i in encoding.source and (bends.is_wavy or bends.is_smooth)
+    }
+    return encoding, rough & encoding.tables.keys() | leaving
 
 
 def _with_landmarks(coverage: Coverage, i: int, values: Array, edges: Array) -> Array:
