@@ -58,7 +58,7 @@ reproduce: .venv/.installed
 
 # One after the other: two timings at once would disturb each other.
 benchmarks: .venv/.developing
-	for name in counterfactual_peers counterfactual_ablation counterfactual_scale recourse proofs portfolio audit \
+	for name in counterfactual_peers counterfactual_ablation counterfactual_scale hard_rows recourse proofs portfolio audit \
 		forest_rivals forest_scale reader runner paper_calibration; \
 		do $(BIN)/python benchmarks/$$name.py || exit 1; done
 

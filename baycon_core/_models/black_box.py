@@ -93,15 +93,15 @@ class BlackBox:
         self.has_a_cut_off_of_its_own = self._adapter._cut_off is not None and self.threshold is None
         self.adds_like_votes = True
 
-        if self._has_scores:
+        if isinstance(form := self.form(space, sample[0]), PlainForm):
+            self.adds_like_votes = form.link == "identity"
+        elif self._has_scores:
             scores = self._output(space, sample)
             if scores.ndim == 2 and scores.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
                 self._has_scores = False
                 self.scores_decide = True
             else:
                 self.adds_like_votes = not ((scores > 0) & (scores < _SMALLEST_VOTE)).any()
-        if isinstance(form := self.form(space, sample[0]), PlainForm):
-            self.adds_like_votes = form.link == "identity"
 
     def as_number(self) -> BlackBox:
         """For a model that `predicts_probability`: the same model, as a regressor of that number."""

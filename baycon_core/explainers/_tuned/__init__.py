@@ -31,7 +31,6 @@ from baycon_core.explainers._tuned.variations import variations
 _MAX_ROUNDS = 40
 _AMPLE_ROWS, _LEAST_SHARE = 2500, 0.1
 """Below this budget batches shrink, down to this share, so that there are still enough rounds."""
-_SHARE_AFTER_TREES = 0.5
 _ROUNDS_BEFORE_EXAMPLES = 3
 """With nothing found after this many rounds, training rows are tried."""
 _RESULTS_PER_LEADER = 4
@@ -94,11 +93,8 @@ class BayCon(Explainer):
         frozen: list[int] = []
         surrogate: Surrogate | None = None
         for n_left in reversed(range(self.options.n_distinct)):
-            n_before = len(search)
             if not (self.options.tree_search and search_trees(search, frozen, wanted, rng)):
                 batch_share = float(np.clip(search.meter.max_rows / _AMPLE_ROWS, _LEAST_SHARE, 1))
-                if search.valid[n_before:].any():  # the tree search has done most of the work
-                    batch_share = min(batch_share, _SHARE_AFTER_TREES)
                 surrogate = surrogate or self._probed_surrogate(search, rng)
                 self._improve(Standings(search, frozen), surrogate, batch_share, rng)
                 if self._spends_its_budget and np.isfinite(search.meter.max_rows) and not n_left:
