@@ -105,7 +105,7 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     pair = [case.space.index(key) for key in features]
     if len(set(pair)) != 2 or len(pair) != 2:
         raise InputError(f"A decision surface needs two different features; got {list(features)}.")
-    answers = explanation._coded(explanation.counterfactuals)
+    answers = explanation._coded()
     answers = answers[~changed(np.delete(answers, pair, axis=1), np.delete(case.x, pair)).any(axis=1)]
     ticks = [_surface_values(case, i, answers[:, i]) for i in pair]
     rows = np.tile(case.x, (len(ticks[0]) * len(ticks[1]), 1))

@@ -85,9 +85,7 @@ def main() -> None:
     show("biodeg", pd.DataFrame(lines))
     with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
         first, later = (json.loads(run_script(__file__, "LightGBM", "read", 1))["first"] for _ in range(2))
-    print(
-        f"\nSet-up and one search take {first:.1f} s the very first time, and {later:.1f} s in later processes."
-    )
+    print(f"\nSet-up and one search take {first:.1f} s at first, and {later:.1f} s in later processes.")
 
 
 if __name__ == "__main__":

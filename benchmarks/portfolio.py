@@ -116,6 +116,7 @@ def main() -> None:
                     "the model alone, in bulk": 1000 * run.get("bulk", np.nan),
                     "solved": f"{np.isfinite(costs).sum()}/{len(costs)}",
                     "cost over BayCon's": f"{np.nanmean(costs / ours):.3f}",
+                    f"on the first {PEER_ROWS} rows": f"{np.nanmean((costs / ours)[:PEER_ROWS]):.3f}",
                 }
             )
     show("CPU time a row", pd.DataFrame(lines))

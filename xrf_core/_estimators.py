@@ -42,6 +42,9 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
     monotonic_cst
         1 for a feature with which the output may only rise, -1 for only fall, and 0 for either; given as
         `preferences` are. A classifier needs two classes, and its output is the second one's probability.
+    never
+        Names or positions of columns on which no tree splits. `max_loss` then counts from an ordinary forest
+        without them.
 
     The other parameters are those of scikit-learn's `RandomForestClassifier`.
 
@@ -94,6 +97,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         performance: str = "accuracy",
         class_weight: Any = None,
         monotonic_cst: Any = None,
+        never: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.preferences = preferences
@@ -117,6 +121,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         self.performance = performance
         self.class_weight = class_weight
         self.monotonic_cst = monotonic_cst
+        self.never = never
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         check_classification_targets(y)
@@ -192,6 +197,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Any = None,
         monotonic_cst: Any = None,
+        never: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.preferences = preferences
@@ -213,6 +219,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.monotonic_cst = monotonic_cst
+        self.never = never
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
         return np.asarray(y, float), weights, 0, "r2"

@@ -22,6 +22,7 @@ from xrf_core._path import AlphaPath
 from xrf_core._preferences import (
     check_similarity,
     explainability_score,
+    read_barred,
     read_directions,
     read_preferences,
 )
@@ -47,9 +48,9 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
     """The scikit-learn forest of the same task."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A forest that was saved before `monotonic_cst` existed has none."""
+        """A forest that was saved before `monotonic_cst` or `never` existed has none."""
         fitted = {"monotonic_cst_": None} if "estimators_" in state else {}
-        super().__setstate__({"monotonic_cst": None} | fitted | state)
+        super().__setstate__({"monotonic_cst": None, "never": None} | fitted | state)
 
     def _validate_params(self) -> None:
         """scikit-learn's tools, and `bench`, check an estimator before its fit under this name."""
@@ -194,6 +195,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             raise ForestInputError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
         self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
         check_similarity(self.similarity, self.preferences_)
+        if (barred := read_barred(self.never, names, self.preferences_)).any():
+            X = np.where(barred, np.float32(0), X)  # nothing can split on a constant
         weights = None if sample_weight is None else _row_weights(sample_weight, len(X))
         y, weights, n_classes, metric = self._targets(y, weights)
         if weights is not None and not ((weights >= 0).all() and 0 < weights.sum() < np.inf):

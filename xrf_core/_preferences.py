@@ -51,6 +51,17 @@ def read_directions(given: Any, names: Sequence[Any] | None, n_features: int, n_
     return directions.astype(int) if directions.any() else None
 
 
+def read_barred(given: Any, names: Sequence[Any] | None, preferences: Array) -> Array:
+    """`never` as one boolean a feature."""
+    keys = [] if given is None else [given] if np.isscalar(given) else list(given)
+    barred = read_preferences(dict.fromkeys(keys, 1), names, len(preferences), "never") > 0
+    if barred.all():
+        raise ForestInputError("never bars every column, so nothing is left to split on.")
+    for i in np.flatnonzero(barred & (preferences > 0) & (preferences > preferences.min())).tolist():
+        raise ForestInputError(f"Column {i if names is None else names[i]!r} is both preferred and in never.")
+    return np.asarray(barred)
+
+
 def _position(key: Any, names: list[Any], n_features: int, parameter: str) -> int:
     if key in names:
         return names.index(key)

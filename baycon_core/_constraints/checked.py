@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.optimize import linprog
 
 from baycon_core._common import Array, InputError, unknown
+from baycon_core._constraints.actions import Actions
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.expressions import Level, Term, column_of
 from baycon_core._constraints.given import GivenConstraints, Rule, as_tuple
@@ -19,7 +20,7 @@ from baycon_core._constraints.limits import DIRECTIONS, ColumnLimits
 from baycon_core._constraints.rules import JoinedRule, LinearRule, comparisons
 from baycon_core._constraints.steps import Steps
 from baycon_core._features.kinds import Categorical
-from baycon_core._features.space import FeatureSpace
+from baycon_core._features.space import FeatureSpace, Wording
 from baycon_core._features.tables import as_table, to_pandas
 
 _STRICT_GAP = 1e-6
@@ -49,7 +50,7 @@ class CheckedConstraints:
 
     Attributes
     ----------
-    limits, rules, formulas, max_changed
+    limits, formulas, actions, max_changed
         The constraints on single columns, and those that span columns.
     space, steps
         The features, and the steps in which they change.
@@ -65,9 +66,10 @@ class CheckedConstraints:
         space = FeatureSpace.from_table(
             table, categorical, constraints.one_hot, array_dtype, ordered, constraints.special
         )
-        self.limits = ColumnLimits(
-            constraints, space._grouped(constraints.together, constraints.derived, table)
-        )
+        space = space._grouped(constraints.together, constraints.derived, table)
+        self.actions = Actions.of(constraints.actions, space)
+        space = space._with_actions(self.actions.amounts, _wording(constraints, self.actions, space.parts))
+        self.limits = ColumnLimits(constraints, space)
         self.space = space = self.limits.space
         strides = self.limits.steps.strides[[positions.start for positions in space.part_positions]]
         self.steps = Steps(space, np.where(space.categorical, 1, strides))
@@ -120,6 +122,14 @@ class CheckedConstraints:
         return released
 
 
+def _wording(constraints: GivenConstraints, actions: Actions, parts: FeatureSpace) -> dict[Hashable, Wording]:
+    wording = {amount.name: Wording(moves=actions.moved_by(amount.name)) for amount in actions.amounts}
+    for key, label in constraints.labels.items():
+        name = key if key in constraints.actions else parts.names[parts.index(key, "column in labels:")]
+        wording[name] = Wording(label.get("name"), label.get("unit"), actions.moved_by(name))
+    return wording
+
+
 def _range_as_rules(name: Any, low: float, high: float) -> tuple[LinearRule, ...]:
     ends = ((-1.0, low, ">="), (1.0, high, "<="))
     return tuple(
@@ -145,11 +155,12 @@ def _check_term(term: Term, space: FeatureSpace, where: str) -> None:
 def _check_formulas(
     formulas: list[Formula], constraints: GivenConstraints, space: FeatureSpace, table: pd.DataFrame
 ) -> None:
-    for name in (*DIRECTIONS, "allowed", "steps", "max_change"):
+    for name in (*DIRECTIONS, "allowed", "steps", "max_change", "protected"):
         for key in getattr(constraints, name):
             if space.derived[space.index(key)]:
                 raise InputError(
-                    f"{key!r} is derived, so {name} cannot hold it. Limit it by ranges or a rule."
+                    f"{key!r} is derived or moved by an action, so {name} cannot hold it. "
+                    "Limit it by ranges or a rule."
                 )
     for position, formula in enumerate(formulas):
         for term in formula.terms or ():

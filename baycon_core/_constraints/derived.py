@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,9 @@ class Formula:
     """
 
     def __init__(self, column: Any, given: str | Callable[[pd.DataFrame], Any]) -> None:
-        self.column, self._given = column, given
+        self.column = column
+        self._given = given
+        self.is_of_actions = False
         self.terms: list[Term] | None = None
         self.linear: Sum | None = None
         if isinstance(given, str):
@@ -47,6 +50,15 @@ class Formula:
                 self.linear = expressions.linear_sum(self._tree)
         elif not callable(given):
             raise InputError(f"The formula of {column!r} must be text or a function; got {given!r}.")
+
+    @classmethod
+    def of_actions(cls, column: Any, start: float, effects: dict[str, float]) -> Formula:
+        """Its table has the actions' amounts as further columns."""
+        formula = cls(column, partial(_after_actions, start, effects))
+        formula.terms = list(effects)
+        formula.linear = {None: start} | dict(effects.items())
+        formula.is_of_actions = True
+        return formula
 
     def codes(self, space: FeatureSpace, table: pd.DataFrame) -> Array:
         """The column's codes for a table's rows. Infinity marks a value that the column cannot hold."""
@@ -89,13 +101,21 @@ class Formula:
             warnings.warn(message, InputWarning, stacklevel=2)
 
 
+def _after_actions(start: float, effects: dict[str, float], table: pd.DataFrame) -> Any:
+    return start + sum(effect * table[action].to_numpy() for action, effect in effects.items())
+
+
 def completed(formulas: Sequence[Formula], space: FeatureSpace, x: Array, rows: Array) -> Array:
     """Rows with their derived features computed, in the given order. If its inputs stay, a value stays."""
     rows = np.vstack([x, rows])
     broken = np.zeros(rows.shape, bool)
     for formula in formulas:
-        i, table = space.index(formula.column), space.decode(rows)
+        i = space.index(formula.column)
+        amounts = {space.names[j]: rows[:, j] for j in np.flatnonzero(space.actions)}
+        table = pd.DataFrame(amounts) if formula.is_of_actions else space.decode(rows)
         codes = formula.codes(space, table)
+        if formula.is_of_actions:  # a special code is no destination
+            codes = np.where(np.isin(codes, space.special.get(i, ())), np.inf, codes)
         read = (
             [codes]
             if formula.terms is None

@@ -45,6 +45,7 @@ class Domain:
         self.x = x
         self.constraints = constraints
         self.rules = constraints.rules_for(x)
+        self.formulas = [*constraints.actions.formulas(space, x), *constraints.formulas]
         self.values = values = _allowed_values(constraints, space, x)
         self.low, self.high = values.low, values.high
         self.choices = values.choices
@@ -83,8 +84,7 @@ class Domain:
         array
             The same rows if nothing is derived. Infinity marks a value that its column cannot hold.
         """
-        formulas = self.constraints.formulas
-        return completed(formulas, self.space, self.x, rows) if formulas and len(rows) else rows
+        return completed(self.formulas, self.space, self.x, rows) if self.formulas and len(rows) else rows
 
     def nearest(self, rows: Array) -> Array:
         """Like `snap`, but a value that lies nearer to x's than to any other allowed one becomes x's.
@@ -206,7 +206,7 @@ class Domain:
             One boolean a row.
         """
         obeys = np.ones(len(rows), bool)
-        if self.constraints.formulas:
+        if self.formulas:
             rows = self.completed(rows)
             obeys &= ~np.isinf(rows).any(axis=1)
             rows[~obeys] = self.x

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from baycon_core._common import InputError, check_count
+from baycon_core._constraints.actions import check_action
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.rules import parse_rule
 
@@ -59,6 +60,15 @@ class GivenConstraints:
     derived
         Columns that are computed from others, by text such as `"income - debt"` or a function of a
         DataFrame. They are recomputed, and cost nothing.
+    protected
+        Features that are immutable, and are never named as what would open a way.
+    actions
+        Such as `{"wait": {"effects": {"months": 1, "age": 1 / 12}, "up_to": 24}}`. An action has a whole
+        amount from 0 to `up_to`, and adds amount × effect to each of its columns, which then move by actions
+        alone. It is one change, with the distance amount / `up_to`. Only `ranges` limits those columns, but
+        one that is never below 0 in training stays so. A missing value or special code stays as it is.
+    labels
+        For some columns or actions, a plain `name` and a `unit` for the wording of advice.
     """
 
     immutable: Sequence[Any] = ()
@@ -75,11 +85,24 @@ class GivenConstraints:
     special: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
     together: Sequence[Sequence[Any]] = ()
     derived: Mapping[Any, Rule | str] = field(default_factory=dict)
+    protected: Sequence[Any] = ()
+    actions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    labels: Mapping[Any, Mapping[str, str | None]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("immutable", "increase_only", "decrease_only", "rules"):
+        for name in ("immutable", "increase_only", "decrease_only", "rules", "protected"):
             object.__setattr__(self, name, as_tuple(getattr(self, name)))
-        for name in ("ranges", "allowed", "one_hot", "special", "steps", "max_change", "derived"):
+        for name in (
+            "ranges",
+            "allowed",
+            "one_hot",
+            "special",
+            "steps",
+            "max_change",
+            "derived",
+            "actions",
+            "labels",
+        ):
             given = getattr(self, name) or {}
             if not isinstance(given, Mapping):
                 raise InputError(f"{name} must map columns to values; got {given!r}.")
@@ -94,6 +117,11 @@ class GivenConstraints:
                 raise InputError(f"The step of {column!r} must be a number above 0; got {step!r}.")
         for column, formula in self.derived.items():
             Formula(column, formula)
+        for name, action in self.actions.items():
+            check_action(name, action)
+        for column, label in self.labels.items():
+            if not (isinstance(label, Mapping) and set(label) <= {"name", "unit"}):
+                raise InputError(f"The label of {column!r} takes a name and a unit; got {label!r}.")
         for column, bounds in self.ranges.items():
             _check_range(column, bounds)
         for column, values in self.allowed.items():

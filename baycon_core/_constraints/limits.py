@@ -39,6 +39,8 @@ class ColumnLimits:
     def __init__(self, constraints: GivenConstraints, whole: FeatureSpace) -> None:
         space = whole.parts
         self.immutable, self._increase_only, self._decrease_only = _directions(constraints, whole)
+        self.protected = np.zeros(len(space), bool)
+        self.protected[[space.index(key, "column in protected:") for key in constraints.protected]] = True
         self._max_change, self._is_share = _max_changes(constraints, space)
         self._is_limited = np.isfinite(self._max_change).any(axis=1)
         self._is_directed = self._is_limited | self._increase_only | self._decrease_only
@@ -54,6 +56,11 @@ class ColumnLimits:
             )
             if not space.derived[i]:
                 self._low[i], self._high[i] = _range(parts[i], finest_steps, i, *self.stated[i])
+
+        for action in constraints.actions.values():  # nobody repays more than they owe
+            for i in (space.index(key) for key, effect in action["effects"].items() if effect < 0):
+                if space.low[i] >= 0 and self.stated[i, 0] == -np.inf:
+                    self.stated[i, 0] = 0
 
         levels = np.flatnonzero(space.categorical).tolist()
         self._choices: dict[int, Array] = {i: np.arange(parts[i].n_seen, dtype=float) for i in levels}
@@ -118,6 +125,7 @@ def _directions(constraints: GivenConstraints, whole: FeatureSpace) -> list[Arra
     masks = {name: np.zeros(len(space), bool) for name in DIRECTIONS}
     for name, mask in masks.items():
         mask[[space.index(key, f"column in {name}:") for key in getattr(constraints, name)]] = True
+    masks["immutable"][[space.index(key, "column in protected:") for key in constraints.protected]] = True
     for first, second in itertools.combinations(DIRECTIONS, 2):
         for i in np.flatnonzero(masks[first] & masks[second]):
             raise InputError(f"Constraints contradict: {space.names[i]!r} is both {first} and {second}.")
@@ -128,7 +136,9 @@ def _directions(constraints: GivenConstraints, whole: FeatureSpace) -> list[Arra
         for key in constraints.only:
             if masks["immutable"][space.index(key)]:
                 raise InputError(f"Constraints contradict: {key!r} is both in only and immutable.")
-        masks["immutable"] |= ~np.isin(np.arange(len(space)), [i for positions in listed for i in positions])
+        masks["immutable"] |= (
+            ~np.isin(np.arange(len(space)), [i for positions in listed for i in positions]) & ~space.actions
+        )
     return list(masks.values())
 
 

@@ -28,7 +28,7 @@ class Numeric:
     """A number column. Its code is the value itself; a missing value is NaN."""
 
     name: Hashable
-    columns: tuple[int]
+    columns: tuple[int, ...]
     dtype: Any
     low: float
     high: float
@@ -112,6 +112,24 @@ class Numeric:
         if self.decimals == 0 and code.is_integer():
             return int(code)
         return plain(self.storage.type(code)) + 0.0 if self.is_narrow else float(code) + 0.0  # no -0.0
+
+
+@dataclass(frozen=True)
+class Amount(Numeric):
+    """How much of an action is taken. It is no column of the table, and is 0 in every given row."""
+
+    @classmethod
+    def up_to(cls, name: str, most: int) -> Amount:
+        return cls(name, (), np.dtype(np.int64), 0.0, float(most), 0)
+
+    def code(self, values: Sequence[Any]) -> float:
+        return 0.0
+
+    def encode(self, table: pd.DataFrame) -> Array:
+        return np.zeros(len(table))
+
+    def decode(self, codes: Array) -> list[Any]:
+        return []
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array, InputError, unknown
 from baycon_core._features.combination import Combination, Feature
-from baycon_core._features.kinds import Categorical, Numeric, OneHot, Part
+from baycon_core._features.kinds import Amount, Categorical, Numeric, OneHot, Part
 from baycon_core._features.tables import to_pandas
 
 _EXACT_INTEGERS = 2**53
+
+
+class Wording(NamedTuple):
+    """How advice speaks of a feature. `moves` are the columns that an action moves."""
+
+    name: str | None = None
+    unit: str | None = None
+    moves: tuple[Hashable, ...] = ()
 
 
 def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
@@ -41,6 +49,8 @@ class FeatureSpace:
         The training range of each number.
     derived : array
         One boolean a feature: whether it is computed from others. Such a feature counts in no score.
+    actions : array
+        One boolean a feature: whether it is the amount of an action, and no column.
     """
 
     def __init__(
@@ -49,7 +59,10 @@ class FeatureSpace:
         columns: pd.Index,
         array_dtype: Any,
         derived: Sequence[Hashable] = (),
+        wording: Mapping[Hashable, Wording] | None = None,
     ) -> None:
+        self._wording = wording or {}
+        self.actions = np.array([isinstance(feature, Amount) for feature in features])
         self.features, self.columns, self._derived_names = tuple(features), columns, derived
         self.derived = np.array([feature.name in derived for feature in features])
         self.array_dtype = array_dtype
@@ -146,6 +159,16 @@ class FeatureSpace:
             )
         return FeatureSpace([features[i] for i in sorted(features)], self.columns, self.array_dtype, computed)
 
+    def _with_actions(self, amounts: Sequence[Amount], wording: Mapping[Hashable, Wording]) -> FeatureSpace:
+        moved = [name for one in wording.values() for name in one.moves]
+        return FeatureSpace(
+            [*self.features, *amounts],
+            self.columns,
+            self.array_dtype,
+            [*self._derived_names, *moved],
+            wording,
+        )
+
     @cached_property
     def parts(self) -> FeatureSpace:
         """The same columns, with those that change together as features of their own."""
@@ -153,7 +176,7 @@ class FeatureSpace:
         return (
             self
             if len(parts) == len(self)
-            else FeatureSpace(parts, self.columns, self.array_dtype, self._derived_names)
+            else FeatureSpace(parts, self.columns, self.array_dtype, self._derived_names, self._wording)
         )
 
     @cached_property
@@ -232,7 +255,11 @@ class FeatureSpace:
         widens = self.array_dtype is not None and self.array_dtype.kind in "iub"
         widens = widens and any(getattr(part, "dtype", None) == np.float64 for part in _parts_of(features))
         return FeatureSpace(
-            features, self.columns, np.dtype(float) if widens else self.array_dtype, self._derived_names
+            features,
+            self.columns,
+            np.dtype(float) if widens else self.array_dtype,
+            self._derived_names,
+            self._wording,
         )
 
     def read_row(self, row: Any) -> tuple[FeatureSpace, Array]:

@@ -82,7 +82,9 @@ class CheckedCost:
             i = parts.index(key, "column in weights:")
             self.weights[i], part = weight, parts.features[i]
             if parts.derived[i]:
-                raise InputError(f"{key!r} is derived and costs nothing, so it can have no weight.")
+                raise InputError(
+                    f"{key!r} is derived or moved by an action, and costs nothing, so it can have no weight."
+                )
             if np.ptp(self.weights[i]) and parts.categorical[i]:
                 if not isinstance(part, Categorical):
                     raise InputError(f"One-hot group {key!r} has no order to move up or down in.")
@@ -90,5 +92,8 @@ class CheckedCost:
         for i, codes in parts.special.items():
             sample[np.isin(sample[:, i], codes), i] = np.nan
         self.per_unit = 1 / median_deviations(sample) if cost.scale == "mad" else parts.inverse_span
-        numbers = np.flatnonzero(~parts.categorical).tolist() if cost.scale == "percentile" else []
+        self.per_unit = np.where(parts.actions, parts.inverse_span, self.per_unit)
+        numbers = (
+            np.flatnonzero(~parts.categorical & ~parts.actions).tolist() if cost.scale == "percentile" else []
+        )
         self.distributions = {i: np.sort(sample[~np.isnan(sample[:, i]), i]) for i in numbers}

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from baycon_core._common import InputError, plain
 
+_EXACT_DIGITS = 17
+
 
 @dataclass(frozen=True)
 class Target:
@@ -120,18 +122,35 @@ class Target:
         """
         return cls.between(-math.inf, value)
 
+    def written(self, value: float, digits: int = 6) -> str:
+        """A prediction or probability as text that lies on the same side of the target's bounds as it does.
+
+        Parameters
+        ----------
+        value, digits
+            The number, and the fewest significant digits to give.
+
+        Returns
+        -------
+        str
+            With more digits where rounding would make a miss look like a hit, or a hit like a miss.
+        """
+        texts = (f"{value:z.{n}g}" for n in range(digits, _EXACT_DIGITS + 1))
+        meets = self.low <= value <= self.high
+        return next(text for text in texts if (self.low <= float(text) <= self.high) == meets)
+
     def __str__(self) -> str:
         if self.kind == "label":
             return f"class {self.wanted!r}"
         if self.kind == "other_class":
             return "another class"
         if self.kind == "probability":
-            return f"a probability of at least {self.low:g} for class {self.wanted!r}"
+            return f"a probability of at least {self.low:.10g} for class {self.wanted!r}"
         if self.high == math.inf:
-            return f"a prediction of at least {self.low:g}"
+            return f"a prediction of at least {self.low:.10g}"
         if self.low == -math.inf:
-            return f"a prediction of at most {self.high:g}"
-        return f"a prediction between {self.low:g} and {self.high:g}"
+            return f"a prediction of at most {self.high:.10g}"
+        return f"a prediction between {self.low:.10g} and {self.high:.10g}"
 
 
 def _number(value: Any) -> float:

@@ -68,13 +68,14 @@ class Relaxation:
         """Keep the linear sums of known numbers. It returns the derived columns that are left out."""
         domain, space = self.domain, self.domain.space
         left_out: set[int] = set()
-        for formula in domain.constraints.formulas:
+        for formula in domain.formulas:
             i = space.index(formula.column)
             inputs = self._features(formula.terms or ())
             if formula.terms is not None and not inputs & {*domain.free.tolist(), *left_out, *self._sizes}:
                 continue  # it never changes
             has_gaps = np.isnan(domain.x[[i, *inputs]]).any()
-            if formula.linear is None or space.categorical[i] or inputs & left_out or has_gaps:
+            has_codes = i in space.special and not formula.is_of_actions
+            if formula.linear is None or has_codes or space.categorical[i] or inputs & left_out or has_gaps:
                 left_out.add(i)
             else:
                 self.formulas.append(formula)

@@ -10,12 +10,13 @@ import pandas as pd
 from scipy import stats
 
 from baycon_core._common import Array, InputError
+from baycon_core._features.rows import changed
 from baycon_core._results.row_result import RowResult
 
 SMALL_GROUP = 30
 """With fewer explained rows than this, a group's figures say little."""
 _TAILS = np.array([0.025, 0.975])
-_COLUMNS = ["status", "prediction", "new_prediction", "cost", "n_changed", "changes", "reason"]
+_COLUMNS = ["status", "prediction", "new_prediction", "probability", "cost", "n_changed", "changes", "reason"]
 _EXPLAINED = ("found", "not_found", "infeasible")
 
 
@@ -30,10 +31,11 @@ def audit_answers(results: Iterable[RowResult]) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        Indexed by the rows' labels: `status`, `prediction`, `new_prediction`, `cost`, `n_changed`, the
-        `changes` in words, and a `reason` where there are none. For each feature that some answer changes,
-        `new:NAME` is its new value and, for a number, `change:NAME` the difference in its own units. Results
-        of `Exact` add `proof`, `lower_bound`, `scope` and `opening`.
+        Indexed by the rows' labels: `status`, `prediction`, `new_prediction`, `probability`, `cost`,
+        `n_changed`, the `changes` in words, and a `reason` where there are none. For each feature that some
+        answer changes, `new:NAME` is its new value and, for a number, `change:NAME` the difference in its own
+        units. A column that follows from the changes gets `then:NAME`. Results of `Exact` add `proof`,
+        `lower_bound`, `scope` and `opening`.
     """
     labels, lines = [], []
     for result in results:
@@ -41,7 +43,9 @@ def audit_answers(results: Iterable[RowResult]) -> pd.DataFrame:
         lines.append(_line(result))
     table = pd.DataFrame(lines, pd.Index(labels, tupleize_cols=False), dtype=object)
     table = table.reindex(columns=[*_COLUMNS, *sorted(set(table) - set(_COLUMNS), key=_column_order)])
-    numbers = [name for name in table if name in ("cost", "lower_bound") or name.startswith("change:")]
+    numbers = [
+        name for name in table if name in ("cost", "probability", "lower_bound") or name.startswith("change:")
+    ]
     return table.astype(dict.fromkeys(numbers, float) | {"n_changed": "Int64"})
 
 
@@ -71,15 +75,16 @@ def _line(result: RowResult) -> dict[str, Any]:
     if result.status != "found":
         return line | {"reason": explanation.reason}
     changes = explanation.changes()
-    prediction, cost, n_changed = (
-        explanation.scores[name].tolist()[0] for name in ("prediction", "cost", "n_changed")
-    )
+    line |= {name: explanation.scores[name].tolist()[0] for name in ("probability", "cost", "n_changed")}
     line |= {
-        "new_prediction": prediction,
-        "cost": cost,
-        "n_changed": n_changed,
+        "new_prediction": explanation.scores.prediction.tolist()[0],
         "changes": " and ".join(map(str, changes)),
     }
+    space = explanation._space
+    if space.derived.any():
+        new = explanation._completed()[0]
+        for i in np.flatnonzero(space.derived & changed(new, explanation._x)).tolist():
+            line[f"then:{space.names[i]}"] = space.features[i].show(new[i])
     for change in changes:
         line[f"new:{change.feature}"] = "(none)" if change.new is None else change.new
         if change.numeric and change.old is not None:

@@ -34,7 +34,8 @@ def conclude(
 
     def scores(at: Array) -> Any:
         changes = search.gower[at], search.n_changed[at], search.distance.n_features
-        return partial(score_table, *changes, s_y[at], search.predictions[at], search.cost[at])
+        probability = search.output[at] if search.goal.black_box.has_probabilities else np.nan
+        return partial(score_table, *changes, s_y[at], search.predictions[at], search.cost[at], probability)
 
     trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
     trace |= {"score": search.closeness * s_y, "valid": search.valid, "cost": search.cost}
@@ -60,6 +61,7 @@ def conclude(
         _space=search.space,
         _x=search.x,
         _trace=trace,
+        _amounts=(search.rows[found][:, search.space.actions], search.rows[misses][:, search.space.actions]),
         _distributions=distributions,
         _outputs=search.output[[0, *found]] if search.goal.black_box.has_probabilities else None,
     )

@@ -56,7 +56,8 @@ class Explanation:
         The model's prediction for the explained row.
     counterfactuals, scores
         Valid, distinct rows, best first; and row for row their `s_x`, `s_y`, `s_f`, `score`,
-        `n_changed`, `prediction` and `cost`.
+        `n_changed`, `prediction`, `cost` and `probability`. That is the wanted class's, or NaN if the model
+        gives none.
     near_misses, near_miss_scores
         Rows that move the prediction towards the target without reaching it, nearest first.
     candidates
@@ -81,6 +82,8 @@ class Explanation:
     _outputs: Array | None = None
     """The wanted class's probability for the row, and then for each counterfactual."""
     proof: Proof | None = None
+    _amounts: tuple[Array, Array] | None = None
+    """Of the actions, in the counterfactuals and in the near misses."""
 
     def __post_init__(self) -> None:
         # A search hands over functions for its tables, as a caller with many rows seldom looks at all four.
@@ -107,15 +110,22 @@ class Explanation:
     @cached_property
     def shifts(self) -> pd.DataFrame:
         """Each counterfactual's signed change of each feature, over its range; 1 for another level."""
-        rows = self._coded(self.counterfactuals)
+        rows = self._coded()
         distances = Gower(self._space).terms(rows, self._x)
         distances[(distances == 0) & changed(rows, self._x)] = 1  # a constant column, widened
         signs = np.where((rows < self._x) & ~self._space.categorical, -1, 1)
         return pd.DataFrame(signs * distances, columns=self._space.names)
 
-    def _coded(self, table: pd.DataFrame) -> Array:
+    def _completed(self, near_misses: bool = False) -> Array:
+        """The coded answers, with their derived features."""
+        codes = self._space.encode(self.near_misses if near_misses else self.counterfactuals)
+        if self._amounts is not None:
+            codes[:, self._space.actions] = self._amounts[near_misses]
+        return codes
+
+    def _coded(self) -> Array:
         """As a search has them: a derived feature is no change."""
-        return np.where(self._space.derived, self._x, self._space.encode(table))
+        return np.where(self._space.derived, self._x, self._completed())
 
     def diverse(self, n: int = 3, *, minimal: bool = False) -> pd.DataFrame:
         """The best counterfactuals that change different sets of features.
@@ -150,8 +160,7 @@ class Explanation:
         list of Change
             One for each changed feature, or for each changed member of a group. Derived ones are left out.
         """
-        table = self.near_misses if near_miss else self.counterfactuals
-        return changes_between(self._space, self._x, self._coded(table.iloc[[position]])[0])
+        return changes_between(self._space, self._x, self._completed(near_miss)[position])
 
     def describe(self, position: int = 0, *, near_miss: bool = False) -> str:
         """One answer in words.
@@ -201,8 +210,10 @@ class Explanation:
 
     def _outcome(self, prediction: Any, output: float) -> str:
         if self.target.kind == "range":
-            return f"{prediction:z.4g}"
-        return f"{plain(prediction)!r}" + ("" if np.isnan(output) else f", {output:.0%} for the target")
+            return self.target.written(prediction, 4)
+        return f"{plain(prediction)!r}" + (
+            "" if np.isnan(output) else f", probability {self.target.written(output, 2)}"
+        )
 
     def _answers(self) -> list[str]:
         positions = self.diverse(3, minimal=True).index

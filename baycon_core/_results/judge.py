@@ -64,12 +64,15 @@ class Judge:
         -------
         DataFrame
             The valid ones first, by rising cost; indexed by the proposal's position. It has the columns of
-            `Explanation.scores`; `valid`, for meeting the target and every constraint; and `features`, the
-            positions of the changed features.
+            `Explanation.scores` but the probability; `valid`, for meeting the target and every constraint;
+            and `features`, the positions of the changed features.
         """
         case = Case.of(self._setup, row, target)
         oracle = Oracle(self._setup, case)
         space, rows = case.space, self._encode(case, proposals)
+        if space.actions.any():  # a table shows only what the amounts have moved
+            per_unit = case.prices.terms(np.ones(space.actions.sum()), np.flatnonzero(space.actions))
+            rows = self._setup.constraints.actions.with_amounts(space, case.x, rows, per_unit)
         positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
         given, rows = rows[positions], np.where(space.derived, case.x, rows[positions])
         differs = changed(rows, case.x)
@@ -84,8 +87,10 @@ class Judge:
             s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)
             predictions[permitted] = confirmed.predictions
         gower, n_features = case.distance.between(rows, case.x), case.distance.n_features
-        table = score_table(gower, differs.sum(axis=1), n_features, s_y, predictions, case.prices.of(rows))
-        table = table.set_axis(positions)
+        table = score_table(
+            gower, differs.sum(axis=1), n_features, s_y, predictions, case.prices.of(rows), np.nan
+        )
+        table = table.drop(columns="probability").set_axis(positions)
         table["valid"] = s_y == 1
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]

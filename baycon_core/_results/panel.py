@@ -40,6 +40,8 @@ def training_distributions(space: FeatureSpace, sample: Array) -> Distributions:
         if parts.categorical[i]:
             levels, counts = np.unique(codes, return_counts=True)
             distributions[part.name] = dict(zip(map(part.show, levels), counts / len(codes), strict=True))
+        elif parts.actions[i]:
+            distributions[part.name] = np.linspace(0, parts.high[i], _KEPT_VALUES)
         else:
             values = np.sort(codes[np.isfinite(codes) & ~np.isin(codes, parts.special.get(i, ()))])
             distributions[part.name] = values[

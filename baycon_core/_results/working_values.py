@@ -66,7 +66,7 @@ def values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
         return domain.values.every(i), True
     with contextlib.suppress(Unreadable):
         form = oracle.margins().form
-        if i not in form.sliding and not (domain.rules or domain.constraints.formulas):
+        if i not in form.sliding and not (domain.rules or domain.formulas):
             return np.concatenate(domain.values.runs(i, form.cuts_of(i))), True
     seen = np.unique(sample[:, i])
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]

@@ -97,6 +97,8 @@ class Archive:
                 return found
             evaluation = self.oracle.confirm(self.rows[pending])
             self.predictions[pending] = evaluation.predictions
+            if self.case.target.kind in ("probability", "range"):
+                self.output[pending] = evaluation.output
             self.valid[pending] = self._is_confirmed[pending] = evaluation.met
 
     def _positions_of(self, rows: Array) -> Array:

@@ -120,6 +120,23 @@ class Oracle:
         make = partial(TargetMargins, joint, [self.goal, *self._further])
         return self._setup.margins.get((joint, self.case.target, to_leave), make)
 
+    def meets(self, rows: Array) -> Array:
+        """Whether the model alone gives whole rows the target, such as those of the training data."""
+        return self.goal.met(self._ask(self._black_box, rows, None, is_charged=False))
+
+    def points(self, rows: Array) -> Array:
+        """The model's response on the scale on which effects add up best, which is before any calibration.
+
+        The rows need not be allowed, and their derived features are taken as they are.
+        """
+        form = self._forms[self._black_box]
+        if isinstance(form, PlainForm) and form.n_outputs == 1 and self._black_box.classes is not None:
+            lowest, highest = self.goal.response(
+                self._black_box.reply(form.output(np.array([[-1e9], [1e9]])))
+            )
+            return np.asarray(form.raw(rows)[:, 0] * np.sign(highest - lowest))
+        return self.goal.response(self._ask(self._black_box, rows, None, is_charged=False))
+
     def forms_agree_at_x(self) -> bool:
         """They may not, if a model has been fitted again since it was read."""
         self.meter.record(0)

@@ -33,5 +33,5 @@ class OutlierCheck:
     def _factors(self, rows: Array) -> Array:
         assert self._filter is not None
         space = self._domain.space
-        rows = space.part_codes(self._domain.completed(rows))
+        rows = space.part_codes(np.where(space.actions, 0, self._domain.completed(rows)))
         return shared_call((self._filter, space), partial(self._filter.factors, space.parts), rows)

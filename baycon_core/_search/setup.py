@@ -14,6 +14,8 @@ from baycon_core._constraints.checked import CheckedConstraints, Constraints
 from baycon_core._constraints.given import as_tuple
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters import adapt_model
+from baycon_core._models.adapters.base import ModelAdapter
+from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.black_box import BlackBox
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._objective.cost import CheckedCost, Cost
@@ -39,8 +41,8 @@ class Setup:
         The checked `Cost` or None, and the further models.
     sample
         Coded training rows: all, or a fixed sample of a large table.
-    joint_forms, margins, run_starts
-        What recent rows have worked out from the models' forms, and the next ones are likely to need.
+    joint_forms, margins, run_starts, backgrounds
+        What recent rows have worked out from the models, and the next ones are likely to need.
     """
 
     def __init__(
@@ -71,13 +73,15 @@ class Setup:
         self.joint_forms: Recent[JointForm] = Recent()
         self.margins: Recent[TargetMargins] = Recent()
         self.run_starts: Recent[Array] = Recent(_KEPT_RUNS)
+        self.backgrounds: Recent[Array] = Recent()
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
-        self.black_box = BlackBox(adapt_model(model, data), self.constraints, self.sample, most_values)
+        adapter = adapt_model(model, data)
+        self.black_box = BlackBox(adapter, self.constraints, self.sample, most_values)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # a bootstrap sample may well lack a level
             self.must_hold = [
-                BlackBox(adapt_model(one, data), self.constraints, self.sample, most_values)
+                BlackBox(_at_the_threshold_of(adapter, one, data), self.constraints, self.sample, most_values)
                 for one in must_hold or ()
             ]
 
@@ -96,3 +100,19 @@ class Setup:
 
     def build_filter(self, name: str | None) -> OutlierFilter | None:
         return build_filter(name, self.space.parts, self.space.part_codes(self.sample))
+
+
+def _at_the_threshold_of(first: ModelAdapter, model: Any, data: Any) -> ModelAdapter:
+    """A threshold that the user has stated holds for each further model that has none of its own."""
+    adapter = adapt_model(model, data)
+    has_two_probabilities = (
+        adapter.score_kind == "probability" and adapter.classes is not None and len(adapter.classes) == 2
+    )
+    if (
+        isinstance(first, StatedAdapter)
+        and first.threshold
+        and has_two_probabilities
+        and adapter.threshold is None
+    ):
+        return adapt_model(StatedModel(adapter, threshold=first.threshold), data)
+    return adapter

@@ -26,6 +26,7 @@ from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
 from baycon_core._results.panel import training_distributions
+from baycon_core._results.reasons import reasons_table
 from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues, trace_working_values
 from baycon_core._search.case import Case
@@ -349,12 +350,36 @@ class Explainer(ABC):
             numbers around the answer. Its `sampled` says whether values in the stretch were left untried.
         """
         case = Case.of(self._setup, explanation.row, explanation.target)
-        answer = explanation._coded(explanation.counterfactuals.iloc[[position]])[0]
+        answer = explanation._coded()[position]
         features = np.flatnonzero(changed(answer, case.x))
         if len(features) != 1:
             raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
         return trace_working_values(
             Oracle(self._setup, case), self._setup.sample, int(features[0]), answer[features[0]]
+        )
+
+    def reasons(self, row: Any, target: Target, n: int | None = 4) -> pd.DataFrame:
+        """Why a row misses the target, whether or not it has a way out. The constraints play no part.
+
+        A feature's shortfall is its Shapley value against the training rows that just meet the target. For an
+        additive model, that is the points that it loses against their mean. Points are log-odds or decision
+        values before any calibration, a forest's share of votes, or a regression's own unit.
+
+        Parameters
+        ----------
+        row, target
+            As for `explain`.
+        n
+            The most reasons, of those with a shortfall above 0. None gives all features.
+
+        Returns
+        -------
+        DataFrame
+            `feature`, `value` and `shortfall`, the largest first. It is empty if the row meets the target.
+        """
+        oracle = Oracle(self._setup, Case.of(self._setup, row, target))
+        return reasons_table(
+            self._setup.for_target(target), oracle, None if n is None else check_count("n", n)
         )
 
     def __repr__(self) -> str:

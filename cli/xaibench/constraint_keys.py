@@ -18,6 +18,8 @@ Shape = Literal[
     "amount by column",
     "limit by column",
     "text by column",
+    "action by name",
+    "label by column",
 ]
 """What a constraint's value looks like. Each shape has one type in a config and one way to write a flag."""
 
@@ -37,6 +39,9 @@ CONSTRAINT_KEYS = (
     ConstraintKey("immutable", "columns", "--immutable", "COLUMN", "May not change."),
     ConstraintKey(
         "only", "columns or none", "--only", "COLUMN", "May change; all others are then immutable."
+    ),
+    ConstraintKey(
+        "protected", "columns", "--protected", "COLUMN", "Immutable, and never named as a way out."
     ),
     ConstraintKey("increase_only", "columns", "--increase-only", "COLUMN", "May not fall."),
     ConstraintKey("decrease_only", "columns", "--decrease-only", "COLUMN", "May not rise."),
@@ -81,4 +86,14 @@ CONSTRAINT_KEYS = (
         "rules", "texts", "--rule", "RULE", "Such as 'debt <= 0.4 * income'; also with and, or and not."
     ),
     ConstraintKey("max_changed", "count", "--max-changed", "N", "The most features that an answer changes."),
+    ConstraintKey(
+        "actions",
+        "action by name",
+        "--action",
+        "NAME=UP_TO:COLUMN=EFFECT,...",
+        "Moves several columns at once: 'wait=24:months=1,since_late=1'.",
+    ),
+    ConstraintKey(
+        "labels", "label by column", "--label", "COLUMN=NAME[,UNIT]", "Its plain name and unit in the advice."
+    ),
 )

@@ -23,7 +23,8 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
     releases = [
         (space.names[i], constraints.releasing(positions))
         for i, positions in enumerate(space.part_positions)
-        if constraints.limits.immutable[positions].any() and not space.derived[i]
+        if constraints.limits.immutable[positions].any()
+        and not (space.derived[i] or constraints.limits.protected[positions].any())
     ]
     if constraints.max_changed < len(case.domain.free):
         releases.append((None, constraints.releasing(max_changed=len(space))))
@@ -36,5 +37,9 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
             wider, oracle, best.cost if best else np.inf, replace(limits, max_steps=_STEPS_FOR_EACH)
         ).row
         if row is not None:
-            best = Opening(feature, tuple(changes_between(space, case.x, row)), float(case.prices.of(row)))
+            best = Opening(
+                feature,
+                tuple(changes_between(space, case.x, wider.domain.completed(row[None])[0])),
+                float(case.prices.of(row)),
+            )
     return best

@@ -17,7 +17,7 @@ _MAX_LISTED = 12
 
 
 def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
-    domain, constraints = case.domain, setup.constraints
+    domain = case.domain
     free = [_where(domain, i) for i in domain.free[:_MAX_LISTED].tolist()]
     if (n_more := len(domain.free) - len(free)) > 0:
         free.append(
@@ -31,10 +31,8 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
     ]
     if texts := [getattr(rule, "text", "a function") for rule in domain.rules]:
         clauses.append(f"they meet the rules ({'; '.join(texts)})")
-    if constraints.formulas:
-        clauses.append(
-            f"they recompute {', '.join(f'`{formula.column}`' for formula in constraints.formulas)}"
-        )
+    if domain.formulas:
+        clauses.append(f"they recompute {', '.join(f'`{formula.column}`' for formula in domain.formulas)}")
     if setup.outlier_filter is not None:
         clauses.append("they are no outliers")
     if n_further := len(setup.must_hold):

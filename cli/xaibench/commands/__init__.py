@@ -19,6 +19,7 @@ from xaibench.commands.options import DEBUG, debug_option
 from xaibench.commands.report import report
 from xaibench.commands.run import run
 from xaibench.commands.setup import completion, init, schema
+from xaibench.commands.verify import verify
 from xaibench.errors import is_bad_input
 from xaibench.io.terminal import say
 
@@ -69,14 +70,14 @@ def _explained(error: Exception) -> tuple[str, int]:
 
 @click.group(
     cls=_Bench,
-    commands=[run, report, explain, audit, fit, datasets, init, schema, completion],
+    commands=[run, report, explain, audit, verify, fit, datasets, init, schema, completion],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="bench")
 def main() -> None:
     """Counterfactual explanations (BayCon) and preference forests (XRF): on your table, or as in the papers.
 
-    Exit status: 0 done, 1 some jobs or rows failed, 2 bad input, 70 internal error, 130 interrupted.
+    Exit status: 0 done, 1 some job, row or check failed, 2 bad input, 70 internal error, 130 interrupted.
     """
 
 

@@ -31,6 +31,16 @@ def _one_or_pair(text: str) -> Any:
     return [part.strip() or None for part in text.split(",")] if "," in text else text
 
 
+def _action(text: str) -> dict[str, Any]:
+    up_to, _, effects = text.partition(":")
+    return {"up_to": up_to, "effects": assignments("--action", "NAME=UP_TO:COLUMN=EFFECT", listed(effects))}
+
+
+def _label(text: str) -> dict[str, Any]:
+    name, _, unit = text.rpartition(",") if "," in text else (text, "", "")
+    return {"name": name.strip() or None, "unit": unit.strip() or None}
+
+
 def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
     from xaibench.config.ranges import parse_range
 
@@ -40,6 +50,8 @@ def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
         "values by column": listed,
         "columns by name": listed,
         "limit by column": _one_or_pair,
+        "action by name": _action,
+        "label by column": _label,
     }
     parse = parsers.get(key.shape, str)
     if key.shape == "count":

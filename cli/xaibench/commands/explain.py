@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
+from xaibench.commands.constraint_options import recourse_spec
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, table_options
-from xaibench.commands.recourse_options import input_files, open_recourse, recourse_options
+from xaibench.commands.recourse_options import input_files, open_recourses, recourse_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, stdout_to_stderr
 
@@ -53,7 +54,9 @@ def explain(data: str, **options: Any) -> None:
         raise BadInput("Name the rows to explain with --row, or a table of them with --rows-from.")
     rows = _rows(options["rows"]) if options["rows"] else None
     with stdout_to_stderr() if options["as_json"] else contextlib.nullcontext():
-        recourse = open_recourse(data, options, rows, options["as_json"], n_distinct=options["answers"])
+        (recourse,) = open_recourses(
+            data, options, recourse_spec(options), rows, options["as_json"], n_distinct=options["answers"]
+        )
 
     from xaibench.workflows.explain import advice, wording
 

@@ -15,6 +15,7 @@ from xaibench.io.terminal import say, show_table
 @click.argument("data", type=click.Path())
 @click.option("--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable.")
 @click.option("--avoid", multiple=True, metavar="COLUMN", help="A feature to do without; repeatable.")
+@click.option("--never", multiple=True, metavar="COLUMN", help="A feature that no tree may use; repeatable.")
 @click.option(
     "--alpha", metavar="A", help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]"
 )
@@ -69,6 +70,7 @@ def fit(data: str, **options: Any) -> None:
         for name in (
             "prefer",
             "avoid",
+            "never",
             "rising",
             "falling",
             "seed",
@@ -81,7 +83,11 @@ def fit(data: str, **options: Any) -> None:
     comparison = compare(dataset, alpha=alpha, n_estimators=options["trees"], n_jobs=options["jobs"], **same)
     forest, split = comparison.forest, comparison.split
     if not (options["prefer"] or options["avoid"]):
-        say("With no --prefer or --avoid, this is an ordinary forest.")
+        say(
+            "With no --prefer or --avoid, this is an ordinary forest"
+            + " without the barred columns" * bool(options["never"])
+            + "."
+        )
     elif alpha == "auto":
         say(
             f"Chose α = {forest.alpha_:g}: the out-of-bag loss is {forest.oob_loss_:z.3f}, and "
@@ -98,10 +104,10 @@ def fit(data: str, **options: Any) -> None:
         "XS and reliance run from -1 to 1: how well importances, and the effects of shuffling, match your "
         "wishes."
     )
-    if options["avoid"]:
+    if options["avoid"] or options["never"]:
         for sentence in comparison.stand_ins():
             say(sentence)
-        say("Other columns may stand in for an avoided one, so this is no fairness guarantee.")
+        say("Other columns may stand in for an avoided or barred one, so this is no fairness guarantee.")
     if options["save"]:
         save_model(forest, options["save"])
         say(f"Wrote {options['save']}", err=True)

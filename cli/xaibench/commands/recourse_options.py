@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.constraint_options import constraint_options, listed, recourse_spec
+from xaibench.commands.constraint_options import constraint_options, listed
 from xaibench.commands.options import F, dataset_spec, open_dataset
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
@@ -17,6 +17,7 @@ from xaibench.registry.methods import EXPLAINERS
 from xaibench.registry.models import MODELS
 
 if TYPE_CHECKING:
+    from xaibench.config.constraints import RecourseSpec
     from xaibench.config.dataset import DatasetSpec
     from xaibench.data.dataset import Dataset
     from xaibench.workflows.explained_model import LacksColumns
@@ -102,22 +103,29 @@ def input_files(data: str, options: dict[str, Any]) -> list[Any]:
     return [data, options["model"], options["constraints"], options["rows_from"], *options["must_hold"]]
 
 
-def open_recourse(
-    data: str, options: dict[str, Any], rows: list[int] | None, quiet: bool, **settings: Any
-) -> Recourse:
+def open_recourses(
+    data: str,
+    options: dict[str, Any],
+    spec: RecourseSpec,
+    rows: list[int] | None,
+    quiet: bool,
+    in_folds: bool = False,
+    **settings: Any,
+) -> list[Recourse]:
     """Read the tables, get the model, and set up the explainer, saying what was found on the way.
 
-    `rows` is None for all. `settings` are options for `BayCon` and `Exact`.
+    `rows` is None for all. `settings` are options for `BayCon` and `Exact`. There is one `Recourse`, unless
+    `in_folds` is set and the model would be trained on the very rows that it is to judge.
     """
     if options["prove"] and options["method"] not in (None, "exact"):
         raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
-    spec = recourse_spec(options)
     source = dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS))
     id_column = None if options["rows_from"] else options["id_column"]
     dataset = open_dataset(source, id_column)
 
     from xaibench.workflows.applicants import applicants_of
-    from xaibench.workflows.explained_model import LacksColumns, ModelRequest, prepare_model
+    from xaibench.workflows.audit.groups import bands_of
+    from xaibench.workflows.explained_model import LacksColumns, ModelRequest, fold_models, prepare_model
     from xaibench.workflows.hints import hints
     from xaibench.workflows.recourse import SearchRequest, set_up_recourse
 
@@ -126,7 +134,15 @@ def open_recourse(
         dataset.check_rows(rows)
     classes = options["classes"] and listed(options["classes"])
     model = ModelRequest(options["model"], options["trust"], options["output"], classes, options["threshold"])
-    while True:
+    folds: list[tuple[Any, Any]] = []
+    if (
+        in_folds
+        and model.is_trained_here
+        and (not options["rows_from"] or options["rows_from"] == Path(data))
+    ):
+        folds = fold_models(model, dataset, options["seed"])
+        explained = folds[0][1]
+    while not folds:
         try:
             explained = prepare_model(
                 model, dataset, [] if options["rows_from"] else rows or [], options["seed"]
@@ -136,7 +152,12 @@ def open_recourse(
             source, dataset = _with_keys(source, id_column, error)
     say(explained.quality, err=quiet)
     applicants = applicants_of(
-        explained, dataset, source, options["rows_from"], options["id_column"], options.get("by", ())
+        explained,
+        dataset,
+        source,
+        options["rows_from"],
+        options["id_column"],
+        [bands_of(one)[0] for one in options.get("by", ())],
     )
     for line in [
         *applicants.notes,
@@ -147,11 +168,13 @@ def open_recourse(
     search = SearchRequest(
         method, **{name: options[name] for name in SearchRequest.__dataclass_fields__ if name != "method"}
     )
-    applicants = applicants.taken(rows).screened(explained)
-    recourse = set_up_recourse(explained, model, dataset, applicants, spec, search, settings)
-    for line in recourse.notes:
+    recourses = [
+        set_up_recourse(one, model, dataset, applicants.taken(own).screened(one), spec, search, settings)
+        for own, one in folds or [(rows, explained)]
+    ]
+    for line in recourses[0].notes:
         say(line, err=True)
-    return recourse
+    return recourses
 
 
 def _with_keys(

@@ -23,6 +23,20 @@ _FIRST_KEYS = (
 )
 
 
+class ActionSpec(ConfigSection):
+    """A whole amount from 0 to up_to adds amount * effect to each column."""
+
+    effects: dict[str, float]
+    up_to: Count
+
+
+class LabelSpec(ConfigSection):
+    """How advice speaks of a column or an action."""
+
+    name: str | None = None
+    unit: str | None = None
+
+
 _TYPES: dict[Shape, tuple[Any, Any]] = {
     "columns": (list[str], []),
     "columns or none": (list[str] | None, None),
@@ -35,6 +49,8 @@ _TYPES: dict[Shape, tuple[Any, Any]] = {
     "amount by column": (dict[str, Amount], {}),
     "limit by column": (dict[str, _Limit | tuple[_Limit, _Limit]], {}),
     "text by column": (dict[str, str], {}),
+    "action by name": (dict[str, ActionSpec], {}),
+    "label by column": (dict[str, LabelSpec], {}),
 }
 """The type and the default of each shape."""
 _FIELDS: dict[str, Any] = {

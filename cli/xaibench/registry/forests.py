@@ -91,7 +91,7 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
         result = {
             "accuracy": metrics.accuracy_score(y, predicted),
             "f1": metrics.f1_score(y, predicted, average="macro"),
-        } | _roc_auc(forest, X, y)
+        } | (roc_auc(forest, X, y) if getattr(forest, "performance", None) == "roc_auc" else {})
     else:
         result = {"r2": metrics.r2_score(y, predicted)}
     vectors = np.zeros((3, len(signed)))
@@ -110,9 +110,9 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
     }
 
 
-def _roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
-    """Of a forest that was fitted for it: the mean over the classes in `y`, each against the rest."""
-    if getattr(forest, "performance", None) != "roc_auc" or y.nunique() < 2:
+def roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
+    """The mean over the classes in `y`, each against the rest."""
+    if y.nunique() < 2:
         return {}
     by_class = zip(forest.classes_, forest.predict_proba(X).T, strict=True)
     areas = [metrics.roc_auc_score(y == label, scores) for label, scores in by_class if (y == label).any()]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from baycon_core import InputError, InputWarning, ModelAdapter, StatedModel, adapt_model
@@ -16,6 +18,7 @@ from xaibench.config.components import ModelSpec
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import match_label
 from xaibench.errors import BadInput, unknown
+from xaibench.io.files import digest
 from xaibench.io.imports import code_version, import_object
 from xaibench.registry import training
 from xaibench.registry.models import MODELS
@@ -26,6 +29,8 @@ from xaibench.workflows.refused_rows import refused_rows
 
 _TUNING_ROWS = 2000
 _TEST_SHARE = 0.2
+FOLDS = 5
+_FINGERPRINT_ROWS = 2000
 _GUESSED_FROM_ROWS = 5000
 
 
@@ -46,6 +51,10 @@ class ModelRequest:
     output: Any = None
     classes: list[str] | None = None
     threshold: float | None = None
+
+    @property
+    def is_trained_here(self) -> bool:
+        return self.model in ("rf", *MODELS)
 
 
 @dataclass(frozen=True)
@@ -71,22 +80,40 @@ class ExplainedModel:
 
 
 def prepare_model(request: ModelRequest, dataset: Dataset, rows: list[int], seed: int) -> ExplainedModel:
+    """A model that is trained here does not see the explained rows, unless they are most of the table."""
     # A model that was fitted on an array has no names to check; the user is told that, once.
     warnings.filterwarnings("ignore", "X has feature names")
-    name = "random_forest" if request.model == "rf" else request.model
-    if name in MODELS:
-        return _trained(name, request, dataset, rows, seed)
-    return _loaded(request, dataset)
-
-
-def _trained(
-    name: str, request: ModelRequest, dataset: Dataset, rows: list[int], seed: int
-) -> ExplainedModel:
-    """The explained rows are held out too, unless they are most of the table."""
-    X, y = dataset.labelled()
+    if not request.is_trained_here:
+        return _loaded(request, dataset)
+    X = dataset.labelled()[0]
     held = X.sample(frac=_TEST_SHARE, random_state=seed).index
     if len(rows) <= len(X) // 2:
         held = held.union(X.index.intersection(rows))
+    return _trained(request, dataset, held, seed)
+
+
+def fold_models(request: ModelRequest, dataset: Dataset, seed: int) -> list[tuple[list[int], ExplainedModel]]:
+    """Each fold of the rows, with a model that was trained on the others. Equal rows share a fold."""
+    kinds = pd.factorize(pd.util.hash_pandas_object(dataset.X, index=False))[0]
+    folds = np.random.default_rng(seed).permutation(kinds.max() + 1)[kinds] % FOLDS
+    X, y = dataset.labelled()
+    parts, predicted = [], []
+    for rows in (np.flatnonzero(folds == fold).tolist() for fold in np.unique(folds)):
+        held = X.index.intersection(rows)
+        parts.append((rows, explained := _trained(request, dataset, held, seed)))
+        predicted.append(pd.Series(predictions(explained.model, X.loc[held]), held))
+    shown = figures(pd.concat(predicted)[y.index].to_numpy(), y, explained.classes is not None)
+    quality = (
+        f"Trained {len(parts)} {explained.fingerprint[0]} models, each without one of {len(parts)} "
+        f"folds of the rows. "
+        f"Each row is judged by the model that did not see it: {shown}."
+    )
+    return [(rows, replace(one, quality=quality)) for rows, one in parts]
+
+
+def _trained(request: ModelRequest, dataset: Dataset, held: pd.Index, seed: int) -> ExplainedModel:
+    name = "random_forest" if request.model == "rf" else request.model
+    X, y = dataset.labelled()
     if not len(held) or len(X) - len(held) < 2:
         raise BadInput(f"{len(X)} rows with a target are too few to train and test a model.")
     if request.output or request.classes:
@@ -108,6 +135,16 @@ def model_fingerprint(name: str) -> Any:
     if Path(name).is_file():
         return hashlib.sha256(Path(name).read_bytes()).hexdigest()
     return [name, code_version(import_object(name, Path.cwd(), models_too=True))]
+
+
+def behaviour_fingerprint(model: ModelAdapter, X: pd.DataFrame) -> str:
+    """It changes with what a model predicts, as when new weights lie behind an import path."""
+    rows = X[:: math.ceil(len(X) / _FINGERPRINT_ROWS)]
+    output = np.asarray(model.scores(rows) if model.score_kind else model.predict(rows))
+    # The last digits hang on the processor, and on the number of threads.
+    return digest(
+        [f"{value:z.5g}" for value in output.ravel()] if output.dtype.kind == "f" else output.tolist()
+    )
 
 
 def open_model(request: ModelRequest, dataset: Dataset) -> ModelAdapter:

@@ -49,6 +49,13 @@ class Recourse:
     search: SearchRequest
     notes: list[str]
     """On the models that must hold."""
+    settings: dict[str, Any]
+    """Those of the explainer's arguments that a `Judge` takes too."""
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The plain names that the user has given."""
+        return {column: label.name for column, label in self.spec.labels.items() if label.name}
 
 
 def set_up_recourse(
@@ -64,9 +71,7 @@ def set_up_recourse(
         as_number = adapt_model(StatedModel(explained.model, "number"), explained.background)
         explained = replace(explained, model=as_number, classes=None)
     target = _target(search, explained.classes)
-    options = recourse_settings(spec, spec.cost, explained.X) | (
-        tuned_options if search.method in ("baycon", "exact") else {}
-    )
+    options = dict(tuned_options) if search.method in ("baycon", "exact") else {}
     if search.plausibility is not None:
         options["plausibility"] = None if search.plausibility == "none" else search.plausibility
     table = replace(dataset, X=explained.X)
@@ -78,15 +83,12 @@ def set_up_recourse(
     ]
     if spec.retrain:
         must_hold += retrained(explained.model, *training_rows(explained, dataset), spec.retrain, search.seed)
+    settings = recourse_settings(spec, spec.cost, explained.X)
+    settings |= {"categorical": explained.categorical, "must_hold": must_hold}
     explainer = method_class(search.method)(
-        explained.model,
-        explained.background,
-        categorical=explained.categorical,
-        must_hold=must_hold,
-        random_state=search.seed,
-        **options,
+        explained.model, explained.background, random_state=search.seed, **settings, **options
     )
-    return Recourse(explainer, target, applicants, explained, dataset, model, spec, search, notes)
+    return Recourse(explainer, target, applicants, explained, dataset, model, spec, search, notes, settings)
 
 
 def training_rows(explained: ExplainedModel, dataset: Dataset) -> tuple[Any, Any]:

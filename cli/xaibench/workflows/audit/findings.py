@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from xaibench.io.formatting import NOTHING
 from xaibench.registry.survival import N_FUTURE_MODELS
+from xaibench.workflows.audit.comparisons import EXPLAINED, GAP, TOO_FEW
 from xaibench.workflows.audit.plan import Audit
 
-_MAX_GAPS = 4
-SMALL_GROUP = 30
-"""Groups with fewer rows are not compared."""
+_MAX_GAPS = 2
+MEASURE_WORDS = {
+    "share_declined": "the share declined",
+    "share_with_recourse": "the share with recourse",
+    "cost": "the median cost",
+}
 
 
 def amount(value: Any, sign: str = "") -> str:
@@ -42,6 +47,7 @@ def findings(audit: Audit) -> list[str]:
         f"Of {everyone.n_rows:,} rows, {everyone.n_declined:,} ({share(everyone.share_declined)}) do not "
         f"get {audit.target}."
     ]
+    sentences += _on_groups(audit, "share_declined")
     if everyone.n_explained:
         sampled = (
             f"Of the {everyone.n_explained:,} that were explained"
@@ -63,21 +69,16 @@ def findings(audit: Audit) -> list[str]:
         sentences.append(
             f"{everyone.n_failed:,} rows failed, and count in no share; answers.csv gives the reasons."
         )
+    sentences += [*_on_groups(audit, "share_with_recourse"), *_on_groups(audit, "cost"), *_on_reasons(audit)]
     if everyone.n_found:
         feature, count = next(changed_features(audit.groups).items())
         median = everyone.get(f"median_change:{feature}")
-        size = "" if pd.isna(median) else f", by a median of {amount(median, '+')}"
+        size = "" if pd.isna(median) else f", by a median of {amount(median, '+')}{audit.unit_of(feature)}"
         sentences.append(
-            f"The commonest advice changes {feature}: in {share(count / everyone.n_found)} of the "
+            f"The commonest advice changes {audit.name_of(feature)}: in "
+            f"{share(count / everyone.n_found)} of the "
             f"answers{size}."
         )
-    if everyone.n_explained and len(audit.groups) > 1:
-        comparable = (~audit.groups[1:].small.astype(bool)).groupby(audit.groups.by).sum().max() > 1
-        sentences += list(_gaps(audit.groups))[:_MAX_GAPS] or [
-            f"No two groups of {SMALL_GROUP} or more differ beyond their intervals."
-            if comparable
-            else f"The groups are too small to compare: that takes two with {SMALL_GROUP} explained rows."
-        ]
     if "survival" in audit.answers:
         survival = share(audit.answers.survival.astype(float).mean())
         sentences.append(
@@ -87,33 +88,72 @@ def findings(audit: Audit) -> list[str]:
     return sentences
 
 
-def _gaps(groups: pd.DataFrame) -> Iterator[str]:
-    """Between the two groups of a column whose intervals lie furthest apart, if they do not overlap."""
-    measures: dict[str, tuple[str, Any, str]] = {
-        "share_with_recourse": ("The share with recourse", share, "n_explained")
-    }
-    for feature in changed_features(groups).index[:2]:
-        measures[f"median_change:{feature}"] = (
-            f"The median change asked in {feature}",
-            lambda value: amount(value, "+"),
-            f"n_changing:{feature}",
+def reason_shares(audit: Audit) -> pd.DataFrame:
+    """For each feature, the share of the explained rows whose `first` reason it is, and `any` of them."""
+    reasons = audit.answers[audit.answers.status.isin(EXPLAINED)].filter(regex=r"^reason_\d$")
+    counts = {"first": reasons.iloc[:, :1].stack().value_counts(), "any": reasons.stack().value_counts()}
+    return (pd.DataFrame(counts).fillna(0) / max(len(reasons), 1)).sort_values(
+        "any", ascending=False, kind="stable"
+    )
+
+
+def _on_reasons(audit: Audit) -> Iterator[str]:
+    shares = reason_shares(audit)
+    if len(shares):
+        commonest = shares["first"].idxmax()
+        yield (
+            f"The commonest first reason is {audit.name_of(commonest)}, for "
+            f"{share(shares['first'][commonest])} of the explained rows."
         )
-    measures["median_cost"] = "The median cost", amount, "n_found"
-    for name, (words, written, count) in measures.items():
-        for column, lines in groups[1:].groupby("by", sort=False):
-            if (
-                name in lines
-                and len(
-                    large := lines[lines[count] >= SMALL_GROUP].dropna(subset=[f"{name}_low", f"{name}_high"])
-                )
-                > 1
-            ):
-                low, high = (
-                    large.loc[large[f"{name}_high"].idxmin()],
-                    large.loc[large[f"{name}_low"].idxmax()],
-                )
-                if high[f"{name}_low"] > low[f"{name}_high"]:
-                    yield (
-                        f"{words} is {written(high[name])} where {column} is {high.group}, and "
-                        f"{written(low[name])} where it is {low.group}."
-                    )
+    for column in audit.recourse.spec.protected:
+        # Columns that change together are one reason, and one-hot columns go by their group's name.
+        holding = [
+            name
+            for name in shares.index
+            if column in (*str(name).split(" & "), *audit.recourse.spec.one_hot.get(name, ()))
+        ]
+        if holding:
+            yield (
+                f"The protected column {audit.name_of(column)} is among the main reasons for "
+                f"{share(shares['any'][holding[0]])} of the explained rows: the model leans on it."
+            )
+
+
+def difference(line: pd.Series) -> str:
+    """With its interval."""
+    if line.measure == "cost":
+        ends = (
+            amount(value, "+") if np.isfinite(value) else "any"
+            for value in (line.difference, line.low, line.high)
+        )
+        return "{} ({} to {})".format(*ends)
+    return "{:+z.0f} points ({:+z.0f} to {:+z.0f})".format(*(100 * line[["difference", "low", "high"]]))
+
+
+def _on_groups(audit: Audit, measure: str) -> Iterator[str]:
+    """For each column, its gaps or else its largest difference, and what cannot be told."""
+    written = amount if measure == "cost" else share
+    for column, lines in audit.comparisons[audit.comparisons.measure == measure].groupby("by", sort=False):
+        lines = lines.loc[lines.difference.abs().sort_values(ascending=False, kind="stable").index]
+        gaps, untold = lines[lines.verdict == GAP], lines[lines.verdict == TOO_FEW]
+        shown = gaps[:_MAX_GAPS] if len(gaps) else lines[:1]
+        for _, line in shown.iterrows():
+            ratio = (
+                ""
+                if pd.isna(line.approval_ratio)
+                else f"; the ratio of approval rates is {line.approval_ratio:.2f}"
+            )
+            yield (
+                f"{line.verdict.capitalize()}: {MEASURE_WORDS[measure]} is {written(line.value)} where "
+                f"{audit.name_of(column)} is "
+                f"{line.group}, and {written(line.value_reference)} where it is {line.reference}. The "
+                f"difference "
+                f"is {difference(line)}{ratio}."
+                + f" {len(gaps) - _MAX_GAPS} more groups differ too."
+                * (len(gaps) > _MAX_GAPS and line.name == shown.index[-1])
+            )
+        if len(untold := untold.drop(shown.index, errors="ignore")):
+            yield (
+                f"Too few to tell for {MEASURE_WORDS[measure]} where {audit.name_of(column)} is "
+                f"{', '.join(map(str, untold.group))}."
+            )

@@ -12,37 +12,48 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xaibench import __version__
 from xaibench.io.formatting import NOTHING
 from xaibench.registry.survival import N_FUTURE_MODELS
 from xaibench.report import output
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import label, look
-from xaibench.workflows.audit.findings import SMALL_GROUP, amount, changed_features, findings, share
+from xaibench.workflows.audit import subject
+from xaibench.workflows.audit.comparisons import EXPLAINED
+from xaibench.workflows.audit.findings import (
+    MEASURE_WORDS,
+    amount,
+    changed_features,
+    difference,
+    findings,
+    reason_shares,
+    share,
+)
 from xaibench.workflows.audit.plan import Audit
 
 _CAUTION = (
     "A gap between groups describes this model under these constraints and costs. It is no legal "
     "finding, and does not say why the groups differ. An answer changes the model's prediction; it may "
-    "not change the "
-    "risk."
+    "not change the risk."
 )
 _MAX_FEATURES, _MAX_CURVES, _MAX_LISTED = 10, 8, 15
-_EXPLAINED = ["found", "not_found", "infeasible"]
+SMALL_GROUP = 30
 
 
 def write_page(audit: Audit, path: Path) -> list[str]:
     """It gives the findings."""
     sentences, everyone = findings(audit), audit.groups.iloc[0]
     sections = [Section("findings", "Findings", [*sentences, _CAUTION])]
+    sections.append(Section("how", "What was audited", [audit.recourse.explained.quality], [_subject(audit)]))
+    if len(reason_shares(audit)):
+        sections.append(Section("reasons", "Commonest reasons", [], [_reasons(audit)]))
     if everyone.n_found:
         sections.append(Section("changes", "Commonest changes", [], [_changes(audit)]))
+    compared = [_comparisons(audit)] if len(audit.comparisons) else []
     curves = [_curves(audit, column) for column in list(audit.by) or [None] if everyone.n_found]
-    sections.append(Section("groups", "Recourse by group", [], [*curves, _groups(audit)]))
+    sections.append(Section("groups", "Recourse by group", [], [*compared, _groups(audit), *curves]))
     sections.append(_without_recourse(audit))
     if "survival" in audit.answers:
         sections.append(_survival(audit))
-    sections.append(Section("how", "How it was run", [audit.recourse.explained.quality], [_settings(audit)]))
     output.write([*sections], path, None, "Recourse audit")
     return sentences
 
@@ -59,11 +70,17 @@ def _changes(audit: Audit) -> Table:
         sizes = audit.answers.reindex(columns=[f"change:{feature}"]).iloc[:, 0].dropna().astype(float)
         if len(sizes):
             low, middle, high = (amount(value, "+") for value in sizes.quantile([0.25, 0.5, 0.75]))
-            usual = f"{middle} (half lie between {low} and {high})"
+            usual = f"{middle}{audit.unit_of(feature)} (half lie between {low} and {high})"
         else:
             levels = audit.answers[f"new:{feature}"].value_counts(normalize=True)[:3]
             usual = "to " + ", ".join(f"{level} ({share(part)})" for level, part in levels.items())
-        rows.append({"feature": feature, "share of answers": share(count / n_found), "usual change": usual})
+        rows.append(
+            {
+                "feature": audit.name_of(feature),
+                "share of answers": share(count / n_found),
+                "usual change": usual,
+            }
+        )
     note = (
         "In each row's cheapest answer. An answer may change several features. Sizes are medians, in the "
         "column's own units."
@@ -87,7 +104,7 @@ def _groups(audit: Audit) -> Table:
             "with recourse": _interval(line, "share_with_recourse", share),
             "median cost": _interval(line, "median_cost", amount),
             **{
-                f"median change in {name}": _interval(
+                f"median change in {audit.name_of(name)}": _interval(
                     line, f"median_change:{name}", partial(amount, sign="+")
                 )
                 for name in sized
@@ -96,7 +113,8 @@ def _groups(audit: Audit) -> Table:
         for position, line in audit.groups.iterrows()
     ]
     note = (
-        "With 95% bootstrap intervals. Recourse is a share of the declined rows that were explained; a "
+        "With 95% bootstrap intervals, each by itself. Recourse is a share of the declined rows that "
+        "were explained; a "
         "cost is among those with recourse, and a change among the answers that make it. A small group has "
         f"under {SMALL_GROUP} explained rows."
     )
@@ -105,7 +123,7 @@ def _groups(audit: Audit) -> Table:
 
 def _curves(audit: Audit, column: str | None) -> Plot:
     def draw() -> Figure:
-        explained = audit.answers[audit.answers.status.isin(_EXPLAINED)]
+        explained = audit.answers[audit.answers.status.isin(EXPLAINED)]
         costs = explained.cost.astype(float).fillna(np.inf)
         members = (
             pd.Series("all", costs.index)
@@ -130,7 +148,7 @@ def _curves(audit: Audit, column: str | None) -> Plot:
             ylim=(0, 102),
             xlim=(0, allowed[-1]),
         )
-        axes.legend(title=column)
+        axes.legend(title=column and label(audit.name_of(column)))
         return figure
 
     note = (
@@ -158,12 +176,12 @@ def _without_recourse(audit: Audit) -> Section:
     ]
     paragraphs = [
         "“No way found” means that the search ended without an answer; there may still be one."
-        + " --prove decides it for tree and linear models." * (not audit.proves)
+        + " --prove may decide it." * (not audit.proves)
     ]
     if "opening" in answers and len(openings := answers.opening.value_counts()[:5]):
-        listed = ", ".join(f"{name} ({count:,} rows)" for name, count in openings.items())
+        listed = ", ".join(f"{audit.name_of(name)} ({count:,} rows)" for name, count in openings.items())
         paragraphs.append(f"The one release that would give a row its cheapest way out: {listed}.")
-    stuck, ids = answers.index[answers.status.isin(_EXPLAINED[1:])], audit.recourse.applicants.ids
+    stuck, ids = answers.index[answers.status.isin(EXPLAINED[1:])], audit.ids
     names = ", ".join(map(str, stuck[:_MAX_LISTED] if ids is None else ids[stuck[:_MAX_LISTED]]))
     more = f", and {len(stuck) - _MAX_LISTED:,} more in answers.csv" * (len(stuck) > _MAX_LISTED)
     paragraphs.insert(0, f"Without recourse: {'rows' if ids is None else ids.name} {names}{more}.")
@@ -197,12 +215,67 @@ def _survival(audit: Audit) -> Section:
     )
 
 
-def _settings(audit: Audit) -> Table:
-    recourse, dataset = audit.recourse, audit.recourse.dataset
-    given = recourse.spec.model_dump(exclude_defaults=True)
-    settings = {
-        "training data": f"{dataset.name}, {len(dataset.X):,} rows, checksum {dataset.checksum[:8]}",
+def _comparisons(audit: Audit) -> Table:
+    rows = [
+        {
+            "measure": MEASURE_WORDS[line.measure].removeprefix("the "),
+            "group": f"{audit.name_of(line.by)}: {line.group} ({line.n:,})",
+            "its figure": (amount if line.measure == "cost" else share)(line.value),
+            "compared with": (
+                f"{line.reference} ({line.n_reference:,}): "
+                f"{(amount if line.measure == 'cost' else share)(line.value_reference)}"
+            ),
+            "difference": difference(line),
+            "ratio of approval rates": NOTHING
+            if pd.isna(line.approval_ratio)
+            else f"{line.approval_ratio:.2f}",
+            "finding": line.verdict,
+        }
+        for _, line in audit.comparisons.iterrows()
+    ]
+    note = (
+        f"Each group beside the largest, with the rows in brackets. The intervals allow for all "
+        f"{len(rows)} comparisons: "
+        "where no group differs, at most one audit in twenty finds a gap. “Too few to tell” means that a "
+        "difference of 10 points, or of a quarter of the cost, cannot be ruled out."
+    )
+    return Table("comparisons", "Differences between groups", note, pd.DataFrame(rows))
+
+
+def _reasons(audit: Audit) -> Table:
+    protected = audit.recourse.spec.protected
+    rows = [
+        {
+            "feature": audit.name_of(feature) + " (protected)" * (feature in protected),
+            "first reason": share(line["first"]),
+            "among the first four": share(line["any"]),
+        }
+        for feature, line in reason_shares(audit)[:_MAX_FEATURES].iterrows()
+    ]
+    note = (
+        "Shares of the explained rows. A reason is a feature in which a row falls short of the "
+        "training rows that "
+        "just get the target. It need not be what is cheapest to change, or what can be changed at all."
+    )
+    return Table("reasons", "Why rows are declined", note, pd.DataFrame(rows))
+
+
+def _subject(audit: Audit) -> Table:
+    recourse, dataset, marks = audit.recourse, audit.recourse.dataset, audit.fingerprints
+    given = recourse.spec.model_dump(exclude_defaults=True, exclude={"labels"})
+    of_file = marks["the model's file"]
+    facts = {
+        "model": recourse.model.model + (f", SHA-256 {of_file}" if isinstance(of_file, str) else ""),
+        "fingerprint of its predictions": marks["the model's predictions"],
+        "cut-off": subject.cut_off(recourse),
         "target": str(audit.target),
+        "training data": (
+            f"{audit.command['data']}, {len(dataset.X):,} rows, checksum {dataset.checksum[:16]}"
+        ),
+        "audited rows": (
+            f"{audit.command['options']['rows_from'] or 'the same'}, {len(audit.answers):,} rows, checksum "
+            f"{marks['the audited rows'][:16]}"
+        ),
         "method": (
             f"{recourse.search.method}, seed {recourse.search.seed}, outlier filter "
             f"{recourse.explainer.plausibility or 'off'}"
@@ -210,21 +283,18 @@ def _settings(audit: Audit) -> Table:
         "cost": (
             "the BayCon paper's: about the share of features changed, plus their mean change over the range"
         ),
-        **{
-            name: json.dumps(value, ensure_ascii=False)
-            for name, value in (given | recourse.search.budget).items()
-            if value is not None
-        },
-        **(
-            {}
-            if given.keys() - {"cost", "retrain"}
-            else {"constraints": "none: every feature may change, even a personal one"}
-        ),
-        "program": f"xaibench {__version__}",
     }
+    facts |= {
+        name: json.dumps(value, ensure_ascii=False)
+        for name, value in (given | recourse.search.budget).items()
+        if value is not None
+    }
+    if not given.keys() - {"cost", "retrain", "must_hold"}:
+        facts["constraints"] = "none: every feature may change, even a personal one"
+    facts["versions"] = subject.versions(recourse)
     return Table(
         "settings",
-        "Settings",
+        "Model, data and constraints",
         "",
-        pd.DataFrame({"setting": list(settings), "value": list(settings.values())}),
+        pd.DataFrame({"what": list(facts), "value": list(facts.values())}),
     )

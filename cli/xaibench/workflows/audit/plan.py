@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import sklearn
 
-from baycon_core import Explainer, ModelAdapter, RowResult, Target, audit_answers, audit_groups
+from baycon_core import Explainer, InputError, ModelAdapter, RowResult, Target, audit_answers, audit_groups
 from xaibench import __version__
 from xaibench.errors import BadInput
 from xaibench.io.files import digest
@@ -20,71 +20,112 @@ from xaibench.registry.survival import future_models, meets, survival_shares
 from xaibench.running.jobs import Job, Record, Shared
 from xaibench.running.run import Plan
 from xaibench.workflows.applicants import Applicants
-from xaibench.workflows.explained_model import model_fingerprint
-from xaibench.workflows.recourse import Recourse, training_rows
+from xaibench.workflows.audit.comparisons import EXPLAINED, compare_groups
+from xaibench.workflows.audit.groups import groups_by
+from xaibench.workflows.audit.subject import fingerprints
+from xaibench.workflows.recourse import Recourse, SearchRequest, training_rows
 
-VERSION = 2
+VERSION = 3
 """Raised whenever a job's record changes, so that stored ones are not reused."""
 ROWS_A_JOB, ROWS_A_PROOF_JOB = 256, 32
 PROOF_SECONDS = 10
 """For each row, unless --max-seconds says otherwise."""
 _SECONDS_WITHOUT_A_BUDGET = 120
 _SCREENED_AT_ONCE = 5000
-_MAX_GROUPS = 50
+_SECONDS_TO_COMPILE = 30
+N_REASONS = 4
 
 
 class Audit:
-    """`answers` and `groups` are the tables as they were last written."""
+    """`answers`, `groups` and `comparisons` are the tables as they were last written.
 
-    def __init__(self, recourse: Recourse, sample: int | None) -> None:
+    `parts` share the rows among them. There are several if each fold has a model of its own. `command` is
+    what `bench verify` needs to open them again.
+    """
+
+    def __init__(self, parts: Sequence[Recourse], sample: int | None, command: dict[str, Any]) -> None:
+        self.parts = parts
+        self.recourse = recourse = parts[0]
         if not isinstance(recourse.target, Target):
             raise BadInput(
                 f"An audit needs one range for all rows: --to {recourse.target:g}.. or --to "
                 f"..{recourse.target:g}."
             )
-        self.recourse, self.target, self.proves = recourse, recourse.target, recourse.search.method == "exact"
-        self.by = recourse.applicants.groups.apply(_as_groups)
-        self._screened = _screened(recourse.explained.model, recourse.applicants, self.target)
+        self.target = recourse.target
+        self.proves = recourse.search.method == "exact"
+        self.command = command
+        self.fingerprints = fingerprints(parts)
+        self.ids = None if recourse.applicants.ids is None else _joined(part.applicants.ids for part in parts)
+        self._given_groups = _joined(part.applicants.groups for part in parts)
+        self.by = groups_by(self._given_groups, command["options"]["by"])
+        self._screened = _joined(
+            _screened(part.explained.model, part.applicants, self.target) for part in parts
+        )
         self._chosen = np.flatnonzero(self._screened.status == "not_sampled")
         if sample is not None and sample < len(self._chosen):
             self._chosen = np.sort(
                 np.random.default_rng(recourse.search.seed).permutation(self._chosen)[:sample]
             )
-        self.answers = self.groups = pd.DataFrame()
+        self._rows_of_job: dict[str, pd.Index] = {}
+        self.answers = self.groups = self.comparisons = pd.DataFrame()
+
+    def name_of(self, column: Any) -> str:
+        return self.recourse.labels.get(column, str(column))
+
+    def unit_of(self, column: Any) -> str:
+        """With the space before it."""
+        label = self.recourse.spec.labels.get(column)
+        return f" {label.unit}" if label and label.unit else ""
 
     def plan(self) -> Plan:
-        recourse, spec = self.recourse, self.recourse.spec
+        recourse = self.recourse
         search = replace(
             recourse.search,
             max_seconds=recourse.search.max_seconds or (PROOF_SECONDS if self.proves else None),
         )
-        models = [recourse.explained.fingerprint, *map(model_fingerprint, spec.must_hold)]
         settings = {
             "model": asdict(recourse.model),
             "search": asdict(search),
-            "constraints": spec.model_dump(exclude_defaults=True),
+            "constraints": recourse.spec.model_dump(exclude_defaults=True),
         }
         versions = VERSION, __version__, sklearn.__version__, recourse.explainer.version
-        key = digest(versions, recourse.dataset.checksum, models, settings)
+        models = {name: value for name, value in self.fingerprints.items() if name != "the audited rows"}
+        jobs = [
+            job
+            for number, part in enumerate(self.parts)
+            for job in self._jobs(part, search, digest(versions, models, settings, number))
+        ]
+        manifest = {"audit": settings | {"command": self.command, "fingerprints": self.fingerprints}}
+        return Plan("audit", jobs, self._tabulate, manifest)
+
+    def _jobs(self, part: Recourse, search: SearchRequest, key: str) -> Iterator[Job]:
+        retrains = part.spec.retrain > 0
         future = (
-            future_models(recourse.explained.model, *training_rows(recourse.explained, recourse.dataset))
-            if spec.retrain
+            future_models(part.explained.model, *training_rows(part.explained, part.dataset))
+            if retrains
             else []
         )
         needs = (
-            Shared(key, "the explainer", recourse.explainer.with_seed(search.seed)),
+            Shared(key, "the explainer", part.explainer.with_seed(search.seed)),
             Shared(f"future {key}", "the retrained models", future),
         )
-        size, jobs = ROWS_A_PROOF_JOB if self.proves or spec.retrain else ROWS_A_JOB, []
-        for start in range(0, len(self._chosen), size):
-            rows = recourse.applicants.X.iloc[self._chosen[start : start + size]]
+        chosen = part.applicants.X[part.applicants.X.index.isin(self._chosen)]
+        size = ROWS_A_PROOF_JOB if self.proves or retrains else ROWS_A_JOB
+        seconds_a_row = 2 * search.max_seconds + 1 if search.max_seconds else _SECONDS_WITHOUT_A_BUDGET
+        for start in range(0, len(chosen), size):
+            rows = chosen.iloc[start : start + size]
             labels = {"first_row": int(rows.index[0]), "last_row": int(rows.index[-1])}
-            limit = len(rows) * (
-                2 * search.max_seconds + 1 if search.max_seconds else _SECONDS_WITHOUT_A_BUDGET
-            )
             run = partial(explain_rows, rows, self.target, search.budget)
-            jobs.append(Job(digest(key, rows.to_csv()), "rows", labels, run, min(limit, 1e6), needs))
-        return Plan("audit", jobs, self._tabulate, {"audit": settings})
+            job = Job(
+                digest(key, rows.to_csv()),
+                "rows",
+                labels,
+                run,
+                min(len(rows) * seconds_a_row + _SECONDS_TO_COMPILE, 1e6),
+                needs,
+            )
+            self._rows_of_job[job.id] = rows.index
+            yield job
 
     def _tabulate(self, records: Sequence[Record]) -> dict[str, pd.DataFrame]:
         parts = [
@@ -95,27 +136,26 @@ class Audit:
         explained = pd.concat([audit_answers([]).astype(object), *parts])
         answers = pd.concat([explained, self._screened.drop(explained.index)]).sort_index()
         for record in (record for record in records if not record.result):
-            rows = self._chosen[
-                (self._chosen >= record.labels["first_row"]) & (self._chosen <= record.labels["last_row"])
-            ]
-            answers.loc[rows, ["status", "reason"]] = [
-                "pending" if record.status == "missing" else "failed",
-                record.error,
-            ]
+            status = "pending" if record.status == "missing" else "failed"
+            answers.loc[self._rows_of_job[record.id], ["status", "reason"]] = [status, record.error]
+        features = [*self.recourse.explained.X, *self.recourse.spec.one_hot, *self.recourse.spec.actions]
         fixed = [name for name in answers if ":" not in name]
-        changes = [f"{kind}:{name}" for name in self.recourse.explained.X for kind in ("new", "change")]
+        changes = dict.fromkeys(f"{kind}:{name}" for name in features for kind in ("new", "change", "then"))
         self.answers = answers = answers[fixed + [name for name in changes if name in answers]]
         self.groups = audit_groups(answers, self.by)
-        ids = self.recourse.applicants.ids
-        keys = pd.concat(
-            [ids, self.recourse.applicants.groups.drop(columns=getattr(ids, "name", []), errors="ignore")],
-            axis=1,
-        )
+        self.comparisons = compare_groups(answers, self.by)
+        others = self._given_groups.drop(columns=getattr(self.ids, "name", []), errors="ignore")
+        keys = pd.concat([self.ids, others], axis=1)
         keys = keys.rename(columns=lambda name: f"given_{name}" if name == "row" or name in answers else name)
         return {
             "answers.csv": pd.concat([keys, answers], axis=1).rename_axis("row").reset_index(),
             "groups.csv": self.groups,
+            "comparisons.csv": self.comparisons,
         }
+
+
+def _joined(parts: Iterable[Any]) -> Any:
+    return pd.concat(list(parts)).sort_index()
 
 
 def explain_rows(
@@ -133,12 +173,25 @@ def explain_rows(
         return result
 
     answers = audit_answers(map(noted, explainer.explain_stream(rows, target, **budget)))
+    if budget["max_model_rows"] is None:  # the reasons take some thousand more rows
+        answers = answers.join(_reasons(explainer, rows[answers.status.isin(EXPLAINED).to_numpy()], target))
     if best:
         answers["survival"] = pd.Series(
             survival_shares(future, pd.concat(best.values()), target, None), list(best)
         )
     answers = answers.astype(object)
     return {"rows": answers.index.tolist(), "columns": answers.where(answers.notna(), None).to_dict("list")}
+
+
+def _reasons(explainer: Explainer, rows: pd.DataFrame, target: Target) -> pd.DataFrame:
+    lines = []
+    for position in range(len(rows)):
+        try:
+            lines.append(dict(enumerate(explainer.reasons(rows.iloc[[position]], target, N_REASONS).feature)))
+        except InputError:  # the model refuses some mix of this row and another, which spoils no answer
+            lines.append({})
+    table = pd.DataFrame(lines, rows.index, range(N_REASONS), dtype=object)
+    return table.rename(columns=lambda rank: f"reason_{rank + 1}")
 
 
 def _screened(model: ModelAdapter, applicants: Applicants, target: Target) -> pd.DataFrame:
@@ -154,19 +207,3 @@ def _screened(model: ModelAdapter, applicants: Applicants, target: Target) -> pd
             table.loc[rows.index, "prediction"] = predicted.tolist()
             table.loc[rows.index[met], "status"] = "already_met"
     return table
-
-
-def _as_groups(column: pd.Series) -> pd.Series:
-    """A number with many values is cut at its quartiles."""
-    column = column.mask(column == "")
-    numbers = pd.to_numeric(column, errors="coerce")
-    if column.nunique() > _MAX_GROUPS // 4 and numbers.notna().equals(column.notna()):
-        bands = pd.qcut(numbers, 4, duplicates="drop", labels=False).fillna(numbers * 0)
-        ends = numbers.groupby(bands).agg(["min", "max"])
-        names = [f"{low:z.15g} to {high:z.15g}" for low, high in ends.itertuples(index=False)]
-        return pd.Series(
-            pd.Categorical(bands.map(dict(zip(ends.index, names, strict=True))), names), column.index
-        )
-    if column.nunique() > _MAX_GROUPS:
-        raise BadInput(f"--by {column.name} has {column.nunique():,} groups; the most is {_MAX_GROUPS}.")
-    return column

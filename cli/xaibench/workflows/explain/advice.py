@@ -23,6 +23,8 @@ class Advice:
     explanation: Explanation
     answers: dict[int, WorkingValues | None]
     """Positions among the counterfactuals; for a single change, with the values that work."""
+    reasons: pd.DataFrame | None
+    """Why the row misses the target, with each feature's `label` too. None under a budget of model rows."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ def advise(recourse: Recourse, n_answers: int, n_jobs: int) -> list[Advice | NoD
         for target, rows in _by_target(recourse).items()
         for start in range(min(n_jobs, len(rows)))
     ]
-    advise_share = partial(_advise_share, recourse.explainer, recourse.search, applicants, n_answers)
+    advise_share = partial(
+        _advise_share, recourse.explainer, recourse.search, applicants, recourse.labels, n_answers
+    )
     for share in joblib.Parallel(n_jobs)(joblib.delayed(advise_share)(*share) for share in shares):
         results |= {result.row: result for result in share}
     return [results[row] for row in applicants.X.index]
@@ -71,11 +75,12 @@ def _advise_share(
     explainer: Explainer,
     search: SearchRequest,
     applicants: Applicants,
+    labels: dict[str, str],
     n_answers: int,
     rows: pd.DataFrame,
     target: Target,
 ) -> list[Advice | NoDecision]:
-    # Tracing the values that work takes some thousand more rows, which a budget of rows does not allow for.
+    # The reasons and the values that work take some thousand more rows, which a budget does not allow for.
     traces = search.max_model_rows is None
     results: list[Advice | NoDecision] = []
     for row, result in zip(rows.index, explainer.explain_stream(rows, target, **search.budget), strict=True):
@@ -92,5 +97,8 @@ def _advise_share(
             else None
             for position in explanation.diverse(n_answers, minimal=True).index
         }
-        results.append(Advice(*_identity(applicants, row), explanation, answers))
+        reasons = explainer.reasons(explanation.row, target) if traces else None
+        if reasons is not None:
+            reasons["label"] = [labels.get(feature, f"`{feature}`") for feature in reasons.feature]
+        results.append(Advice(*_identity(applicants, row), explanation, answers, reasons))
     return results

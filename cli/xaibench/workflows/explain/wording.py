@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from baycon_core import Change, Proof, WorkingValues
+from baycon_core import Change, Proof, Target, WorkingValues
 from xaibench.io.files import save_figure, to_csv, write_atomically
 from xaibench.workflows.explain.advice import Advice, NoDecision
 
 _MAX_PANELS, _MAX_LEVELS = 4, 8
+_PROBABILITY_DIGITS = 3
 
 
 def as_text(advice: Advice | NoDecision) -> str:
     if isinstance(advice, NoDecision):
         return f"{advice.name} gets no decision. {advice.reason}"
     explanation, proof = advice.explanation, advice.explanation.proof
-    head = f"{advice.name} is predicted {_value(explanation.prediction)}."
+    written = partial(_written, explanation.target)
+    head = f"{advice.name} is predicted {written(explanation.prediction)}."
     if explanation.status != "found":
         lines = [f"{head} {explanation.reason}"]
         if len(explanation.near_misses) and not (proof and proof.opening):
-            outcome = _value(explanation.near_miss_scores.prediction.tolist()[0])
-            if explanation.target.kind == "label" and outcome == _value(explanation.target.wanted):
+            outcome = written(explanation.near_miss_scores.prediction.tolist()[0])
+            if explanation.target.kind == "label" and outcome == written(explanation.target.wanted):
                 outcome += ", but not by every model that it must hold under"
             lines.append(f"  The nearest miss: {explanation.describe(near_miss=True)} (predicted {outcome})")
     else:
@@ -35,13 +38,24 @@ def as_text(advice: Advice | NoDecision) -> str:
                 f"cost {explanation.scores.cost[position]:.3g}",
                 *_what_else_works(explanation.changes(position), working),
             ]
+            if pd.notna(probability := explanation.scores.probability[position]):
+                remarks.insert(
+                    1, f"probability {explanation.target.written(probability, _PROBABILITY_DIGITS)}"
+                )
             if explanation.target.kind in ("range", "other_class"):
-                remarks.insert(0, f"predicted {_value(explanation.scores.prediction.tolist()[position])}")
+                remarks.insert(0, f"predicted {written(explanation.scores.prediction.tolist()[position])}")
             lines.append(f"  {number}. {explanation.describe(position)} ({'; '.join(remarks)})")
         lines += [f"  {proof}"] * (proof is not None)
     if proof is not None and explanation.status != "already_met":
         lines.append(f"  {proof.scope}")
+    if advice.reasons is not None and len(advice.reasons):
+        listed = (f"{one.label} is {_shown(one.value)}" for one in advice.reasons.itertuples())
+        lines.append(f"  The main reasons for the prediction: {'; '.join(listed)}.")
     return "\n".join(lines)
+
+
+def _shown(value: Any) -> str:
+    return "missing" if value is None else f"{value:.12g}" if isinstance(value, float) else repr(value)
 
 
 def _what_else_works(changes: list[Change], working: WorkingValues | None) -> list[str]:
@@ -50,7 +64,7 @@ def _what_else_works(changes: list[Change], working: WorkingValues | None) -> li
     if working.is_range:
         low, high = working
         if low == high:
-            return ["the values beside it do not work"]
+            return ["no allowed value beside it works"]
         return [
             f"{'worked at all sampled values' if working.sampled else 'works'} from {low:.12g} to {high:.12g}"
         ]
@@ -84,7 +98,9 @@ def as_json(advice: Advice | NoDecision) -> dict[str, Any]:
             "counterfactuals": [],
         }
     explanation = advice.explanation
-    scores, before = explanation.scores.to_dict("records"), _cells(explanation.row)
+    scores = explanation.scores.astype(object).where(explanation.scores.notna(), None).to_dict("records")
+    before = _cells(explanation.row)
+    reasons = None if advice.reasons is None else advice.reasons.drop(columns="label").to_dict("records")
     counterfactuals = []
     for position, working in advice.answers.items():
         values = _cells(explanation.counterfactuals.iloc[[position]])
@@ -94,6 +110,9 @@ def as_json(advice: Advice | NoDecision) -> dict[str, Any]:
             {
                 "changes": changes,
                 **scores[position],
+                "actions": {
+                    one.feature: one.new for one in explanation.changes(position) if one.moves is not None
+                },
                 "text": text,
                 "working_values": working,
                 "working_values_sampled": working.sampled if working else None,
@@ -106,6 +125,7 @@ def as_json(advice: Advice | NoDecision) -> dict[str, Any]:
         "prediction": explanation.prediction,
         "stats": asdict(explanation.stats),
         "counterfactuals": counterfactuals,
+        "reasons": reasons,
         **({"proof": _proof_fields(explanation.proof)} if explanation.proof else {}),
     }
 
@@ -161,5 +181,5 @@ def write_plot(results: list[Advice], n_answers: int, path: Path) -> None:
         save_figure(plots.plot_changes(explanations[:_MAX_PANELS], n_answers, titles), path)
 
 
-def _value(prediction: Any) -> str:
-    return f"{prediction:z.6g}" if isinstance(prediction, float) else repr(prediction)
+def _written(target: Target, prediction: Any) -> str:
+    return target.written(prediction) if isinstance(prediction, float) else repr(prediction)
