@@ -270,3 +270,31 @@ def test_a_fault_in_the_program_is_not_blamed_on_the_input(monkeypatch):
     assert "Internal error: ValueError: shapes do not match" in plain
     assert "Traceback" not in plain
     assert "in faulty" in debugged
+
+
+def test_fit_bars_a_column_and_shows_an_ordinary_forest_without_it():
+    printed = bench(
+        "fit", "diabetes", "--never", "plas", "--prefer", "mass", "--trees", 10, "--save", "f.joblib"
+    ).stdout
+    assert all(words in " ".join(printed.split()) for words in ("plain, without plas", "AUC", "calibration"))
+    assert joblib.load("f.joblib").feature_importances_[1] == 0
+    assert "both preferred and" in refused("fit", "diabetes", "--never", "plas", "--prefer", "plas")
+
+
+def test_explain_takes_actions_and_labels_as_flags_and_gives_reasons():
+    flags = (
+        "explain",
+        "diabetes",
+        "--row",
+        0,
+        "--action",
+        "diet=10:mass=-1,skin=-1",
+        "--label",
+        "diet=diet for,months",
+    )
+    (advice,) = json.loads(bench(*flags, "--only", "pres", "--plausibility", "none", "--json").stdout)
+    best = advice["counterfactuals"][0]
+    assert best["text"].startswith(f"diet for {best['actions']['diet']} months")
+    assert best["changes"]["skin"] == 35 - best["actions"]["diet"]
+    assert best["probability"] >= 0.5
+    assert "plas" in [reason["feature"] for reason in advice["reasons"]]

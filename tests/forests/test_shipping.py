@@ -186,3 +186,15 @@ def test_a_collapse_in_roc_auc_warns():
     X, _ = table(2, 200)
     with pytest.warns(CollapseWarning, match="ROC AUC"):
         XRFClassifier(preferences=USELESS, performance="roc_auc", random_state=0).fit(X, X.signal > 0)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"solver": "genetic", "n_generations": 1}, {"alpha": "auto"}, {"preferences": None}]
+)
+def test_no_tree_splits_on_a_barred_column(settings):
+    X, y = table(2)
+    forest = forest_for(2, **{"preferences": USELESS, "alpha": 0.05, "never": [X.columns[0]]} | settings).fit(
+        X, y
+    )
+    assert not any(0 in tree.tree_.feature for tree in forest.estimators_)
+    assert any(0 in tree.tree_.feature for tree in forest_for(2).fit(X, y).estimators_)

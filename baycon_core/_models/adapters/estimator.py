@@ -102,6 +102,8 @@ class EstimatorAdapter(ModelAdapter):
 
 
 def _column_names(model: Any) -> list[Any] | None:
+    if is_scorecard(model):
+        return list(model.binning_process_.variable_names)
     names = [str(name) for name in getattr(model, "feature_names_in_", ())]
     rewrites_names = any(type(step).__module__.startswith("lightgbm") for step in _first_steps(model))
     return names if names and not rewrites_names else None

@@ -24,6 +24,8 @@ _PATIENCE = np.array([500, 10, 30, 100, 220])
 _GRID = np.linspace(0, 1, 257)
 _FINE_GRID = np.linspace(0, 1, 513)
 """A number with a linear effect gets so many cuts at first, and then between the neighbours of an answer."""
+_NEAR_ENOUGH = 1.2
+"""If the cheapest row is an outlier, a plausible one of up to this many times its cost settles the matter."""
 _MAX_ZOOMS = 3
 _ZOOMED_WAYS = 3
 _ZOOM_STEPS = 2
@@ -50,8 +52,11 @@ def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np
             break
     if best == REFUSED or not search.valid[best] or changed(search.rows[best], rows[0]).any():
         return False  # it may also have been mended, to meet an equality rule
-    search.outlier_ratio(search.best_first(search.valid)[: 2 * n_wanted])  # in one call, as most are needed
-    return bool(len(search.plausible(asked[:1])))
+    ranked = search.best_first(search.valid & ~changed(search.rows, search.x)[:, list(frozen)].any(axis=1))
+    search.outlier_ratio(ranked[: 2 * n_wanted])  # in one call, as most of them are needed
+    return bool(
+        search.cost[search.plausible(ranked, 1)].min(initial=np.inf) <= _NEAR_ENOUGH * search.cost[best]
+    )
 
 
 def _on_the_way(search: Search, row: Array) -> Array:

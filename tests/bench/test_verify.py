@@ -1,0 +1,177 @@
+"""What an audit says of groups, and `bench verify`."""
+
+import html
+import json
+import shutil
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.tree import DecisionTreeClassifier
+
+from program import bench, refused
+from xaibench.workflows.audit.comparisons import compare_groups
+
+RNG = np.random.default_rng(0)
+X = pd.DataFrame(
+    {"income": RNG.integers(0, 60, 200), "months": RNG.integers(0, 30, 200), "age": RNG.integers(18, 80, 200)}
+)
+X["home"] = RNG.choice(["=own", "rent"], 200)
+RULES = """
+protected: [age]
+actions: {wait: {effects: {months: 1}, up_to: 12}}
+labels: {income: {name: monthly income, unit: EUR}}
+cost: {per_change: 0.1}
+"""
+
+
+def save(name, edge):
+    numbers = X.drop(columns="home")
+    joblib.dump(
+        DecisionTreeClassifier(random_state=0).fit(
+            numbers, (X.income > edge) & (X.months > 8) & (X.age > 25)
+        ),
+        name,
+    )
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("lender"))
+        X.to_csv("t.csv", index=False)
+        Path("rules.yaml").write_text(RULES)
+        save("model.joblib", 30)
+        save("challenger.joblib", 45)
+        flags = (
+            "--model model.joblib --to True --threshold 0.7 --constraints rules.yaml --by age:26,62 --by "
+            "home --prove"
+        )
+        return folder, bench("audit", "t.csv", *flags.split(), "--jobs", 1).stdout
+
+
+@pytest.fixture
+def handed_on(audited, in_an_empty_folder):
+    shutil.copytree(audited[0], "copy")
+    return Path("copy/audit")
+
+
+def test_the_findings_lead_with_the_declines_and_name_a_protected_reason(audited):
+    folder, printed = audited
+    assert printed.splitlines()[1].startswith("Gap: the share declined is 100% where age is under 26")
+    assert "The protected column age is among the main reasons" in printed
+    page = html.unescape((folder / "audit/audit.html").read_text("utf-8"))
+    for fact in (
+        "model.joblib, SHA-256",
+        "from a probability of 0.7",
+        "t.csv, 200 rows",
+        "scikit-learn",
+        '"up_to": 12',
+        "monthly income",
+    ):
+        assert fact in page
+    answers = pd.read_csv(folder / "audit/answers.csv")
+    assert set(answers.reason_1[(X.age < 26) & (X.income > 30) & (X.months > 8)]) == {"age"}
+    assert answers.opening.isna().all()
+    assert (answers["then:months"].dropna() >= 9).all()
+
+
+def test_an_audit_passes_in_another_folder_and_a_challenger_gets_its_share(handed_on):
+    printed = bench("verify", handed_on, "--proofs", 5, "--model", "copy/challenger.joblib", status=1).stdout
+    answers = pd.read_csv(handed_on / "answers.csv").query("status == 'found'")
+    assert "The audit passes." in printed
+    assert "5 were proved again" in printed
+    advised = X.loc[answers.index].drop(columns="home")
+    advised.update(answers[["new:income", "then:months"]].set_axis(["income", "months"], axis=1))
+    assert (
+        f"{joblib.load('copy/challenger.joblib').predict(advised).sum()} of {len(answers)} answers hold"
+        in printed
+    )
+    assert "home: rent" in printed
+
+
+@pytest.mark.parametrize(
+    ("column", "edit", "message"),
+    [
+        ("new:income", lambda value: value - 1, "does not get the target"),
+        ("new:income", lambda value: 500, "breaks a constraint"),
+        ("cost", lambda value: value / 2, "costs"),
+        ("probability", lambda value: 0.8, "has the probability"),
+        ("changes", lambda value: "do nothing", "its words"),
+        ("status", lambda value: "already_met", "the model decides otherwise"),
+    ],
+)
+def test_an_edited_line_fails(handed_on, column, edit, message):
+    answers = pd.read_csv(handed_on / "answers.csv")
+    row = answers["new:income"].first_valid_index()
+    answers.loc[row, column] = edit(answers[column][row])
+    answers.to_csv(handed_on / "answers.csv", index=False)
+    printed = bench("verify", handed_on, "--proofs", 0, status=1).stdout
+    assert printed.startswith(f"Row {row}: ")
+    assert message in printed
+
+
+def test_a_false_proof_and_a_changed_model_fail(handed_on):
+    answers = pd.read_csv(handed_on / "answers.csv")
+    row = answers["new:income"].first_valid_index()
+    answers = answers.assign(
+        proof=answers.proof.where(answers.index == row),
+        status=answers.status.replace("infeasible", "not_found"),
+    )
+    answers.loc[row, ["status", "changes"]] = "infeasible", None
+    answers.to_csv(handed_on / "answers.csv", index=False)
+    assert "its proof is wrong" in bench("verify", handed_on, status=1).stdout
+    save("copy/model.joblib", 29)
+    assert "Changed since the audit: the model's predictions" in bench("verify", handed_on, status=1).stdout
+
+
+def test_an_audit_of_an_earlier_release_gets_a_clear_message(handed_on):
+    manifest = json.loads((handed_on / "manifest.json").read_text())
+    del manifest["audit"]["command"]
+    (handed_on / "manifest.json").write_text(json.dumps(manifest))
+    assert "Run its bench audit command again" in refused("verify", handed_on)
+    assert "holds no audit" in refused("verify", "copy")
+
+
+def test_a_model_that_is_trained_here_has_not_seen_the_row_that_it_judges(in_an_empty_folder):
+    noise = pd.DataFrame(RNG.normal(size=(150, 4)).round(2), columns=list("abcd")).assign(
+        ill=np.arange(150) % 10 == 0
+    )
+    pd.concat([noise, noise]).to_csv("t.csv", index=False)
+    said = bench("audit", "t.csv", "--target", "ill", "--to", "False", "--sample", 2, "--jobs", 1).stderr
+    assert "did not see it" in said
+    assert (pd.read_csv("audit/answers.csv").status != "already_met").mean() < 0.05
+    assert "The audit passes" in bench("verify", "audit").stdout
+
+
+def portfolio(rng, n=300, declined=0.0, dearer=1.0):
+    by = pd.DataFrame({"sex": rng.choice(["f", "m"], n, p=[0.4, 0.6]), "region": rng.choice(list("nesw"), n)})
+    is_declined = rng.random(n) < 0.4 + declined * (by.sex == "f")
+    status = np.where(is_declined, np.where(rng.random(n) < 0.8, "found", "infeasible"), "already_met")
+    cost = rng.lognormal(0, 0.5, n) * np.where(by.sex == "f", dearer, 1)
+    return pd.DataFrame({"status": status, "cost": np.where(status == "found", cost, np.nan)}), by
+
+
+def test_without_a_gap_few_audits_find_one_and_a_planted_gap_is_found():
+    rng = np.random.default_rng(0)
+    assert np.mean([(compare_groups(*portfolio(rng)).verdict == "gap").any() for _ in range(60)]) <= 0.05
+    for measure, planted in (("share_declined", {"declined": 0.25}), ("cost", {"dearer": 1.8})):
+        lines = pd.concat(compare_groups(*portfolio(rng, 600, **planted)) for _ in range(4))
+        assert (lines.verdict[(lines.by == "sex") & (lines.measure == measure)] == "gap").all()
+
+
+def test_the_figures_of_a_comparison_and_too_few_is_not_no_gap():
+    def compared(n_f, declined_f, n_m, declined_m):
+        is_declined = np.r_[np.arange(n_f) < declined_f, np.arange(n_m) < declined_m]
+        answers = pd.DataFrame(
+            {"status": np.where(is_declined, "not_sampled", "already_met"), "cost": np.nan}
+        )
+        return compare_groups(answers, pd.DataFrame({"sex": ["f"] * n_f + ["m"] * n_m})).iloc[0]
+
+    line = compared(70, 56, 80, 48)  # Newcombe (1998), example (a), gives 0.0524 to 0.3339
+    assert (line.low, line.high, line.approval_ratio) == pytest.approx((0.0524, 0.3339, 0.5), abs=1e-4)
+    assert line.p == pytest.approx(stats.fisher_exact([[56, 14], [48, 32]]).pvalue)
+    assert [compared(n, n // 2, 2 * n, n).verdict for n in (20, 2000)] == ["too few to tell", "no clear gap"]
