@@ -97,6 +97,7 @@ def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
     countdown = incumbent.countdown
     cost_to_beat = incumbent.cost
     bound, fewest = 0.0, 1
+    skipped_ties = False
     try:
         if relaxation.is_trees_alone:
             bound, fewest = _enumerate(case, relaxation, incumbent)
@@ -110,10 +111,16 @@ def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
             countdown.step()
             outcome = _by_integer_program(case, relaxation, incumbent, fewest)
             bound = max(bound, outcome.lower_bound)
+            skipped_ties |= outcome.skipped_ties
             if outcome.reason is None or not relaxation.cut_finer():
-                return replace(outcome, lower_bound=bound)
+                return replace(outcome, lower_bound=bound, skipped_ties=skipped_ties)
     except LimitReached as limit:
-        return Outcome(bound, str(limit), method=_READING if relaxation.is_trees_alone else INTEGER_PROGRAM)
+        return Outcome(
+            bound,
+            str(limit),
+            skipped_ties=skipped_ties,
+            method=_READING if relaxation.is_trees_alone else INTEGER_PROGRAM,
+        )
 
 
 def _by_integer_program(case: Case, relaxation: Relaxation, incumbent: Incumbent, fewest: int) -> Outcome:

@@ -6,9 +6,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, SplineTransformer, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MinMaxScaler,
+    OneHotEncoder,
+    QuantileTransformer,
+    SplineTransformer,
+    StandardScaler,
+)
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import Constraints, Cost, Exact, Judge, StatedModel, Target
 
@@ -156,3 +169,104 @@ def test_a_narrow_bin_in_a_column_of_very_many_values(scaled):
     proof = Exact(model, X[:100], cost=Cost(), tree_search=False).explain([0], YES, max_model_rows=2).proof
     assert proof.lower_bound <= first / 99e7 + 1e-6
     assert scaled or proof.kind == "optimal"  # behind a scaler, the edges are not known
+
+
+def test_a_threshold_on_an_allowed_value_that_the_table_of_a_curve_lacks():
+    line = pd.DataFrame({"a": np.arange(35_000, 45_000) / 100})
+    for seed in range(6):
+        X = pd.DataFrame({"a": np.random.default_rng(seed).uniform(0, 1000, 200).round(2)})
+        model = make_pipeline(
+            QuantileTransformer(n_quantiles=200), HistGradientBoostingClassifier(max_iter=2, learning_rate=1)
+        )
+        model.fit(X, X.a < 400)
+        result = Exact(model, X, cost=Cost(), max_results=1).explain([900], YES, max_model_rows=2)
+        assert (result.proof.kind, result.counterfactuals.a[0]) == (
+            "optimal",
+            line.a[model.predict(line)].max(),
+        )
+
+
+def bumped(values):
+    return np.where(values == 99_999, 5e6, values)
+
+
+@pytest.mark.parametrize(
+    "step", [SimpleImputer(missing_values=99_999), FunctionTransformer(bumped)], ids=["imputer", "own"]
+)
+def test_a_step_that_differs_from_a_straight_line_at_one_value_among_millions(step):
+    X = pd.DataFrame({"a": np.arange(0, 9_000_000, 30_000)})
+    model = StatedModel(make_pipeline(step, DecisionTreeClassifier()).fit(X, X.a > 3e6), columns_apart=True)
+    explainer = Exact(
+        model, X, constraints=Constraints(max_change={"a": 20_000}), cost=Cost(), random_state=0
+    )
+    assert explainer.explain([90_000], YES).counterfactuals.a[0] == 99_999
+
+
+def test_a_number_that_an_encoder_takes_is_noticed_although_nearly_all_its_values_are_lumped_together():
+    X = pd.DataFrame({"a": [*range(3000), *[777] * 8]})
+    encoder = OneHotEncoder(min_frequency=5, handle_unknown="infrequent_if_exist")
+    model = make_pipeline(encoder, LogisticRegression(C=1e4)).fit(X, X.a == 777)
+    assert Exact(model, X, cost=Cost(), random_state=0).explain([700], YES).counterfactuals.a[0] == 777
+
+
+def proof_by_reading(model, X, row, target, **constraints):
+    explainer = Exact(
+        model, X, constraints=Constraints(**constraints), cost=Cost(), tree_search=False, openings=False
+    )
+    return explainer.explain(row, target, max_model_rows=2).proof
+
+
+def test_a_wave_before_a_network_is_not_taken_for_straight_pieces():
+    X = pd.DataFrame({"a": np.arange(2000)})
+    model = make_pipeline(
+        FunctionTransformer(np.cos), MLPRegressor(hidden_layer_sizes=1, solver="lbfgs")
+    ).fit(X, X.a * 0)
+    model[-1].coefs_, model[-1].intercepts_ = [np.ones((1, 1))] * 2, [np.zeros(1)] * 2
+    assert (
+        "before a network"
+        in proof_by_reading(model, X, [2], Target.at_least(0.99999), increase_only=["a"]).reason
+    )
+
+
+def test_a_derived_column_may_leave_the_range_in_which_its_curve_is_straight():
+    X = pd.DataFrame({"a": np.arange(50), "b": np.arange(50) // 2}).eval("gap = a - b")
+    model = make_pipeline(FunctionTransformer(np.abs), LinearRegression()).fit(X, X.gap)
+    model[-1].coef_, model[-1].intercept_ = np.array([0, 0, 1.0]), 0.0
+    assert (
+        proof_by_reading(model, X, [2, 1, 1], Target.at_least(10), derived={"gap": "a - b"}, only=["b"]).kind
+        == "bound"
+    )
+
+
+@pytest.mark.parametrize(
+    "step", [MinMaxScaler(clip=True), FunctionTransformer(np.log)], ids=["clipped", "slightly bent"]
+)
+def test_a_step_that_is_nearly_a_straight_line_is_still_tabulated(step):
+    X = pd.DataFrame({"a": np.arange(10_000, 10_500)})
+    model = make_pipeline(step, LinearRegression()).fit(X, X.a)
+    around = model.predict(pd.DataFrame({"a": [10_249.5, 10_250.5]}))
+    proof = proof_by_reading(model, X, [10_000], Target.between(*around))
+    assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(250 / 499))
+
+
+@pytest.mark.parametrize("n_values", [4, 11])
+def test_no_step_is_lost_to_float_noise(n_values):
+    X = pd.DataFrame({"a": np.arange(n_values) / 10})
+    assert Exact(needle(0.3), X).explain([0], YES, max_model_rows=50).proof.kind == "optimal"
+
+
+def test_asking_proves_nothing_where_an_equality_needs_values_between_the_steps():
+    X = pd.DataFrame({"c": np.random.default_rng(0).random(50), "b": np.arange(50) % 3})
+    explainer = Exact(
+        lambda rows: rows.b == 1, X, constraints=Constraints(rules=["3 * c == b"]), random_state=0
+    )
+    result = explainer.explain([0, 0], YES, max_model_rows=10**7)
+    assert (result.status, result.proof.kind) == ("found", "bound")
+
+
+def test_a_cut_off_on_scores_that_we_do_not_ask_for_is_left_to_the_model():
+    X = pd.DataFrame({"a": np.arange(100)})
+    model = FixedThresholdClassifier(
+        LogisticRegression(), threshold=-20.0, response_method="decision_function"
+    ).fit(X, X.a > 50)
+    assert proof_by_reading(model, X, [0], YES).lower_bound <= X.a[model.predict(X)].min() / 99

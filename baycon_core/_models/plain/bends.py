@@ -57,8 +57,10 @@ def bends_of(steps: Iterable[Any], before: Bends, is_stated: bool) -> Bends:
 def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
     kind, bends = type(step), so_far.bends
     function = step.func if kind is preprocessing.FunctionTransformer else step
-    if function is None or isinstance(step, str) or _encodes_levels(step):
+    if function is None or isinstance(step, str):
         return so_far
+    if _encodes_levels(step):
+        return replace(so_far, bends=replace(bends, levels=(*bends.levels, *_telling_levels(step))))
     if kind is Pipeline:
         for _, inner in step.steps:
             so_far = _after(inner, so_far, is_stated)
@@ -75,6 +77,8 @@ def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
         return _SoFar(replace(bends, is_smooth=True), True)
     if kind is impute.SimpleImputer and (pd.isna(code := step.missing_values) or isinstance(code, str)):
         return so_far
+    if kind is impute.SimpleImputer and not so_far.has_moved:  # it is a straight line, but at its code
+        return _SoFar(replace(bends, edges=(*bends.edges, step.missing_values), is_smooth=True))
     if (edges := _edges(step)) is not None and not so_far.has_moved:
         return _SoFar(replace(bends, edges=(*bends.edges, *edges), has_bins=True), True)
     is_elementwise = isinstance(function, np.ufunc) and function.nin == 1
@@ -94,6 +98,18 @@ def _encodes_levels(step: Any) -> bool:
     return type(step) in _ENCODERS or (is_category_encoder and not hasattr(step, "hash_method"))
 
 
+def _telling_levels(encoder: Any) -> list[float]:
+    """Two of each column's levels that are numbers, and that are not lumped together as infrequent."""
+    columns = getattr(encoder, "categories_", ())
+    telling = []
+    for levels, rare in zip(
+        columns, getattr(encoder, "infrequent_categories_", [None] * len(columns)), strict=True
+    ):
+        frequent = pd.Series(levels)[lambda own, rare=rare: ~own.isin(() if rare is None else rare)].dropna()
+        telling += [float(level) for level in frequent[:2] if pd.api.types.is_number(level)]
+    return telling
+
+
 def _edges(step: Any) -> list[float] | None:
     """For a step that sorts numbers into bins, the edges of all its columns."""
     if type(step) is preprocessing.KBinsDiscretizer:
@@ -104,8 +120,8 @@ def _edges(step: Any) -> list[float] | None:
         return None
     edges = []
     for binning in map(step.get_binned_variable, step.get_support(names=True)):
-        if binning.dtype == "numerical":
-            codes = binning.special_codes
-            for some in (binning.splits, *(codes.values() if isinstance(codes, dict) else [codes])):
-                edges += [float(edge) for edge in np.ravel(some) if pd.api.types.is_number(edge)]
+        codes = binning.special_codes
+        # The splits of a categorical column are lists of its levels, which may be numbers too.
+        for some in (*binning.splits, *(codes.values() if isinstance(codes, dict) else [codes])):
+            edges += [float(edge) for edge in np.ravel(some) if pd.api.types.is_number(edge)]
     return edges

@@ -125,8 +125,9 @@ class Encoding:
             def inputs_at(some: Array) -> Array:
                 return self._inputs_along(i, some)[:, columns]
 
-            step = 1 / self.space.steps_per_unit[i]
-            self.tables[i] = Table(values, columns, block, inputs_at, step, bool(self.space.whole[i]))
+            self.tables[i] = Table(
+                values, columns, block, inputs_at, self.space.steps_per_unit[i], bool(self.space.whole[i])
+            )
 
     def _fit_lines(self, columns: Array, values: Array, block: Array, tolerance: float) -> bool:
         """Whether the inputs are straight lines that do not fall."""

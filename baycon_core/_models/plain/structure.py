@@ -53,6 +53,8 @@ class Bends:
     has_bins: bool = False
     edges: tuple[float, ...] = ()
     """Those of the bins, of whichever column."""
+    levels: tuple[float, ...] = ()
+    """Some numbers that an encoder knows as levels. A column that it takes shows itself at these."""
     is_smooth: bool = False
     """Whether a step rises along a curve, as a logarithm does."""
     is_wavy: bool = False

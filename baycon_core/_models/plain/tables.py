@@ -20,14 +20,14 @@ _MOST_ROUNDS = 60
 class Table:
     """The model's input `columns` that follow from one number, at each of its rising `values`.
 
-    `inputs_at` runs the steps on further values, and `step` is the number's smallest.
+    `inputs_at` runs the steps on further values.
     """
 
     values: Array
     columns: Array
     inputs: Array
     inputs_at: Callable[[Array], Array]
-    step: float
+    steps_per_unit: float
     is_whole: bool
 
     @property
@@ -51,16 +51,18 @@ class Table:
         a row that lies between two values of the table falls on the right side too.
         """
         values, results = self.values, seen(self.inputs)
-        least_gap = 1 if self.is_whole else SAME_STEP * self.step
+        least_gap = 1 if self.is_whole else SAME_STEP / self.steps_per_unit
         for _ in range(_MOST_ROUNDS):
             before = np.flatnonzero(changed(results[1:], results[:-1]).any(axis=1))
             low, high = values[before], values[before + 1]
             is_wide = (high - low > least_gap) & (np.nextafter(low, np.inf) < high)
-            if not is_wide.any():
-                break
-            n_tries = int(np.clip(_ROWS_A_ROUND // is_wide.sum(), 1, 255))
+            n_tries = int(np.clip(_ROWS_A_ROUND // max(is_wide.sum(), 1), 1, 255))
             tries = np.linspace(low[is_wide], high[is_wide], n_tries + 2)[1:-1].ravel()
             tries = np.floor(tries) if self.is_whole else tries
+            # However narrow a gap is, a step of the column may lie in it.
+            steps = np.rint(low * self.steps_per_unit) / self.steps_per_unit
+            if not len(tries := np.append(tries, steps[(low < steps) & (steps < high)])):
+                break
             kept = np.union1d(before, before + 1)
             values, order = np.unique(np.append(values[kept], tries), return_index=True)
             results = np.vstack([results[kept], seen(self.inputs_at(tries))])[order]

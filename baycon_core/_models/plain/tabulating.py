@@ -48,7 +48,9 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
     numbers = np.flatnonzero(~space.categorical).tolist()
     if not bends or not numbers:
         low, high = np.fmin(space.low, probes.base), np.fmax(space.high, probes.base)
-        beyond = {i: np.array([2 * low[i] - high[i] - 1, 2 * high[i] - low[i] + 1]) for i in numbers}
+        beyond = {
+            i: np.array([2 * low[i] - high[i] - 1, 2 * high[i] - low[i] + 1, *bends.levels]) for i in numbers
+        }
         return Encoding(coverage.probes(beyond), structure.inputs, {}), set()
 
     at_base = structure.inputs(space.model_input(probes.base[None]))[0]
@@ -57,7 +59,7 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
     values, rough = {}, set()
     for i in numbers:
         possible, is_complete = coverage.constraints.possible_values(i, most)
-        values[i] = _with_landmarks(coverage, i, possible, np.array(bends.edges))
+        values[i] = _with_landmarks(coverage, i, possible, np.array([*bends.edges, *bends.levels]))
         if needs_all and not is_complete:
             rough.add(i)
 
@@ -77,7 +79,8 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
     leaving = {
         i for i in numbers if space.derived[i] and i in encoding.source and (bends.is_wavy or bends.is_smooth)
     }
-    return encoding, rough & encoding.tables.keys() | leaving
+    # Only a curve that rises is known to be straight between values at which it looks so.
+    return encoding, (rough if bends.is_wavy else rough & encoding.tables.keys()) | leaving
 
 
 def _with_landmarks(coverage: Coverage, i: int, values: Array, edges: Array) -> Array:
