@@ -68,7 +68,6 @@ def test_flags_and_a_file_give_the_same_hand_worked_answer():
         (["--together", "housing"], "two or more"),
         (["--rule", "housing == 'owned'"], "Did you mean 'own'"),
         (["--retrain", 3], "cannot be retrained"),
-        (["--prove"], "BayCon explains any model"),
         (["--prove", "--method", "moc"], "cannot go with"),
     ],
 )

@@ -46,9 +46,10 @@ def answers(*arguments):
 def test_answers_in_plain_words_with_the_values_that_work():
     assert bench(*KNOWN, "--to", "good").stdout.splitlines()[2:] == [
         "Row 0 is predicted 'bad'. To get class 'good':",
-        "  1. raise `income` from 50 to 62 (cost 0.275; works from 62 to 99)",
-        f"  2. lower `debt` from 20.5 to 8.9 (cost 0.294; works from {X.debt.min():g} to 8.9)",
-        "  3. change `housing` from 'rent' to 'own' (cost 0.438)",
+        "  1. raise `income` from 50 to 62 (cost 0.275; probability 0.512; works from 62 to 99)",
+        "  2. lower `debt` from 20.5 to 8.9 (cost 0.294; probability 0.502; works from 0 to 8.9)",
+        "  3. change `housing` from 'rent' to 'own' (cost 0.438; probability 0.587)",
+        "  The main reasons for the prediction: `income` is 50; `housing` is 'rent'.",
     ]
 
 
@@ -56,7 +57,7 @@ def test_json_csv_and_a_plot_for_several_rows():
     results = answers(*KNOWN, "--row", "1-5", "--to", "good", "--csv", "out.csv", "--plot", "out.png")
     assert [result["row"] for result in results] == list(range(6))
     assert [result["status"] == "already_met" for result in results] == (loan_margin(X[:6]) > 0).tolist()
-    assert set(results[0]) == {"row", "status", "reason", "prediction", "stats", "counterfactuals"}
+    assert set(results[0]) == {"row", "status", "reason", "reasons", "prediction", "stats", "counterfactuals"}
     assert results[0]["counterfactuals"][0]["changes"] == {"income": 62}
     written = pd.read_csv("out.csv")
     assert set(written.row) == set(range(6))
@@ -167,7 +168,7 @@ def test_numbered_levels_and_classes_of_a_boosted_model():
 def test_fit_says_when_it_neglects_a_class_or_a_column_was_left_out():
     X.assign(risk=X.income > 88, id=X.index).to_csv("loans.csv", index=False)
     assert (
-        "a rare class is neglected"
+        "A rare class pays for the allowance"
         in bench(*FIT, "--avoid", "income", "--prefer", "age", "--alpha", 3).stdout
     )
     assert "'id' was left out" in refused(*FIT, "--avoid", "id")
@@ -202,7 +203,7 @@ def test_fit_says_when_the_held_out_loss_passes_the_allowance():
         "fit", "german_credit", "--avoid", "age", "--prefer", "savings_status", "--performance", "f1"
     ).stdout
     plain, steered = (
-        float(line.split()[-3]) for line in output.splitlines() if line.startswith(("plain", "XRF"))
+        float(line.split()[-5]) for line in output.splitlines() if line.startswith(("plain forest", "XRF"))
     )
     assert ("above the allowance" in output) == (plain - steered > 0.02)
 

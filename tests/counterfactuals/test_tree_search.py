@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Cost, Target
 from baycon_core._compiling import compiled
@@ -124,3 +125,13 @@ def test_numba_is_not_imported_before_a_kernel_runs():
         check=True,
         env=os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'cli'}"},
     )
+
+
+def test_a_second_way_is_found_when_every_way_needs_the_dearest_change():
+    grid = np.array([[a, b, c] for a in range(11) for b in range(11) for c in range(11)])
+    wanted = (grid[:, 0] >= 8) & ((grid[:, 1] >= 2) | (grid[:, 2] >= 5))
+    model = DecisionTreeClassifier(random_state=0).fit(grid, wanted.astype(int))
+    explainer = BayCon(model, grid, plausibility=None, n_distinct=2, random_state=0)
+    rows = np.asarray(explainer.explain([0, 0, 0], Target.label(1)).counterfactuals).tolist()
+    assert [8, 2, 0] in rows
+    assert [8, 0, 5] in rows

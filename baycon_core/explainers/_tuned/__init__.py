@@ -5,7 +5,7 @@ docs/tuned-search.md explains each step and gives the formulas.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -33,6 +33,8 @@ _AMPLE_ROWS, _LEAST_SHARE = 2500, 0.1
 """Below this budget batches shrink, down to this share, so that there are still enough rounds."""
 _ROUNDS_BEFORE_EXAMPLES = 3
 """With nothing found after this many rounds, training rows are tried."""
+_FEATURES_TO_LEAVE = 3
+"""In the search for an unrelated answer, so many of an earlier one's features are left alone, in turn."""
 _RESULTS_PER_LEADER = 4
 """One result in this many is kept for the best row of another set of features."""
 
@@ -82,7 +84,7 @@ class BayCon(Explainer):
         probes: bool = True
         refinement: bool = True
         enumeration: bool = True
-        tree_search: bool = True
+        tree_search: bool = field(default=True, kw_only=True)
 
     @cached_property
     def _quantiles(self) -> Array:
@@ -92,7 +94,9 @@ class BayCon(Explainer):
         wanted = self.options.max_results or BayCon.Options.max_results or 0
         frozen: list[int] = []
         surrogate: Surrogate | None = None
-        for n_left in reversed(range(self.options.n_distinct)):
+        others: list[int] = []
+        n_left = self.options.n_distinct - 1
+        while True:
             if not (self.options.tree_search and search_trees(search, frozen, wanted, rng)):
                 batch_share = float(np.clip(search.meter.max_rows / _AMPLE_ROWS, _LEAST_SHARE, 1))
                 surrogate = surrogate or self._probed_surrogate(search, rng)
@@ -100,9 +104,18 @@ class BayCon(Explainer):
                 if self._spends_its_budget and np.isfinite(search.meter.max_rows) and not n_left:
                     variations(search, wanted, rng)  # now, since the exchanges may use the budget up
                     exchange(Standings(search, frozen), rng)
-            if not n_left or (standings := Standings(search, frozen)).best is None:
+            if self.options.n_distinct == 1:
                 break
-            frozen.append(standings.main_feature(standings.best))
+            standings = Standings(search, frozen)
+            if standings.best is None and others:
+                # Every way needs the feature that was left alone, so the answer's next one takes its place.
+                frozen[-1] = others.pop(0)
+                continue
+            if standings.best is None or not n_left:
+                break
+            dearest, *others = standings.dearest_changes(standings.best)[:_FEATURES_TO_LEAVE]
+            frozen.append(dearest)
+            n_left -= 1
             if len(frozen) == len(search.domain.free):
                 break
         variations(search, wanted, rng)

@@ -109,10 +109,12 @@ class Standings:
         """The first candidate of each set of changed features, in the given order."""
         return np.asarray(ranked[np.sort(np.unique(self.sets[ranked], return_index=True)[1])[:limit]])
 
-    def main_feature(self, position: int) -> int:
+    def dearest_changes(self, position: int) -> list[int]:
+        """The features that a candidate changes, dearest first."""
         search = self.search
         row = search.rows[position]
-        return int((search.prices.terms(row) + changed(row, search.x)).argmax())
+        features = np.flatnonzero(changed(row, search.x))
+        return list(features[np.argsort(-search.prices.terms(row)[features], kind="stable")].tolist())
 
     def without_each_change(self, positions: Array) -> Array:
         """For every change of every given candidate, the candidate with that change undone."""
