@@ -135,3 +135,10 @@ def test_a_second_way_is_found_when_every_way_needs_the_dearest_change():
     rows = np.asarray(explainer.explain([0, 0, 0], Target.label(1)).counterfactuals).tolist()
     assert [8, 2, 0] in rows
     assert [8, 0, 5] in rows
+
+
+def test_an_answer_is_found_where_no_single_change_moves_the_tree():
+    grid = np.array([[a, b, c] for a in range(11) for b in range(11) for c in range(11)])
+    model = DecisionTreeClassifier(random_state=0).fit(grid, (grid >= 7).all(axis=1).astype(int))
+    explanation = BayCon(model, grid, plausibility=None, random_state=0).explain([0, 0, 0], Target.label(1))
+    assert np.asarray(explanation.counterfactuals)[0].tolist() == [7, 7, 7]

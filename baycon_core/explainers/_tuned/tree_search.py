@@ -32,7 +32,11 @@ _ZOOM_STEPS = 2
 
 
 def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np.random.Generator) -> bool:
-    """Whether it has settled the matter. It has not if a rule or the outlier filter refuses its best row."""
+    """Whether it has settled the matter.
+
+    It has not if a rule or the outlier filter refuses its best row. Nor has it if it finds none, since the
+    walk is blind where only several changes at once move the model, as they often do in a single tree.
+    """
     try:
         margins = search._archive.oracle.margins()
     except Unreadable:
@@ -45,7 +49,7 @@ def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np
         rows, nearest = _cheap_rows(search, margins, frozen, takes_ties, rng)
         if not len(rows):
             search.ask(_on_the_way(search, nearest))
-            return True
+            return False
         asked = search.ask(np.vstack([rows, varied_leaders(search, rows, n_wanted, rng)]))
         best = asked[0]
         if best == REFUSED or search.valid[best]:
