@@ -212,7 +212,7 @@ class Explanation:
         if self.target.kind == "range":
             return self.target.written(prediction, 4)
         return f"{plain(prediction)!r}" + (
-            "" if np.isnan(output) else f", probability {self.target.written(output, 2)}"
+            "" if np.isnan(output) else f" (probability of the target: {self.target.written(output, 2)})"
         )
 
     def _answers(self) -> list[str]:

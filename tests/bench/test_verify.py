@@ -175,3 +175,13 @@ def test_the_figures_of_a_comparison_and_too_few_is_not_no_gap():
     assert (line.low, line.high, line.approval_ratio) == pytest.approx((0.0524, 0.3339, 0.5), abs=1e-4)
     assert line.p == pytest.approx(stats.fisher_exact([[56, 14], [48, 32]]).pvalue)
     assert [compared(n, n // 2, 2 * n, n).verdict for n in (20, 2000)] == ["too few to tell", "no clear gap"]
+
+
+def test_every_group_with_a_gap_is_named(in_an_empty_folder):
+    region = np.repeat(list("abcde"), [80, 30, 30, 30, 30])
+    table = pd.DataFrame({"income": np.where(region == "a", 40, 10) + np.arange(200) % 9, "region": region})
+    table.assign(good=table.income > 30).to_csv("t.csv", index=False)
+    flags = "--target good --to True --by region --sample 4 --jobs 1"
+    printed = bench("audit", "t.csv", *flags.split()).stdout
+    assert printed.count("Gap: the share declined is 100%") == 2
+    assert "There is also a gap in the share declined where region is d, e." in printed

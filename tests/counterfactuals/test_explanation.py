@@ -47,8 +47,8 @@ def test_the_changes_plot_shows_each_change_in_its_own_units():
     dots = [[line.get_xdata()[0] for line in axes.lines] for axes in figure.axes if axes.lines]
     assert dots == [[50, 62], [20.5, 8.9]]
     texts = " ".join(text.get_text() for cell in figure.subfigs for text in cell.texts)
-    assert "Predicted 'bad', probability 0.24" in texts
-    assert "Gives 'good', probability 0.51" in texts
+    assert "Predicted 'bad' (probability of the target: 0.24)" in texts
+    assert "Gives 'good' (probability of the target: 0.51)" in texts
 
 
 def test_the_frequency_plot_adds_up_to_the_changes():

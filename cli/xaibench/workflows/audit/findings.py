@@ -145,12 +145,13 @@ def _on_groups(audit: Audit, measure: str) -> Iterator[str]:
             )
             yield (
                 f"{line.verdict.capitalize()}: {MEASURE_WORDS[measure]} is {written(line.value)} where "
-                f"{audit.name_of(column)} is "
-                f"{line.group}, and {written(line.value_reference)} where it is {line.reference}. The "
-                f"difference "
-                f"is {difference(line)}{ratio}."
-                + f" {len(gaps) - _MAX_GAPS} more groups differ too."
-                * (len(gaps) > _MAX_GAPS and line.name == shown.index[-1])
+                f"{audit.name_of(column)} is {line.group}, and {written(line.value_reference)} where it is "
+                f"{line.reference}. The difference is {difference(line)}{ratio}."
+            )
+        if len(further := gaps[_MAX_GAPS:]):
+            yield (
+                f"There is also a gap in {MEASURE_WORDS[measure]} where {audit.name_of(column)} is "
+                f"{', '.join(map(str, further.group))}."
             )
         if len(untold := untold.drop(shown.index, errors="ignore")):
             yield (
