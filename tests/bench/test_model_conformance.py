@@ -427,6 +427,13 @@ def test_every_scikit_learn_estimator(model):
         check(model.fit(X, y), as_read(X), model.predict(X))
 
 
+def reason_for_a_bound(model, X):
+    """Two model rows are too few for a proof by asking."""
+    proof = Exact(model, X).explain(X[1:2], Target.other_class(), max_model_rows=2).proof
+    assert proof.kind == "bound"
+    return proof.reason
+
+
 @pytest.mark.parametrize(
     "kind",
     [
@@ -444,8 +451,7 @@ def test_scikit_learn_native_categories(kind, levels):
     model = kind(categorical_features="from_dtype", max_depth=4, random_state=0).fit(X, y)
     check(model, as_read(X), model.predict(X), model.predict_proba(X))
     if kind is ensemble.ExtraTreesClassifier:
-        with pytest.raises(InputError, match="random splits of extra trees"):
-            Exact(model, X)
+        assert "random splits of extra trees" in reason_for_a_bound(model, X)
     else:
         found = Exact(model, X).explain(X[1:2], Target.other_class())
         assert found.proof.kind == "optimal"
@@ -462,8 +468,7 @@ def test_a_layout_of_scikit_learn_that_is_not_known_is_asked_and_not_read(monkey
         ensemble.HistGradientBoostingClassifier(),
     ):
         check(model.fit(NUMBERS, TARGETS["two"]), NUMBERS, model.predict(NUMBERS))
-        with pytest.raises(InputError, match="not known here"):
-            Exact(model, NUMBERS)
+        assert "not known here" in reason_for_a_bound(model, NUMBERS)
 
 
 class OwnCutOff(linear_model.LogisticRegression):

@@ -274,6 +274,8 @@ TWO_CLASSES_ONLY = {
     "resampled",
 }
 OPTIONAL = {"catboost", "scorecard", "explainable", "resampled"}
+CAN_TIE = {"tree", "forest", "fixed_threshold", "isotonic_forest", "tuned_threshold"}
+"""Rows can lie on the very edge: votes tie, and a tuned threshold is the score of some row."""
 SUMS_BY_BATCH = {
     "linear",
     "linear_svm",
@@ -380,7 +382,7 @@ class SmallProblem:
         )
         unfit = {0: set(), 2: NO_PROBABILITIES, 3: NO_PROBABILITIES | TWO_CLASSES_ONLY}[self.n_classes]
         others = [kind for kind in others if kind not in {*unfit, "hidden"}]
-        self.has_votes = bool({self.kind, *others} & {"tree", "forest", "fixed_threshold", "isotonic_forest"})
+        self.can_tie = bool({self.kind, *others} & CAN_TIE)
         self.is_trees_alone = not {self.kind, *others} & SUMS_BY_BATCH
         self.must_hold = [fitted(kind, self.n_classes, data_seed, self.derived) for kind in others]
         self.constraints, self.cost = self._constraints(), self._cost()

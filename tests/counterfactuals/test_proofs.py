@@ -36,8 +36,8 @@ def check_against_brute_force(problem, n_questions):
             (problem.seed, row.iloc[0].tolist(), target),
         )
         reason = result.proof.reason or ""
-        # Votes can tie in every allowed row. That and a bent derived column need asking.
-        if (problem.has_votes and "rounding decides" in reason) or "may bend the derived" in reason:
+        # Many rows on the very edge need asking, and so does a bent derived column.
+        if (problem.can_tie and "rounding decides" in reason) or "may bend the derived" in reason:
             assert result.proof.lower_bound <= least + 1e-9, case
             continue
         assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), (
