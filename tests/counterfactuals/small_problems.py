@@ -263,6 +263,7 @@ MODELS |= {
 }
 NO_PROBABILITIES = {"linear_svm", "tuned_threshold"}
 TWO_CLASSES_ONLY = {
+    "native_categories",
     "odd_links",
     "sigmoid",
     "isotonic",
