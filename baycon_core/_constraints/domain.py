@@ -257,7 +257,7 @@ class Domain:
 
 
 def _allowed_values(constraints: CheckedConstraints, space: FeatureSpace, x: Array) -> AllowedValues:
-    """From those of the parts. A group may take each combination whose members are all allowed."""
+    """The values that each feature of x may take. In a group's values, every member is allowed."""
     of_parts = constraints.limits.seen_from(space.parts, space.part_codes(x[None])[0])
     first_parts = [positions.start for positions in space.part_positions]
     low, high, frozen = (ends[first_parts] for ends in (of_parts.low, of_parts.high, of_parts.frozen))

@@ -113,7 +113,7 @@ class ColumnLimits:
         return AllowedValues(parts, x, self.steps, low, high, frozen | ~has_room, choices)
 
     def _stretch_around(self, i: int, position: float) -> tuple[float, float]:
-        """From where to where its direction and `max_change` let a part move."""
+        """The lowest and highest positions that a part's direction and `max_change` allow."""
         down, up = self._max_change[i] * np.where(self._is_share[i], abs(position), 1)
         lowest = position if self._increase_only[i] else position - down
         highest = position if self._decrease_only[i] else position + up

@@ -174,7 +174,7 @@ class BlackBox:
         return _checked_call(self._adapter.scores, name, space, rows)
 
     def reply(self, output: Array) -> Reply:
-        """From the model's output, or that of its form."""
+        """The predictions and scores that follow from the output of the model, or of its plain form."""
         if not self._has_scores or self.classes is None:
             return Reply(output, None)
         scores = np.column_stack([-output / 2, output / 2]) if output.ndim == 1 else output.astype(float)

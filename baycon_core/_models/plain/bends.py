@@ -93,7 +93,7 @@ def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
 
 
 def _encodes_levels(step: Any) -> bool:
-    """Of category_encoders, only the hashing encoder puts several columns into one."""
+    """Whether the step encodes each column's levels apart. A hashing encoder mixes columns instead."""
     is_category_encoder = is_unchanged(step, "category_encoders") and hasattr(step, "cols")
     return type(step) in _ENCODERS or (is_category_encoder and not hasattr(step, "hash_method"))
 

@@ -55,14 +55,14 @@ def _parents(trees: Trees) -> Array:
 
 
 def leaf_nodes(trees: Trees) -> Array:
-    """In rising order. Pruning leaves nodes behind that nothing leads to, and those are left out."""
+    """The nodes that are leaves, in rising order, without those that pruning has cut off."""
     in_a_tree = _parents(trees) != _NO_PARENT
     in_a_tree[trees.roots] = True
     return np.flatnonzero((trees.nodes["feature"] == LEAF) & in_a_tree)
 
 
 def conditions_of(trees: Trees, nodes: Array, categorical: Array) -> dict[int, Conditions]:
-    """By feature. The leaves are given as nodes, and are numbered in that order.
+    """For each feature, what the leaves require of it. The leaves are numbered in the order of `nodes`.
 
     Each leaf climbs to its root. Its steps are then sorted by feature, and joined into one condition each.
     """
@@ -86,7 +86,7 @@ def conditions_of(trees: Trees, nodes: Array, categorical: Array) -> dict[int, C
 def _joined(
     trees: Trees, i: int, leaves: Array, parents: Array, children: Array, by_level: bool
 ) -> Conditions:
-    """From the steps on feature i, by rising leaf, to one condition a leaf."""
+    """Join each leaf's steps on feature i into one condition. The steps come sorted by leaf."""
     cuts = trees.cuts_of(i)
     splits = trees.nodes[parents]
     starts = np.flatnonzero(np.diff(leaves, prepend=-1))

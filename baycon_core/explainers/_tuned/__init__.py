@@ -60,7 +60,7 @@ class BayCon(Explainer):
     tree_search, surrogate, probes, refinement
         False switches that part off, for an ablation.
     enumeration
-        Has no effect, since the tree search finds what it found.
+        Has no effect. It is accepted so that older programs still run.
 
     Examples
     --------

@@ -91,7 +91,9 @@ class ForestComparison:
             if forest.alpha != "auto":
                 remark = ". Only --alpha auto, with the gradient solver, keeps to --max-loss."
             cautions.append(f"The held-out loss is {lost:.3f}{remark}")
-        for label, share in self.split.y_test.value_counts(normalize=True).items() if metric != "r2" else ():
+        if metric == "r2":
+            return cautions
+        for label, share in self.split.y_test.value_counts(normalize=True).items():
             found, kept = before["recall"][label], after["recall"][label]
             if share < 1 / len(forest.classes_) and found - kept > max(lost, forest.max_loss) + _NEGLECT:
                 advice = " Try --performance f1." * (metric == "accuracy")
@@ -189,7 +191,9 @@ def compare(
         plain, forest = fitted(None, []), fitted(preferences, list(never))
         unwanted = list(dict.fromkeys([*never, *avoid]))
         without = fitted(None, unwanted) if 0 < len(unwanted) < split.X_train.shape[1] else None
-        baseline = None if not never else fitted(None, list(never)) if avoid else without
+        baseline = None
+        if never:
+            baseline = fitted(None, list(never)) if avoid else without
     warned = tuple(
         str(warning.message).replace('alpha="auto"', "--alpha auto").replace("max_loss", "--max-loss")
         for warning in caught

@@ -50,12 +50,17 @@ def compare_groups(answers: pd.DataFrame, by: pd.DataFrame) -> pd.DataFrame:
         line = about | {"n": len(values), "n_reference": len(reference)} | compare(values, reference, level)
         if about["measure"] == "share_declined" and line["value_reference"] < 1:
             line["approval_ratio"] = (1 - line["value"]) / (1 - line["value_reference"])
-        telling = _TELLING_COSTS * line["value_reference"] if about["measure"] == "cost" else _TELLING_SHARES
-        is_gap = line["p"] <= level and (line["low"] > 0 or line["high"] < 0)
-        is_narrow = max(-line["low"], line["high"]) <= telling
-        verdict = GAP if is_gap else NO_CLEAR_GAP if is_narrow else TOO_FEW
+        verdict = _verdict(line, level)
         lines.append(line | {"p": min(line["p"] * len(pairs), 1), "verdict": verdict})
     return pd.DataFrame(lines, columns=COLUMNS)
+
+
+def _verdict(line: dict[str, Any], level: float) -> str:
+    if line["p"] <= level and (line["low"] > 0 or line["high"] < 0):
+        return GAP
+    telling = _TELLING_COSTS * line["value_reference"] if line["measure"] == "cost" else _TELLING_SHARES
+    is_narrow = max(-line["low"], line["high"]) <= telling
+    return NO_CLEAR_GAP if is_narrow else TOO_FEW
 
 
 def _pairs(answers: pd.DataFrame, by: pd.DataFrame) -> Iterator[tuple[dict[str, Any], Any, Any]]:

@@ -120,7 +120,7 @@ def _on_reasons(audit: Audit) -> Iterator[str]:
 
 
 def difference(line: pd.Series) -> str:
-    """With its interval."""
+    """A comparison's difference in words, with its interval."""
     if line.measure == "cost":
         ends = (
             amount(value, "+") if np.isfinite(value) else "any"
