@@ -1,6 +1,6 @@
 """Counterfactual explanations for any tabular model: the least change that gets another prediction."""
 
-from baycon_core._common import InputError, InputWarning
+from baycon_core._common import InputError, InputWarning, NotApplicable
 from baycon_core._constraints.checked import Constraints
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.rules import LinearRule
@@ -21,10 +21,14 @@ from baycon_core._results.judge import Judge
 from baycon_core._results.proof import Opening, Proof
 from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues
+from baycon_core._search.embedding import Embedding, Neighbourhood
 from baycon_core._search.meter import Meter
 from baycon_core._search.search import Search
 from baycon_core.explainers import (
+    CCHVAE,
+    FACE,
     MOC,
+    ROAR,
     BayCon,
     Exact,
     Exhaustive,
@@ -37,12 +41,16 @@ from baycon_core.explainers import (
 )
 
 __all__ = [
+    "CCHVAE",
+    "FACE",
     "MOC",
+    "ROAR",
     "BayCon",
     "Change",
     "Constraints",
     "Cost",
     "Domain",
+    "Embedding",
     "Exact",
     "Exhaustive",
     "Explainer",
@@ -58,6 +66,8 @@ __all__ = [
     "Meter",
     "ModelAdapter",
     "NearestExample",
+    "Neighbourhood",
+    "NotApplicable",
     "Opening",
     "PaperBayCon",
     "Prices",

@@ -17,6 +17,10 @@ class InputError(ValueError):
     """The data, model, constraints or options cannot be used as given. The message names the cause."""
 
 
+class NotApplicable(InputError):
+    """The method cannot take this kind of model, table or target. To `bench` that is no failure."""
+
+
 class InputWarning(UserWarning):
     """The data or the model can be used, but perhaps not as the user means it."""
 

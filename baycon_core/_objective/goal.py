@@ -11,6 +11,9 @@ from baycon_core._models.black_box import BlackBox, Reply
 from baycon_core._objective.scores import s_y_regression
 from baycon_core._objective.target import Target
 
+TINY_PROBABILITY = 1e-30
+"""It is added to a probability, so that its logarithm is finite."""
+
 
 class Goal:
     """Says which replies meet the target, and how near the others come.
@@ -25,6 +28,8 @@ class Goal:
         The target as given, and the model's prediction for the explained row.
     low, high : float
         The responses that meet the target.
+    sign : float
+        -1 if a regression output must fall, and else 1.
     wanted : array
         For a model that names its classes, whether each meets the target.
     least_probability : float or None
@@ -39,11 +44,12 @@ class Goal:
         self.prediction = prediction
         self.black_box = black_box
         self.edge_is_known = black_box.scores_decide and not black_box.has_a_cut_off_of_its_own
-        self.low, self.high, self._sign = 0.0, np.inf, 1.0
+        self.low, self.high = 0.0, np.inf
+        self.sign = 1.0
         self.least_probability: float | None = None
         if target.kind == "range":
-            self._sign = -1.0 if prediction > target.high else 1.0
-            self.low, self.high = sorted([self._sign * target.low, self._sign * target.high])
+            self.sign = -1.0 if prediction > target.high else 1.0
+            self.low, self.high = sorted([self.sign * target.low, self.sign * target.high])
         elif black_box.classes is not None:
             self.wanted = self._is_wanted(black_box.classes)
             if target.kind == "probability":
@@ -108,7 +114,7 @@ class Goal:
         """
         output = self.output(reply)
         if self.target.kind == "range":
-            return self._sign * output
+            return self.sign * output
         if reply.scores is None:
             return np.asarray(2 * output - 1)
         if (least := self.least_probability) is not None:
@@ -119,7 +125,7 @@ class Goal:
     def _link(self, score: Any) -> Array:
         """The scale on which features' effects add up best."""
         linear = self.black_box.adds_like_votes or not self.black_box.has_probabilities
-        return np.asarray(score if linear else np.log(np.maximum(score, 0) + 1e-30))
+        return np.asarray(score if linear else np.log(np.maximum(score, 0) + TINY_PROBABILITY))
 
     def s_y(self, output: Array, met: Array) -> Array:
         """The paper's similarity in the output.

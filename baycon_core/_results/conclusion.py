@@ -57,6 +57,7 @@ def conclude(
             meter.timed_out,
             search.complete_changes,
             search.finished and len(found) > 0,
+            meter.gradient_calls,
         ),
         _space=search.space,
         _x=search.x,

@@ -42,6 +42,8 @@ class Stats:
     """`Exhaustive` only: no row of its grid, of 100 steps a number, is better than its best. That is no
     proof.
     """
+    gradient_calls: int = 0
+    """The points at which the model's gradient was taken."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

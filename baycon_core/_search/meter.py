@@ -25,6 +25,8 @@ class Meter:
         The budget; infinite where there is none.
     rows, calls
         What the model has been asked so far.
+    gradient_calls
+        The points at which its gradient has been taken. The budget counts each as a row.
     timed_out, out_of_rows
         Which budget ended the search, if any.
     """
@@ -34,7 +36,7 @@ class Meter:
             raise InputError(f"max_seconds must be above 0; got {max_seconds!r}.")
         self.max_seconds = np.inf if max_seconds is None else max_seconds
         self.max_rows = np.inf if max_rows is None else check_count("max_model_rows", max_rows, least=2)
-        self.rows = self.calls = 0
+        self.rows = self.calls = self.gradient_calls = 0
         self.timed_out = self.out_of_rows = False
         self._seconds_per_row, self._started = seconds_per_row, clock()
 
@@ -46,7 +48,7 @@ class Meter:
     @property
     def rows_left(self) -> float:
         """The model rows that the budget still allows."""
-        return self.max_rows - self.rows
+        return self.max_rows - self.rows - self.gradient_calls
 
     def batch_size(self, rows_per_candidate: int = 1) -> int:
         """How many candidates the next call may hold. If none, this ends the search.

@@ -13,6 +13,8 @@ from baycon_core._models.black_box import BlackBox, Reply
 from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.kernel_machine import KernelMachine
+from baycon_core._models.plain.network import Network
+from baycon_core._models.plain.read_pytorch import ModuleHead
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.margins import TargetMargins
@@ -69,6 +71,11 @@ class Oracle:
             isinstance(form, PlainForm) or box.skips_predict for box, form in self._forms.items()
         )
 
+    @property
+    def form(self) -> PlainForm | str:
+        """The model's plain form; or, as a clause, why it has none."""
+        return self._forms[self._black_box]
+
     def batch_size(self) -> int:
         """How many rows the next `ask` may hold. Raises `BudgetSpent` if none."""
         return self.meter.batch_size(1 if self._black_box.scores_decide else 2)
@@ -110,6 +117,10 @@ class Oracle:
                 raise Unreadable(form)
             if isinstance(form.head, KernelMachine):
                 raise Unreadable("a kernel SVM is no kind of model that is read")
+            if isinstance(form.head, ModuleHead):
+                raise Unreadable("the layers of a PyTorch module are not read")
+            if isinstance(form.head, Network) and form.head.activation != "relu":
+                raise Unreadable(f"its units are {form.head.activation}, and only ReLU is read")
             if self.case.target.kind != "range" and black_box.classes is None:
                 raise Unreadable("it predicts a number, and the target is a class")
             forms.append(form)
@@ -129,7 +140,7 @@ class Oracle:
 
         The rows need not be allowed, and their derived features are taken as they are.
         """
-        form = self._forms[self._black_box]
+        form = self.form
         if isinstance(form, PlainForm) and form.n_outputs == 1 and self._black_box.classes is not None:
             lowest, highest = self.goal.response(
                 self._black_box.reply(form.output(np.array([[-1e9], [1e9]])))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from baycon_core._common import Array
+from baycon_core._common import Array, NotApplicable
 from baycon_core._features.rows import changed
 from baycon_core._objective.target import Target
 from baycon_core._search.archive import Archive
 from baycon_core._search.case import Case
+from baycon_core._search.embedding import Neighbourhood
+from baycon_core._search.gradient import Gradient, smooth_form
 from baycon_core._search.oracle import Oracle
 from baycon_core._search.setup import Setup
 
@@ -134,6 +137,46 @@ class Search:
     def training_rows(self) -> Array:
         """Coded training rows: all, or a fixed sample of 20,000."""
         return self.problem.sample
+
+    @cached_property
+    def embedding(self) -> Neighbourhood:
+        """Rows as points of a continuous space, with the explained row's point and its bounds."""
+        return Neighbourhood(self.problem.embedding, self.domain)
+
+    @cached_property
+    def _gradient(self) -> Gradient:
+        form = smooth_form(self._archive.oracle.form, self.space)
+        return Gradient(form, self.goal, self.embedding, self.x)
+
+    @property
+    def _is_linear(self) -> bool:
+        try:
+            return self._gradient.is_linear
+        except NotApplicable:
+            return False
+
+    def gradient(self, points: Array) -> tuple[Array, Array]:
+        """The model's `response` at points of the `embedding`, and its exact gradient there.
+
+        Linear models and scikit-learn's MLPs have one, also behind scalers and one-hot encoders, and so do
+        PyTorch modules. Any other model raises `NotApplicable`. The models of `must_hold` play no part.
+        Each point counts in `stats.gradient_calls`, and as one row of the budget. It is no candidate.
+
+        Parameters
+        ----------
+        points
+            Points × coordinates.
+
+        Returns
+        -------
+        tuple of arrays
+            One response a point, and points × coordinates. A level's entry is the gain from moving weight to
+            it from the explained row's own level.
+        """
+        gradient = self._gradient
+        self.meter.batch_size(len(points))  # it ends the search if the budget is too short for them
+        self.meter.gradient_calls += len(points)
+        return gradient.at(points)
 
     def ask(self, rows: Array) -> Array:
         """Evaluate rows of the domain. A row is sent to the model once, however often it is asked about.

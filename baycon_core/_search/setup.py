@@ -21,6 +21,7 @@ from baycon_core._models.plain.joint import JointForm
 from baycon_core._objective.cost import CheckedCost, Cost
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
+from baycon_core._search.embedding import Embedding
 
 VALUES_FOR_A_SEARCH = 100_000
 VALUES_FOR_A_PROOF = 1_200_000
@@ -84,6 +85,10 @@ class Setup:
                 BlackBox(_at_the_threshold_of(adapter, one, data), self.constraints, self.sample, most_values)
                 for one in must_hold or ()
             ]
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        return Embedding(self.space, self.sample)
 
     def for_target(self, target: Any) -> Setup:
         """A model whose own `predict` gives a probability is a classifier, unless the target is a range."""

@@ -30,6 +30,8 @@ from baycon_core._results.reasons import reasons_table
 from baycon_core._results.row_result import RowResult
 from baycon_core._results.working_values import WorkingValues, trace_working_values
 from baycon_core._search.case import Case
+from baycon_core._search.embedding import Embedding
+from baycon_core._search.gradient import smooth_form
 from baycon_core._search.meter import BudgetSpent
 from baycon_core._search.oracle import Oracle
 from baycon_core._search.search import Search
@@ -77,6 +79,9 @@ class Explainer(ABC):
     """Raised whenever results change, so that stored results of the method are not reused."""
     shares_calls: ClassVar[bool] = True
     """Whether the searches of several rows may take turns. Set it to False if `search` keeps global state."""
+    needs_gradient: bool = False
+    """Set it to True if `search` takes gradients. A model that has none is then refused before any training.
+    """
     default_plausibility: ClassVar[str | None] = None
     default_model_rows: ClassVar[int | None] = None
     _shortens_answers: ClassVar[bool] = True
@@ -120,8 +125,21 @@ class Explainer(ABC):
         self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()
 
-    def _prepare(self) -> None:  # noqa: B027
+    def _prepare(self) -> None:
         """Set-up of a method's own."""
+        if self.needs_gradient:
+            space, sample = self._setup.space, self._setup.sample
+            smooth_form(self._setup.black_box.form(space, sample[0]), space)
+
+    @cached_property
+    def training_rows(self) -> Array:
+        """Coded training rows: all, or a fixed sample of 20,000. A constructor can learn from them."""
+        return self._setup.sample
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        """Turns coded rows into points of a continuous space, the same that each search has."""
+        return self._setup.embedding
 
     @classmethod
     def read_options(cls, options: dict[str, Any]) -> Options:

@@ -40,11 +40,18 @@ class NearestExample(Explainer):
         rows = rows[
             np.lexsort((search.distance.uncapped(rows, search.x), search.distance.between(rows, search.x)))
         ]
-        wanted, size = self.options.max_results or len(rows), _FIRST_BATCH
-        while len(rows) and len(search.plausible(self.select(search), wanted)) < wanted:
-            search.ask(rows[:size])
-            rows, size = rows[size:], 2 * size
+        ask_in_turn(search, rows, self.options.max_results)
 
     def select(self, search: Search) -> Array:
         valid = np.flatnonzero(search.valid)
         return valid[np.lexsort((search.size[valid], search.gower[valid]))]
+
+
+def ask_in_turn(search: Search, rows: Array, n_wanted: int | None) -> None:
+    """Ask about the rows in their order and in growing batches, until enough are plausible answers."""
+    n_wanted = n_wanted or len(rows)
+    size = _FIRST_BATCH
+    while len(rows) and len(search.plausible(np.flatnonzero(search.valid), n_wanted)) < n_wanted:
+        search.ask(rows[:size])
+        rows = rows[size:]
+        size *= 2

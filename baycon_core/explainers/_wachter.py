@@ -1,4 +1,4 @@
-"""Wachter's method, without gradients."""
+"""Wachter's method, with gradients or without."""
 
 from __future__ import annotations
 
@@ -22,6 +22,11 @@ _PARENTS = 5
 _STEP_SHARES = (0.002, 1.0)
 """A mutation's deviation is log-uniform between these shares of the range."""
 _RESET_CHANCE = 0.15
+_OVERSHOOTS = 0.05 * 3.0 ** np.arange(7)
+"""With gradients: how far past the target's edge it aims in turn, as shares of the way to that edge."""
+_SHORTEST_WAY = 1e-6
+_MAX_DOUBLINGS = 20
+_STANDSTILL = 1e-6
 
 
 class Wachter(Explainer):
@@ -31,7 +36,9 @@ class Wachter(Explainer):
     number over its median absolute deviation (MAD) and 1 for another level. The miss is the way that is
     left to the target, as a share of the explained row's.
 
-    The paper follows gradients, which a black box does not give. Here an evolution strategy minimises.
+    The paper follows gradients with Adam. Here, `gradients=True` takes proximal gradient steps from the row,
+    which leave most features exactly as they are. It aims a little past the target's edge, and further each
+    time that rounding to a real row falls short. By default an evolution strategy minimises, for any model.
 
     Parameters
     ----------
@@ -40,7 +47,9 @@ class Wachter(Explainer):
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 1.
     population_size, n_generations
-        Rows in a generation (40), and generations for each λ (8).
+        Without gradients: rows in a generation (40), and generations for each λ (8).
+    gradients, n_steps
+        Whether to follow the model's gradient (False), and the most steps for each λ (40).
     """
 
     @dataclass(frozen=True)
@@ -48,13 +57,38 @@ class Wachter(Explainer):
         max_results: Count | None = 1
         population_size: Count = 40
         n_generations: Count = 8
+        gradients: bool = False
+        n_steps: Count = 40
+
+    def _prepare(self) -> None:
+        self.needs_gradient = self.needs_gradient or self.options.gradients
+        super()._prepare()
 
     @cached_property
     def _deviations(self) -> Array:
         return median_deviations(self._setup.sample)
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        goal, distances, weights_with_answer = search.goal, np.empty(0), 0
+        if self.options.gradients:
+            self._follow_gradients(search)
+        else:
+            self._evolve(search, rng)
+
+    def _follow_gradients(self, search: Search) -> None:
+        embedding, goal = search.embedding, search.goal
+        deviations = np.where(embedding.is_level, 1, self._deviations[embedding.features] / embedding.units)
+        way_to_go = max(goal.low - search.response[0], _SHORTEST_WAY)
+        middle = (goal.low + goal.high) / 2
+        for aim in np.unique(np.minimum(goal.low + way_to_go * _OVERSHOOTS, middle)):
+            path = _descent(search, aim, deviations, self.options.n_steps)
+            search.ask(embedding.rows(path))
+            if len(search.plausible(self.select(search), 1)):
+                return
+
+    def _evolve(self, search: Search, rng: np.random.Generator) -> None:
+        goal = search.goal
+        distances = np.empty(0)
+        weights_with_answer = 0
         # Under a budget, generations thin out so that λ can still grow.
         size = int(max(min(self.options.population_size, search.meter.max_rows / 50), 2))
         for weight in _FIRST_WEIGHT * _WEIGHT_GROWTH ** np.arange(_MAX_WEIGHTS):
@@ -76,6 +110,35 @@ class Wachter(Explainer):
         scaled = np.abs(rows - search.x) / self._deviations
         flat = search.space.categorical | np.isnan(search.x)
         return np.asarray(np.where(flat, changed(rows, search.x), scaled).sum(axis=1))
+
+
+def _descent(search: Search, aim: float, deviations: Array, n_steps: int) -> Array:
+    """The points on the way down λ · (aim − response)² + d. λ doubles until the target is well met."""
+    embedding = search.embedding
+    can_move = embedding.low < embedding.high
+    point: Array = embedding.start[None]
+    path = [point]
+    (response,), (gradient,) = search.gradient(point)
+    steepest = np.abs(gradient * deviations)[can_move].max(initial=0)
+    if not steepest or response >= aim:
+        return point
+    weight = 1 / (2 * (aim - response) * steepest)  # up to this λ, no move pays
+    for _ in range(_MAX_DOUBLINGS):
+        weight *= 2
+        for _ in range(n_steps):
+            # With every number in its MAD, the step is the inverse of the loss's curvature.
+            curvature = 2 * weight * np.sum((gradient * deviations)[can_move] ** 2)
+            if not curvature:
+                return np.vstack(path)
+            pull = 2 * weight * (aim - response) * gradient * deviations**2
+            point = embedding.shrink(point + pull / curvature, deviations / curvature)
+            if np.abs(point - path[-1]).max() < _STANDSTILL:
+                break
+            path.append(point)
+            (response,), (gradient,) = search.gradient(point)
+        if abs(aim - response) <= (aim - search.goal.low) / 2:
+            break
+    return np.vstack(path)
 
 
 def _mutated(search: Search, rows: Array, rng: np.random.Generator) -> Array:

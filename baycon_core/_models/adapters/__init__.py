@@ -14,6 +14,7 @@ from baycon_core._models.adapters.catboost import CatBoostAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
 from baycon_core._models.adapters.onnx import OnnxAdapter
+from baycon_core._models.adapters.pytorch import TorchAdapter
 from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.adapters.statsmodels import StatsmodelsAdapter
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
@@ -24,6 +25,7 @@ ADAPTERS: tuple[type[ModelAdapter], ...] = (
     CatBoostAdapter,
     OnnxAdapter,
     StatsmodelsAdapter,
+    TorchAdapter,
     EstimatorAdapter,
 )
 """The first that accepts a model gets it, so the most general comes last."""

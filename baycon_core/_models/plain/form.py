@@ -55,10 +55,10 @@ class PlainForm:
         self.is_exact = structure.is_exact
         self.rough = rough
         self.spans = encoding.spans
-        self._after = structure.after
+        self.after = structure.after
         self.trees = restated_trees(structure, encoding)
         self.effects = None if structure.weights is None else Effects(encoding, structure.weights)
-        self._gives_probability = classifies and (self.link != "identity" or bool(self._after))
+        self._gives_probability = classifies and (self.link != "identity" or bool(self.after))
 
         size = np.abs(self.base).max() + sum(np.abs(tree.values).max() for tree in structure.trees)
         size += 0 if self.effects is None else self.effects.size(encoding.probes.values)
@@ -95,7 +95,7 @@ class PlainForm:
         if linked.shape[1] > 1:
             return linked
         value = linked[:, 0]
-        for step in self._after:
+        for step in self.after:
             with np.errstate(over="ignore"):
                 value = np.ravel(step(value)).astype(float)
         return np.column_stack([1 - value, value]) if self._gives_probability else value

@@ -19,6 +19,7 @@ from baycon_core._models.plain.encoding import Encoding, storage_limits
 from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.kernel_machine import KernelMachine
 from baycon_core._models.plain.read import read_structure
+from baycon_core._models.plain.read_pytorch import ModuleHead
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._models.plain.tabulating import Coverage, encoding_of
 
@@ -31,6 +32,8 @@ _LEAN = 4
 """The form may differ from the model by this many times its noise."""
 _KERNEL_NOISE = 1e-5
 """A kernel machine has no known noise. It may differ by this share of the largest output."""
+_MODULE_NOISE = 1e-3
+"""The same for a PyTorch module, whose sums in single precision depend on the size of the batch."""
 
 
 def matched_form(adapter: ModelAdapter, coverage: Coverage, ask: Callable[[Array], Array]) -> PlainForm:
@@ -58,6 +61,8 @@ def agrees(form: PlainForm, rows: Array, expected: Array) -> bool:
         return False
     if isinstance(form.head, KernelMachine):
         tolerance = _KERNEL_NOISE * np.abs(expected).max()
+    elif isinstance(form.head, ModuleHead):
+        tolerance = _MODULE_NOISE * np.abs(expected).max()
     elif form.link == "softmax":  # it does not move if all raw outputs lean the same way
         tolerance = _LEAN * (form.noise + form.link_noise)
     else:

@@ -16,12 +16,14 @@ from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
 from baycon_core._models.adapters.catboost import CatBoostAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
+from baycon_core._models.adapters.pytorch import TorchAdapter, is_module
 from baycon_core._models.adapters.stated import StatedAdapter
 from baycon_core._models.adapters.wrappers import is_scorecard, steps_of, wrapped_by
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
 from baycon_core._models.plain.bends import SCALERS, bends_of
 from baycon_core._models.plain.read_additive import read_explainable_boosting
 from baycon_core._models.plain.read_boosters import read_catboost, read_lightgbm, read_xgboost
+from baycon_core._models.plain.read_pytorch import read_holder, read_module
 from baycon_core._models.plain.read_sklearn import read_estimator
 from baycon_core._models.plain.structure import Structure, Unreadable
 
@@ -30,6 +32,10 @@ def read_structure(adapter: ModelAdapter, example: Any, columns_apart: bool = Fa
     """`example` holds every level, and `columns_apart` is as in `StatedModel`. Raises `Unreadable`."""
     if isinstance(adapter, StatedAdapter) and adapter.output in (None, "number"):
         return read_structure(adapter.inner, example, adapter.columns_apart or columns_apart)
+    if isinstance(adapter, StatedAdapter) and isinstance(adapter.inner, TorchAdapter) and adapter.output:
+        return read_module(adapter.model, adapter.output, example)
+    if isinstance(adapter, TorchAdapter):
+        return read_module(adapter.model, "number", example)
     if isinstance(adapter, LightGbmAdapter):
         return read_lightgbm(adapter)
     if isinstance(adapter, XgBoostAdapter):
@@ -71,6 +77,8 @@ def _read(model: Any, example: Any, steps: list[Any]) -> Structure:
         return _calibrated(model, example, steps)
     if is_unchanged(model, "interpret") and hasattr(model, "term_scores_"):
         return read_explainable_boosting(model, example)
+    if is_module(getattr(model, "module_", None)):
+        return read_holder(model, example)
     sparse = hasattr(example, "toarray")
     for kind in (LightGbmAdapter, XgBoostAdapter, CatBoostAdapter):
         if kind.accepts(model):

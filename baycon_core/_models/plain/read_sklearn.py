@@ -193,9 +193,7 @@ def _kernel_svm(model: Any) -> Structure:
 
 
 def _network(model: Any) -> Structure:
-    if model.activation != "relu":
-        raise Unreadable(f"its units are {model.activation}, and only ReLU is read")
     (weights, base), *layers = zip(model.coefs_, model.intercepts_, strict=True)
     link: Any = {"logistic": "sigmoid"}.get(model.out_activation_, model.out_activation_)
-    head = Network(tuple(layers)) if layers else None
+    head = Network(tuple(layers), model.activation) if layers else None
     return Structure(numbers, base, link, weights=weights, in_float32=weights.dtype == np.float32, head=head)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._models.plain.kernel_machine import KernelMachine
-from baycon_core._models.plain.network import Network
 
 Link = Literal["identity", "exp", "sigmoid", "huber", "softmax"]
 LEAF = -1
@@ -18,6 +16,14 @@ LEAF = -1
 
 class Unreadable(Exception):
     """The model has no plain form. The message says why, as a clause."""
+
+
+class Head(Protocol):
+    """What a model does after a linear first step: a kernel machine, further layers, or a PyTorch module."""
+
+    def __call__(self, inputs: Array, /) -> Array: ...
+
+    def scaled(self, factor: float, offset: float) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Structure:
     """Whether the model adds up in single precision."""
     missing_code: MissingCode | None = None
     divisor: float = 1
-    head: KernelMachine | Network | None = None
+    head: Head | None = None
     after: Sequence[Callable[[Array], Array]] = ()
     """Steps that only rise, or only fall, with a single output."""
     bends: Bends = Bends()
