@@ -20,7 +20,7 @@ from baycon_core import (
     RandomSearch,
     Wachter,
 )
-from xaibench.methods.program import ProgramBayCon
+from xaibench.methods.variants import ProgramBayCon
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 SIGNIFICANT = 0.05
@@ -82,3 +83,22 @@ def holm(p_values: Any) -> Any:
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
     return adjusted
+
+
+def pooled_mean(values: pd.Series, strata: pd.Series, units: pd.Series) -> tuple[float, float]:
+    """The mean of the values that are there, and half its 95% t interval; NaN where that is not known.
+
+    The strata are fixed, such as the data sets. Within each, the units are independent draws, such as seeds,
+    and the values of one unit may depend on each other. The variance is the one of survey sampling: that of
+    the units' sums of residuals, added up over the strata.
+    """
+    if not values.notna().any():
+        return np.nan, np.nan
+    mean = float(values.mean())
+    residuals = (values - mean).groupby([strata, units]).sum() / values.count()
+    by_stratum = residuals.groupby(level=0)
+    freedom = (by_stratum.size() - 1).sum()
+    if not freedom or values.count() < 2:
+        return mean, np.nan
+    variance = (by_stratum.size() * by_stratum.var()).sum()
+    return mean, float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))

@@ -42,3 +42,20 @@ def fetch(names: tuple[str, ...]) -> None:
 
     for entry in [entry_named(name) for name in names]:
         say(f"{entry.name}: {len(load_named(entry).X):,} rows, ready")
+
+
+@datasets.command()
+@click.argument("name")
+def preset(name: str) -> None:
+    """Print a data set's usual constraints and their source, as a file for --constraints."""
+    import textwrap
+
+    import yaml
+
+    from xaibench.data.catalogue import entry_named
+    from xaibench.data.presets import preset_of
+
+    found = preset_of(name, entry_named(name))
+    click.echo(textwrap.fill(found.source, 100, initial_indent="# ", subsequent_indent="# "))
+    stated = found.constraints.model_dump(exclude_defaults=True)
+    click.echo(yaml.safe_dump(stated, default_flow_style=None, sort_keys=False), nl=False)

@@ -123,6 +123,7 @@ def open_recourses(
     id_column = None if options["rows_from"] else options["id_column"]
     dataset = open_dataset(source, id_column)
 
+    from xaibench.data.presets import with_catalogue
     from xaibench.workflows.applicants import applicants_of
     from xaibench.workflows.audit.groups import bands_of
     from xaibench.workflows.explained_model import LacksColumns, ModelRequest, fold_models, prepare_model
@@ -130,6 +131,7 @@ def open_recourses(
     from xaibench.workflows.recourse import SearchRequest, set_up_recourse
 
     dataset = dataset.without(options["id_column"])
+    spec = with_catalogue(spec, dataset)
     if rows is not None and not options["rows_from"]:
         dataset.check_rows(rows)
     classes = options["classes"] and listed(options["classes"])

@@ -38,6 +38,9 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
 )
 @worker_options
 @click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a key: xrf.repeats=2.")
+@click.option(
+    "--add", "added", metavar="METHOD", multiple=True, help="One more method: a name, or my_module:MyClass."
+)
 @click.option("--dry-run", is_flag=True, help="List the jobs and how many are done; write nothing.")
 def run(
     configs: tuple[str, ...],
@@ -45,6 +48,7 @@ def run(
     jobs: int | None,
     scheduler: str | None,
     overrides: tuple[str, ...],
+    added: tuple[str, ...],
     fresh: bool,
     dry_run: bool,
 ) -> None:
@@ -53,7 +57,7 @@ def run(
     CONFIG is a YAML file, or the name of a bundled one, such as smoke or diabetes.
     """
     _check_workers(jobs, scheduler)
-    plans = _plans(configs, overrides)
+    plans = _plans(configs, overrides, added)
 
     from xaibench.running.run import settled_records
     from xaibench.running.store import Store
@@ -101,17 +105,19 @@ def run_to_the_end(plan: Plan, store: Store, executor: Executor, fresh: bool) ->
         raise
 
 
-def _plans(configs: tuple[str, ...], overrides: tuple[str, ...]) -> list[Plan]:
+def _plans(configs: tuple[str, ...], overrides: tuple[str, ...], added: tuple[str, ...]) -> list[Plan]:
     """Every config is checked before the first job starts."""
     from xaibench.config import load_configs
     from xaibench.experiments import make_plan
     from xaibench.registry.names import BUILT_IN
 
     plans = []
-    for config, folder in load_configs(configs, overrides, BUILT_IN):
+    for config, folder in load_configs(configs, overrides, BUILT_IN, added):
         plan, datasets = make_plan(config, folder)
         for dataset in datasets:
             for line in dataset.account():
                 say(f"{config.name if len(datasets) == 1 else dataset.name}: {line}", err=True)
+        for line in plan.manifest["left_out"]:
+            say(f"{config.name}: {line}", err=True)
         plans.append(plan)
     return plans

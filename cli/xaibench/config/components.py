@@ -128,9 +128,11 @@ class MethodSpec(Sweepable):
     """The budget of one search."""
     repeats: Count | None = None
     """In place of the section's `repeats`, for example 1 for a method that draws no random numbers."""
+    optional: bool = False
+    """Leave the method out, with a notice, if the package that it needs is not installed."""
 
     def identity(self) -> dict[str, Any]:
-        return {key: value for key, value in super().identity().items() if key != "repeats"}
+        return {key: value for key, value in super().identity().items() if key not in ("repeats", "optional")}
 
 
 class SolverSpec(Component):

@@ -70,6 +70,13 @@ class ConstraintsSpec(_Keys):  # type: ignore[misc]
         return dict(self.model_dump(include=set(_FIRST_KEYS)) | self.model_dump(exclude_defaults=True))
 
 
+class PresetOrConstraints(ConstraintsSpec):
+    """What a counterfactual may change. The word `preset` stands for `{preset: true}`."""
+
+    preset: bool = False
+    """Begin with the usual constraints of a named data set, which `bench datasets preset NAME` shows."""
+
+
 class CostSpec(ConfigSection):
     """Each changed feature costs per_change + weight * distance."""
 
@@ -79,7 +86,7 @@ class CostSpec(ConfigSection):
     scale: Annotated[Scale, choice(Scale)] = "range"
 
 
-class RecourseSpec(ConstraintsSpec):
+class RecourseSpec(PresetOrConstraints):
     """The file of --constraints, and the flags that add to it."""
 
     cost: CostSpec | None = None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from xaibench.config.components import MethodSpec, ModelSpec, check_name
-from xaibench.config.constraints import ConstraintsSpec, CostSpec
+from xaibench.config.constraints import CostSpec, PresetOrConstraints
 from xaibench.config.fields import (
     ConfigSection,
     Count,
@@ -19,22 +19,29 @@ from xaibench.config.fields import (
     choice,
     shorthand,
 )
+from xaibench.errors import unknown
 
 TargetWord = Literal["other_class", "increase", "decrease", "above", "below"]
 
 
 class Instances(ConfigSection):
-    """The rows to explain: some at random, by number (from 0), or at percentiles of the target."""
+    """The rows to explain: at random, by number (from 0), at percentiles of the target, or declined ones."""
 
     random: Count | None = None
     rows: Several[Index] | None = None
     percentiles: Several[Annotated[float, Field(ge=0, le=100)]] | None = None
+    declined: Count | None = None
+    """For each model and target, so many of the held-out rows that miss the target."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if sum(way is not None for way in (self.random, self.rows, self.percentiles)) != 1:
-            raise ValueError("Give exactly one of random, rows and percentiles.")
+        if sum(way is not None for way in (self.random, self.rows, self.percentiles, self.declined)) != 1:
+            raise ValueError("Give exactly one of random, rows, percentiles and declined.")
         return self
+
+    @property
+    def count(self) -> int:
+        return self.random or self.declined or len(self.rows or self.percentiles or ())
 
 
 class TargetSpec(ConfigSection):
@@ -75,13 +82,35 @@ _Target = Annotated[TargetSpec, shorthand(lambda rule: {"rule": rule}, TargetWor
 _Metric = Annotated[str, AfterValidator(lambda name, info: check_name("metric", name, info))]
 
 
+def _preset(word: Any) -> dict[str, bool]:
+    if word != "preset":
+        raise unknown("constraints", word, ["preset"])
+    return {"preset": True}
+
+
+_Constraints = Annotated[PresetOrConstraints, shorthand(_preset, Literal["preset"] | PresetOrConstraints)]
+
+
+class ForOneDataset(ConfigSection):
+    """Each key that is given replaces that of the section."""
+
+    instances: Instances = Instances(random=10)
+    targets: Several[_Target] | None = None
+    constraints: _Constraints = PresetOrConstraints()
+    cost: CostSpec | None = None
+
+    @model_serializer(mode="wrap")
+    def _only_what_is_given(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
+
+
 class Counterfactuals(ConfigSection):
     models: Several[_Model] = [ModelSpec(name="random_forest")]
     methods: Several[_Method] = [MethodSpec(name="baycon")]
     instances: Instances = Instances(random=10)
     targets: Several[_Target] | None = None
     """By default other_class, or increase and decrease."""
-    constraints: ConstraintsSpec = ConstraintsSpec()
+    constraints: _Constraints = PresetOrConstraints()
     cost: CostSpec | None = None
     """By default the paper's 1 - F."""
     retrain: Index = 0
@@ -91,9 +120,18 @@ class Counterfactuals(ConfigSection):
     metrics: Several[_Metric] | None = None
     """Further measures of the answers: built-in names, or import paths of functions."""
     test_size: Annotated[float, Field(gt=0, le=0.5)] | None = None
-    """A share of the rows is kept from training too, and each model's accuracy or R² is measured on it."""
+    """A share of the rows is kept from training too, and each model's accuracy or R² is measured on it.
+
+    With declined instances it is 0.2 by default.
+    """
     repeats: Count = 1
     time_limit: Seconds = 900
     """Seconds for one search."""
     training_time_limit: Seconds = 3600
-    """Seconds for training and tuning one black box."""
+    """Seconds for training and tuning one black box, and for setting up one method."""
+    by_dataset: dict[str, ForOneDataset] = Field(default_factory=dict)
+    """By a data set's name: its own instances, targets, constraints or cost."""
+
+    def for_dataset(self, name: str) -> Self:
+        own = self.by_dataset.get(name, ForOneDataset())
+        return self.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})

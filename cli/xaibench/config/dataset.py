@@ -37,6 +37,8 @@ class DatasetSpec(ConfigSection):
     sheet: str | None = None
     header: bool = True
     """False for a file without column names. They are then column_1, column_2 and so on."""
+    optional: bool = False
+    """Leave the data set out, with a notice, if it is not here and cannot be downloaded."""
 
     needs_target: ClassVar[bool] = True
 

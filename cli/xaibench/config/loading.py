@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from xaibench.config import yaml_text
+from xaibench.config.components import MethodSpec
 from xaibench.config.constraints import RecourseSpec
 from xaibench.config.schema import Config
 from xaibench.errors import BadInput, unknown
@@ -29,19 +30,39 @@ def bundled_configs() -> dict[str, Path]:
 
 
 def load_configs(
-    names: Sequence[str], overrides: Sequence[str] = (), built_in: BuiltIn | None = None
+    names: Sequence[str],
+    overrides: Sequence[str] = (),
+    built_in: BuiltIn | None = None,
+    added: Sequence[str] = (),
 ) -> list[tuple[Config, Path]]:
-    """The named configs and those that they list under `also`, each once and with its folder."""
+    """The named configs and those that they list under `also`, each once and with its folder.
+
+    A bundled config's folder is the current one, so that users' modules are found. `added` are further
+    methods.
+    """
     waiting, loaded = [_find(name) for name in names], dict[Path, Config]()
     while waiting:
         path = waiting.pop(0)
         if path.resolve() not in loaded:
-            config = loaded[path.resolve()] = load_config(path, overrides, built_in)
+            config = load_config(path, overrides, built_in)
+            loaded[path.resolve()] = _with_methods(config, added, built_in)
             waiting[:0] = [path.parent / other for other in config.also]
     for name, count in Counter(config.name.lower() for config in loaded.values()).items():
         if count > 1:
             raise BadInput(f"{count} configs are named {name!r}, and would write to one folder.")
-    return [(config, path.parent) for path, config in loaded.items()]
+    ours = {path.resolve() for path in bundled_configs().values()}
+    return [(config, Path.cwd() if path in ours else path.parent) for path, config in loaded.items()]
+
+
+def _with_methods(config: Config, added: Sequence[str], built_in: BuiltIn | None) -> Config:
+    """Each is a name, an import path, or a mapping in YAML."""
+    if not added:
+        return config
+    if (section := config.counterfactuals) is None:
+        raise BadInput(f"{config.name} has no counterfactuals section, so no method can be added to it.")
+    given = [yaml_text.parse(text, "--add") if text.startswith("{") else {"name": text} for text in added]
+    methods = [*section.methods, *(validate(MethodSpec, one, "--add", built_in=built_in) for one in given)]
+    return config.model_copy(update={"counterfactuals": section.model_copy(update={"methods": methods})})
 
 
 def _find(name: str) -> Path:

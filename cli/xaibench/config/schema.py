@@ -31,7 +31,8 @@ class Config(ConfigSection):
     """One data set, or a list of them."""
     study: Annotated[Study, choice(Study)] | None = None
     """The paper's study that this is. Only such a run gets published figures and verdicts."""
-    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    seed: Several[Annotated[int, Field(ge=0, lt=2**31)]] = [0]
+    """One seed, or a list. Each has its own split, models and rows, and the report pools them."""
     notes: list[str] = Field(default_factory=list)
     """Shown in the report; for departures from a protocol."""
     counterfactuals: Counterfactuals | None = None
@@ -54,6 +55,8 @@ class Config(ConfigSection):
     def _something_to_run(self) -> Self:
         if self.counterfactuals is None and self.xrf is None:
             raise ValueError("There is nothing to run: add a counterfactuals or an xrf section.")
+        if len(self.seed) > 1 and (self.study or (self.xrf and self.xrf.grid_search)):
+            raise ValueError("A paper's study and a grid search take one seed. Use repeats for more runs.")
         needed = "counterfactuals" if self.study == "baycon" else "xrf"
         if self.study is not None and getattr(self, needed) is None:
             raise ValueError(

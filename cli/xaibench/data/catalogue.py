@@ -12,10 +12,18 @@ import platformdirs
 import yaml
 from pydantic import Field
 
+from xaibench.config.constraints import ConstraintsSpec
 from xaibench.config.dataset import Task
 from xaibench.config.fields import ConfigSection
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import bundled
+
+
+class Preset(ConfigSection):
+    """The constraints under which papers on recourse explain a data set."""
+
+    source: str
+    constraints: ConstraintsSpec = ConstraintsSpec()
 
 
 class Entry(ConfigSection):
@@ -32,6 +40,9 @@ class Entry(ConfigSection):
     keep_classes: list[str] = Field(default_factory=list)
     rescale: dict[str, tuple[float, float]] = Field(default_factory=dict)
     categorical: list[str] = Field(default_factory=list)
+    special: list[int] = Field(default_factory=list)
+    """Codes that are no quantities, in whichever column has them."""
+    preset: Preset | None = None
 
     @property
     def source(self) -> str:

@@ -42,6 +42,8 @@ class Dataset:
     credit: str | None = None
     ids: pd.Series | None = None
     """The user's own names for the rows, as they are written."""
+    entry: Entry | None = None
+    """Its place in the catalogue, if it has one."""
 
     @cached_property
     def checksum(self) -> str:
@@ -100,7 +102,7 @@ class Dataset:
 def load_dataset(spec: DatasetSpec, folder: Path, id_column: str | None = None) -> Dataset:
     """An `id_column` is no feature."""
     if spec.name is not None:
-        if settings := sorted(spec.model_fields_set - {"name"}):
+        if settings := sorted(spec.model_fields_set - {"name", "optional"}):
             raise BadInput(
                 f"The catalogue fixes how {spec.name} is read; remove {settings[0]}, or give a path."
             )
@@ -138,7 +140,7 @@ def load_named(entry: Entry) -> Dataset:
     categorical = [
         name for name, column in table.items() if name in entry.categorical or column.dtype.kind not in "iuf"
     ]
-    return Dataset(entry.name, table, y, entry.task, categorical, credit=entry.credit)
+    return Dataset(entry.name, table, y, entry.task, categorical, credit=entry.credit, entry=entry)
 
 
 def _from_scikit_learn(name: str) -> pd.DataFrame:
@@ -187,8 +189,8 @@ def _store(path: Path, text: str) -> None:
     write_atomically(path, text)
 
 
-def _not_available(name: str, error: Exception, wanted: str, path: Path) -> BadInput:
-    return BadInput(
+def _not_available(name: str, error: Exception, wanted: str, path: Path) -> DownloadFailed:
+    return DownloadFailed(
         f"Could not download {name} ({error}). Save {wanted} to {path}, "
         f"or as {path.name} in a folder that BENCH_DATA_DIR names."
     )

@@ -13,13 +13,15 @@ import pandas as pd
 from xaibench.config import Config
 from xaibench.config.dataset import DatasetSpec
 from xaibench.config.xrf import Grid
+from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import Dataset, load_dataset
-from xaibench.errors import BadInput, is_bad_input
+from xaibench.data.download import DownloadFailed
+from xaibench.errors import BadInput, is_bad_input, unknown
 from xaibench.experiments.counterfactual import plan as counterfactual_plan
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
 from xaibench.experiments.xrf import plan as xrf_plan
 from xaibench.experiments.xrf.tables import xrf_tables
-from xaibench.running.jobs import Record, Shared
+from xaibench.running.jobs import Job, Record, Shared
 from xaibench.running.run import Plan
 
 MAX_JOBS = 200_000
@@ -27,24 +29,22 @@ MAX_JOBS = 200_000
 
 def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
     """Check everything that can be checked before a job runs. `folder` is the config's."""
-    n_jobs = len(config.dataset) * (counterfactual_plan.count_jobs(config) + xrf_plan.count_jobs(config))
+    datasets, specs, left_out = _available_datasets(config, folder)
+    n_searches = sum(counterfactual_plan.count_jobs(config, dataset.name) for dataset in datasets)
+    n_jobs = len(config.seed) * (n_searches + len(datasets) * xrf_plan.count_jobs(config))
     if n_jobs > MAX_JOBS:
         raise BadInput(
             f"{config.name} has {n_jobs:,} jobs, past the limit of {MAX_JOBS:,}. Split the config."
         )
-    datasets = [load_dataset(spec, folder) for spec in config.dataset]
-    for name, count in Counter(dataset.name for dataset in datasets).items():
-        if count > 1:
-            raise BadInput(
-                f"{count} data sets are named {name!r}, so the tables would mix them. Rename a file."
-            )
     study = counterfactual_plan.resolve_study(config, folder)
-    jobs = []
+    jobs: list[Job] = []
     for dataset in datasets:
         shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
         try:
-            jobs += counterfactual_plan.make_jobs(config, study, shared, folder) if study else []
-            jobs += xrf_plan.make_jobs(config, shared, folder)
+            for seed in config.seed:
+                if study:
+                    jobs += counterfactual_plan.SearchPlanner(config, study, shared, seed, folder).jobs()
+                jobs += xrf_plan.make_jobs(config, shared, seed, folder)
         except ValueError as error:
             if len(datasets) == 1 or not is_bad_input(error):
                 raise
@@ -52,16 +52,16 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
     manifest = {
         "name": config.name,
         "config": json.loads(config.model_dump_json()),
-        "datasets": [
-            _described(dataset, spec) for dataset, spec in zip(datasets, config.dataset, strict=True)
-        ],
+        "datasets": [_described(dataset, spec) for dataset, spec in zip(datasets, specs, strict=True)],
+        "left_out": [*left_out, *(study.left_out if study else ())],
         **(study.columns.described() if study else {}),
     }
-    if len(datasets) == 1:  # as in format 1
-        manifest["dataset"], manifest["config"]["dataset"] = (
-            manifest["datasets"][0],
-            manifest["config"]["dataset"][0],
-        )
+    # A single value is written as in format 1.
+    if len(config.dataset) == 1:
+        manifest["dataset"] = manifest["datasets"][0]
+        manifest["config"]["dataset"] = manifest["config"]["dataset"][0]
+    if len(config.seed) == 1:
+        manifest["config"]["seed"] = config.seed[0]
 
     ties = ((config.xrf and config.xrf.grid_search) or Grid()).ties
 
@@ -69,6 +69,34 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
         return (counterfactual_tables(records, study.columns) if study else {}) | xrf_tables(records, ties)
 
     return Plan(config.name, jobs, tabulate, manifest), datasets
+
+
+def _available_datasets(config: Config, folder: Path) -> tuple[list[Dataset], list[DatasetSpec], list[str]]:
+    """The data sets with their specs, and a sentence for each optional one that cannot be had."""
+    datasets, specs, left_out = [], [], []
+    for spec in config.dataset:
+        try:
+            datasets.append(load_dataset(spec, folder))
+        except DownloadFailed as reason:
+            if not spec.optional:
+                raise
+            left_out.append(f"{spec.shown} is left out. {reason}")
+        else:
+            specs.append(spec)
+    if not datasets:
+        raise BadInput(" ".join(["No data set is left to run on.", *left_out]))
+    for name, count in Counter(dataset.name for dataset in datasets).items():
+        if count > 1:
+            raise BadInput(
+                f"{count} data sets are named {name!r}, so the tables would mix them. Rename a file."
+            )
+    names = [dataset.name for dataset in datasets] + [
+        spec.shown for spec in config.dataset if spec not in specs
+    ]
+    for name in config.counterfactuals.by_dataset if config.counterfactuals else ():
+        if name not in names and name not in catalogue():  # so that --set dataset=... can choose some
+            raise unknown("data set in by_dataset:", name, names)
+    return datasets, specs, left_out
 
 
 def _described(dataset: Dataset, spec: DatasetSpec) -> dict[str, Any]:

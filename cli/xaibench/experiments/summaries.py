@@ -7,6 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+UNCOUNTED = ["already_met", "not_applicable", "missing"]
+"""A search that ends so is neither solved nor unsolved."""
+
 
 def count_statuses(groups: Any, statuses: Sequence[str]) -> pd.DataFrame:
     """How many runs stand behind each row of means, and how each ended."""
@@ -30,13 +33,16 @@ def best_costs(runs: pd.DataFrame) -> pd.Series:
 def score_or_zero(runs: pd.DataFrame) -> pd.Series:
     """Each search's merit: its best F, or 1 / (1 + cost) under a user's cost. Without an answer it is 0."""
     merit = runs.reindex(columns=["merit"]).merit.fillna(runs.best_score)
-    return merit.fillna(0).where(~runs.status.isin(["already_met", "missing"]))
+    return merit.fillna(0).where(~runs.status.isin(UNCOUNTED))
 
 
 def solved_by_all(runs: pd.DataFrame, data: str = "dataset") -> pd.Series:
-    """Whether every method solved the search's case and repeat. A method that solved none has no say."""
-    solved, setting = runs.best_score.notna(), [runs[data], runs.model]
-    takes_part = solved.groupby([*setting, runs.method]).transform("any")
-    return solved & (solved | ~takes_part).groupby([*setting, runs.row, runs.target, runs.repeat]).transform(
-        "all"
-    )
+    """Whether every method solved the search's case and repeat. A method that solved none has no say.
+
+    Nor has one that does not apply to the case.
+    """
+    solved = runs.best_score.notna()
+    setting = [runs[data], runs.model]
+    has_a_say = solved.groupby([*setting, runs.method]).transform("any") & (runs.status != "not_applicable")
+    same_case = [*setting, runs.seed, runs.row, runs.target, runs.repeat]
+    return solved & (solved | ~has_a_say).groupby(same_case).transform("all")

@@ -21,6 +21,9 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 TEMPORARY = re.compile(r"\..+\.[0-9a-f]{32}\.tmp")
 
+_TRUETYPE = 42
+"""matplotlib would embed Type 3 fonts, which publishers refuse."""
+
 
 def bundled(folder: str) -> Path:
     """`configs` or `datasets`: beside the package in a wheel, at the repository's root in a checkout."""
@@ -41,8 +44,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def figure_bytes(figure: Figure, file_format: str) -> bytes:
+    import matplotlib
+
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
+    with (
+        warnings.catch_warnings(),
+        matplotlib.rc_context({"pdf.fonttype": _TRUETYPE, "ps.fonttype": _TRUETYPE}),
+    ):
         warnings.filterwarnings("ignore", "(?s)Glyph .* missing from font")  # users' names may hold any
         figure.savefig(buffer, format=file_format, dpi=130)
     return buffer.getvalue()

@@ -1,11 +1,11 @@
-"""`baycon_program`, as a class that a config or a flag can name."""
+"""Variants of the library's methods, as classes that a config or a flag can name."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal
 
-from baycon_core import PaperBayCon
+from baycon_core import PaperBayCon, Wachter
 
 
 class ProgramBayCon(PaperBayCon):
@@ -14,3 +14,11 @@ class ProgramBayCon(PaperBayCon):
     @dataclass(frozen=True)
     class Options(PaperBayCon.Options):
         variant: Literal["program"] = "program"
+
+
+class GradientWachter(Wachter):
+    """`Wachter(gradients=True)`."""
+
+    @dataclass(frozen=True)
+    class Options(Wachter.Options):
+        gradients: Literal[True] = True

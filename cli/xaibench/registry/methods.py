@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 EXPLAINERS = {
     "baycon": "baycon_core:BayCon",
     "baycon_paper": "baycon_core:PaperBayCon",
-    "baycon_program": "xaibench.methods.program:ProgramBayCon",
+    "baycon_program": "xaibench.methods.variants:ProgramBayCon",
     "exact": "baycon_core:Exact",
     "moc": "baycon_core:MOC",
     "exhaustive": "baycon_core:Exhaustive",
@@ -24,16 +24,25 @@ EXPLAINERS = {
     "nearest": "baycon_core:NearestExample",
     "growing_spheres": "baycon_core:GrowingSpheres",
     "wachter": "baycon_core:Wachter",
+    "wachter_gradient": "xaibench.methods.variants:GradientWachter",
+    "face": "baycon_core:FACE",
+    "roar": "baycon_core:ROAR",
+    "cchvae": "baycon_core:CCHVAE",
 }
 """These work in configs and in `bench explain`."""
 PEERS = {
     "dice": "xaibench.methods.peers:Dice",
     "fat_forensics": "xaibench.methods.peers:FatForensics",
     "nice": "xaibench.methods.peers:Nice",
+    "ocean": "xaibench.methods.peers:Ocean",
     "treecf": "xaibench.methods.peers:TreeCF",
 }
 """Other projects' tools. These work in configs."""
 METHODS = EXPLAINERS | PEERS
+
+
+class NotInstalled(BadInput):
+    pass
 
 
 def method_class(name: str) -> Any:
@@ -53,7 +62,7 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
         raise BadInput(f"{spec.name} is no counterfactual method: it needs an explain method.")
     if (package := getattr(method, "requires", None)) and importlib.util.find_spec(package) is None:
         install = getattr(method, "install", "pip install '.[peers]'")
-        raise BadInput(f"The method {spec.name} needs the package {package}: {install}")
+        raise NotInstalled(f"The method {spec.name} needs the package {package}: {install}")
     if spec.max_model_rows is not None and getattr(method, "reads_the_model", False):
         raise BadInput(
             f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it."

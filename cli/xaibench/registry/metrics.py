@@ -7,7 +7,7 @@ keywords that `measure_answers` offers.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,8 +19,7 @@ import pandas as pd
 from baycon_core import FeatureSpace, Gower, Target, median_deviations
 from xaibench.errors import BadInput, unknown
 from xaibench.io.imports import call_with, code_version, import_object, is_import_path
-from xaibench.registry.survival import future_models, survival_shares
-from xaibench.registry.training import explainable
+from xaibench.registry.survival import survival_shares
 
 VERSION = 1
 """Raised whenever a built-in metric changes, so that stored results are not reused."""
@@ -41,6 +40,8 @@ class Reference:
     y_train: pd.Series
     categorical: list[str]
     one_hot: Mapping[str, Any]
+    future: Sequence[Any] = ()
+    """The retrained models that `survival` needs."""
 
     @cached_property
     def space(self) -> FeatureSpace:
@@ -62,10 +63,6 @@ class Reference:
     @cached_property
     def median_deviations(self) -> Any:
         return median_deviations(self.codes)
-
-    @cached_property
-    def future(self) -> list[Any]:
-        return future_models(explainable(self.model), self.X_train, self.y_train)
 
     def changes(self, row: pd.DataFrame, answers: pd.DataFrame, unit: Any) -> Any:
         """Answers × features: a number's change over its unit; 1 for another level or a filled gap."""

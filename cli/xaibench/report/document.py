@@ -11,6 +11,7 @@ from xaibench.io.formatting import NOTHING
 from xaibench.report.counterfactuals import tables as search_tables
 from xaibench.report.counterfactuals.comparison import comparisons
 from xaibench.report.counterfactuals.figures import candidates, score_comparison
+from xaibench.report.counterfactuals.leaderboard import leaderboards
 from xaibench.report.counterfactuals.models import recourse_by_model
 from xaibench.report.counterfactuals.sweeps import sweep_figures
 from xaibench.report.forests import collapse
@@ -36,7 +37,8 @@ def build_report(results: Results, studies: Sequence[Section] = ()) -> list[Sect
     summaries: list[Table | Plot] = [_problems(results)]
     sections: list[Section] = []
     if searches:
-        summaries += [*recourse_by_model(results), *comparisons(results)]
+        summaries += [*leaderboards(results), *recourse_by_model(results), *comparisons(results)]
+        summaries.append(search_tables.not_applicable(results))
         sections.append(_counterfactuals(results))
     if forests:
         summaries.append(forest_tables.overview(results))
@@ -78,6 +80,9 @@ def _cautions(results: Results) -> Iterator[str]:
                 "table counts such runs. A search that failed counts as unsolved, and one that has not run "
                 "is left out."
             )
+        for sentence in manifest.get("left_out", ()):
+            yield f"{manifest['name']}: {sentence.partition('. ')[0]}, as it was not available."
+    yield from _too_few_declined(results)
     if priced := [shown for shown, run in results.runs.items() if run.section("counterfactuals").get("cost")]:
         yield (
             f"{', '.join(priced)}: costs are the config's own, and 'best F' stands for 1 / (1 + the least "
@@ -87,6 +92,19 @@ def _cautions(results: Results) -> Iterator[str]:
         yield from collapse.cautions(results)
     for copy, original in results.copies.items():
         yield f"{copy} holds the same jobs as {original}, so it is left out."
+
+
+def _too_few_declined(results: Results) -> Iterator[str]:
+    for shown, run in results.runs.items():
+        if wanted := run.section("counterfactuals").get("instances", {}).get("declined"):
+            counts = (
+                results.table("runs", [shown]).groupby(["model", "seed", "target"], sort=False).row.nunique()
+            )
+            for model, fewest in counts[counts < wanted].groupby("model").min().items():
+                yield (
+                    f"On {shown}, {model} declines as few as {fewest} held-out rows, and not the {wanted} "
+                    f"asked for."
+                )
 
 
 def _problems(results: Results) -> Table:
@@ -122,7 +140,7 @@ def _provenance(results: Results) -> Section:
         rows.append(
             {
                 "run": shown,
-                "seed": str(manifest["config"]["seed"]),
+                "seed": ", ".join(map(str, run.seeds)),
                 "written": manifest["written"][:10],
                 "data checksum": run.dataset["checksum"][:8],
                 "data credit": run.dataset["credit"] or NOTHING,

@@ -43,6 +43,6 @@ class Section:
 
 def unfinished(row: Any) -> str:
     """The runs behind a row of means, with any that have no result."""
-    kinds = ("already_met", "timeout", "failed", "missing")
+    kinds = ("already_met", "not_applicable", "timeout", "failed", "missing")
     odd = [f"{n} {kind.replace('_', ' ')}" for kind in kinds if (n := row.get(f"n_{kind}"))]
     return f"{row['n_runs']}" + (f" ({', '.join(odd)})" if odd else "")

@@ -42,7 +42,14 @@ class Run:
     dataset: dict[str, Any]
 
     def section(self, name: str) -> dict[str, Any]:
-        return self.manifest["config"].get(name) or {}
+        """As it holds for this data set."""
+        section = self.manifest["config"].get(name) or {}
+        return dict(section | section.get("by_dataset", {}).get(self.dataset["name"], {}))
+
+    @property
+    def seeds(self) -> list[int]:
+        seed = self.manifest["config"]["seed"]
+        return seed if isinstance(seed, list) else [seed]
 
     def variants(self, kind: str) -> dict[str, dict[str, Any]]:
         """Each model or method by its full label, with its `name`, `params`, `family` and `swept` values."""
@@ -171,6 +178,8 @@ def _read(folder: Path, manifest: dict[str, Any], name: str) -> pd.DataFrame:
         raise BadInput(f"{path} is cut short in its last line. {_REBUILD}")
     for column in table.columns.intersection(text):
         table[column] = table[column].map(unescape).astype(object)
+    if name == "runs.csv" and "seed" not in table:  # formats 1 and 2 have one seed
+        table["seed"] = manifest["config"]["seed"]
     if "solver" in table and "alternative" not in table:  # format 1
         table["alternative"] = pd.Series(np.nan, table.index, object)
     return table.assign(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import queue
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 
 import cloudpickle
@@ -15,6 +15,7 @@ from xaibench.running.jobs import Job, Record, Shared
 from xaibench.running.sandbox import Call, Outcome
 
 _TICK_SECONDS = 1.0
+_REBUILDING_MARGIN = 2
 _Work = Job | Shared
 
 
@@ -31,7 +32,9 @@ class Dispatcher:
         self._wanted, self._problems = wanted, dict[str, str]()
         for key in wanted & finished.keys() - self._results.keys():
             self._problems[key] = f"An earlier job has no result: {finished[key].error}"
-        self._ready: deque[_Work] = deque(jobs)
+        self._ready: deque[_Work] = deque(_grouped_by_needs(jobs))
+        self._n_users = Counter(shared.key for job in jobs for shared in job.needs)
+        self._rebuilding_seconds = Counter[str]()
         self._blocked: defaultdict[str, list[_Work]] = defaultdict(list)
         self._outcomes: queue.SimpleQueue[tuple[_Work, Outcome]] = queue.SimpleQueue()
         self._n_running = 0
@@ -70,16 +73,16 @@ class Dispatcher:
         if absent:
             self._outcomes.put((work, Outcome("failed", error=self._problems[absent[0]])))
             return
-        function, seconds = (
-            (work.run, work.hard_limit) if isinstance(work, Job) else (work.build, work.time_limit)
-        )
+        function = work.run if isinstance(work, Job) else work.build
+        seconds = work.hard_limit if isinstance(work, Job) else work.time_limit
+        seconds += sum(self._rebuilding_seconds[key] for key in keys)
         task = Call(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
         blobs = {key: self._blobs[key] for key in keys}
         self._executor.submit(task, blobs, lambda outcome: self._outcomes.put((work, outcome)))
 
     def _finish(self, work: _Work, outcome: Outcome) -> Record | None:
         key = work.id if isinstance(work, Job) else work.key
-        self._ready.extend(self._blocked.pop(key, []))
+        self._ready.extendleft(reversed(self._blocked.pop(key, [])))
         if outcome.traceback:
             self.tracebacks.append(outcome.traceback)
         if outcome.status != "done":
@@ -87,10 +90,30 @@ class Dispatcher:
         if isinstance(work, Shared):
             if outcome.status == "done":
                 self._blobs[key] = outcome.value
+                self._rebuilding_seconds[key] = work.may_be_rebuilt * int(
+                    _REBUILDING_MARGIN * outcome.seconds
+                )
             return None
+        self._release(work)
         if outcome.status != "done":
             return Record.of(work, outcome.status, error=outcome.error)
         result = pickle.loads(outcome.value)
         if key in self._wanted:
             self._results[key] = result
         return Record.of(work, "timeout" if result.get("timed_out") else "done", result)
+
+    def _release(self, job: Job) -> None:
+        """Forget the shared values that no other job needs."""
+        for shared in job.needs:
+            self._n_users[shared.key] -= 1
+            if not self._n_users[shared.key]:
+                self._blobs.pop(shared.key, None)
+                self._executor.forget(shared.key)
+
+
+def _grouped_by_needs(jobs: Sequence[Job]) -> list[Job]:
+    """Jobs with the same needs follow each other, so that a worker loads those once."""
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[tuple(shared.key for shared in job.needs)].append(job)
+    return [job for group in groups.values() for job in group]

@@ -24,6 +24,9 @@ class Executor(Protocol):
     def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         """Start a task; `done` is called once, from any thread."""
 
+    def forget(self, key: str) -> None:
+        """No further task needs this shared value."""
+
     def close(self) -> None: ...
 
 
@@ -43,6 +46,9 @@ class LocalExecutor:
 
     def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         self._waiting.put((task, blobs, done))
+
+    def forget(self, key: str) -> None:
+        """A sandbox keeps only its last few values anyway."""
 
     def close(self) -> None:
         for sandbox in self._sandboxes:
@@ -84,6 +90,9 @@ class DaskExecutor:
         future = self._client.submit(_run_on_worker, task, *shared, key=f"job-{uuid.uuid4().hex}")
         self._running.add(future)
         future.add_done_callback(lambda finished: done(self._outcome(finished)))
+
+    def forget(self, key: str) -> None:
+        self._blobs.pop(key, None)
 
     def close(self) -> None:
         self._client.close()

@@ -22,6 +22,8 @@ class Shared:
     build: Callable[..., Any] | None = None
     needs: tuple[Shared, ...] = ()
     time_limit: float = 3600
+    may_be_rebuilt: bool = False
+    """Whether a job may have to do the work of `build` again. Its limit then grows by what that took."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import platform
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Any
 
@@ -37,9 +37,12 @@ class Plan:
 
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
+    """With today's labels, as the record of an earlier format lacks some."""
     records = store.load(plan.jobs)
     return {
-        job.id: records[job.id] for job in plan.jobs if job.id in records and records[job.id].settles(job)
+        job.id: replace(records[job.id], labels=job.labels)
+        for job in plan.jobs
+        if job.id in records and records[job.id].settles(job)
     }
 
 

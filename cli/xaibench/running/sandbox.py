@@ -9,6 +9,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor
@@ -44,6 +45,7 @@ class Outcome:
     """Pickled, so that a model can pass through the client without being loaded."""
     error: str | None = None
     traceback: str | None = None
+    seconds: float = 0
 
 
 class Sandbox:
@@ -151,8 +153,9 @@ def _load(blobs: dict[str, bytes], kept: list[str], function: bytes) -> None:
 def _perform(task: Call) -> Outcome | None:
     if not _values.keys() >= set(task.keys):
         return None
+    started = time.monotonic()
     try:
         value = pickle.loads(task.function)(*(_values[key] for key in task.keys), *task.arguments)
-        return Outcome("done", cloudpickle.dumps(value))
+        return Outcome("done", cloudpickle.dumps(value), seconds=time.monotonic() - started)
     except (Exception, SystemExit) as error:
         return Outcome("failed", error=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())

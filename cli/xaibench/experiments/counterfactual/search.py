@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from baycon_core import Explainer, Explanation, PaperBayCon, Target
+from baycon_core import Explainer, Explanation, ModelAdapter, NotApplicable, PaperBayCon, Target
 from xaibench.errors import BadInput
+from xaibench.experiments.counterfactual.trained_method import TrainedMethod, seed_global_generators
 from xaibench.experiments.counterfactual.trained_model import Case, TrainedModel
 from xaibench.io.imports import call_with
 from xaibench.methods.counting import OverBudget, RowCounter
 from xaibench.registry.metrics import Metric, measure_answers
-from xaibench.registry.training import explainable
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-COUNTING_VERSION = 1
-"""The same, for the way in which a method that is no `Explainer` is held to its budget."""
+GUEST_VERSION = 2
+"""The same, for the way in which a peer or a user's method is set up and held to its budget."""
+NO_ROW = "no_row"
+"""The status of a job that asks for more declined rows than the model has. No table shows it."""
 
 SCORED_PER_RUN = 1000
 SHOWN_PER_RUN = 10
@@ -40,73 +43,75 @@ class _Answer:
     effort: dict[str, Any]
 
 
-def is_explainer(method: Any) -> bool:
-    return isinstance(method, type) and issubclass(method, Explainer)
-
-
 def run_search(
-    case: Case, trained: TrainedModel, method: Any, metrics: Mapping[str, Metric]
+    case: Case,
+    trained: TrainedModel,
+    method: TrainedMethod,
+    metrics: Mapping[str, Metric],
+    future: Sequence[ModelAdapter] = (),
 ) -> dict[str, Any]:
-    resolved, judge = trained.resolve(case), trained.judge(case)
+    if (resolved := trained.resolve(case)) is None:
+        return {"status": NO_ROW}
     row, target = resolved.row, resolved.target
     result = {"prediction": resolved.prediction, "goal": str(target), "tuned": trained.tuned}
     result |= {"model_score": trained.score}
+    if case.row < 0:
+        result |= {
+            "row": resolved.number,
+            "declined_share": len(trained.declined(case.target)) / len(trained.tested),
+        }
     if resolved.already_met:
         return result | {"status": "already_met"}
 
-    answer = _call_method(case, trained, method, row, target)
+    try:
+        explainer, counter = method.fresh(trained)
+        answer = _call_method(case, explainer, counter, row, target)
+    except NotApplicable as reason:
+        return result | {"status": "not_applicable", "reason": str(reason)}
+    result["setup_seconds"] = method.seconds
+    judge = trained.judge(case.terms)
     proposals = pd.concat([table for table in (answer.claimed, answer.further) if len(table)] or [row[:0]])
     scores = judge.score(row, target, proposals)
-    lenient = is_explainer(method) and issubclass(method, PaperBayCon) and target.kind == "range"
+    lenient = isinstance(explainer, PaperBayCon) and target.kind == "range"
     result |= answer.effort | _scored(scores, len(answer.claimed), lenient)
     valid = scores.index[scores.valid]
     if len(valid):
         cost = result["best_cost"]
-        result["merit"] = result["best_score"] if case.cost is None else 1 / (1 + cost)
+        result["merit"] = result["best_score"] if case.terms.cost is None else 1 / (1 + cost)
         best = proposals.iloc[valid[:OUTLIER_SAMPLE]]
-        result["outlier_share"] = float(judge.outliers(row, best).mean())
+        are_outliers = judge.outliers(row, best)
+        result["best_is_outlier"] = int(are_outliers.iloc[0])
+        result["outlier_share"] = float(are_outliers.mean())
         result["outlier_share_raw"] = float(judge.outliers(row, best, "lof_raw").mean())
         result["counterfactuals"] = _shown(row, best.iloc[:SHOWN_PER_RUN], scores)
     if len(valid) and metrics:
         in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)
-        result["metrics"] = measure_answers(metrics, row, in_its_order, target, trained.reference(case))
+        result["metrics"] = measure_answers(
+            metrics, row, in_its_order, target, trained.reference(case.terms, future)
+        )
     return result
 
 
 def _call_method(
-    case: Case, trained: TrainedModel, method: Any, row: pd.DataFrame, target: Target
+    case: Case, explainer: Any, counter: RowCounter | None, row: pd.DataFrame, target: Target
 ) -> _Answer:
-    """An `Explainer` counts its model rows, and is set up once. Any other method gets a counting model."""
-    spec, counter = case.method, None
-    if is_explainer(method):
-        shared, setup_seconds = trained.once(
-            spec.model_dump_json(),
-            case,
-            lambda: trained.set_up(method, explainable(trained.model), case, **spec.params),
-        )
-        explainer = shared.with_seed(case.seed)
-    else:
-        counter = (
-            None if getattr(method, "reads_the_model", False) else RowCounter(trained.model, row.columns)
-        )
-        explainer, setup_seconds = trained.set_up(
-            method, counter.model if counter else trained.model, case, **spec.params
-        )
+    """An `Explainer` counts its own model rows. Any other method has been given a counting model."""
+    spec = case.method
+    offered: dict[str, Any] = {"max_seconds": case.time_limit, "max_model_rows": spec.max_model_rows}
+    if isinstance(explainer, Explainer):
+        explainer = explainer.with_seed(case.seed)
+    elif "random_state" in inspect.signature(explainer.explain).parameters:
+        offered["random_state"] = case.seed
+    seed_global_generators(case.seed)
     if counter:
         counter.start(spec.max_model_rows, case.time_limit)
     started, cpu_started = time.perf_counter(), time.process_time()
     try:
-        returned = call_with(
-            explainer.explain,
-            row.copy(),
-            target,
-            max_seconds=case.time_limit,
-            max_model_rows=spec.max_model_rows,
-        )
+        returned = call_with(explainer.explain, row.copy(), target, **offered)
     except OverBudget:
         returned = OverBudget
     seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    effort = {"seconds": seconds, "cpu_seconds": cpu_seconds, "setup_seconds": setup_seconds}
+    effort: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds}
     effort |= {"timed_out": seconds >= case.time_limit}
     further = row[:0]
     if counter and returned is OverBudget:
@@ -138,7 +143,7 @@ def _effort(explanation: Explanation, case: Case) -> dict[str, Any]:
     stats, candidates = explanation.stats, explanation.candidates.drop(columns="cost")
     effort: dict[str, Any] = {
         name: getattr(stats, name)
-        for name in ("seconds_to_first", "model_rows", "model_calls", "complete_changes")
+        for name in ("seconds_to_first", "model_rows", "model_calls", "gradient_calls", "complete_changes")
     }
     if stats.complete_changes is not None:
         effort["optimal"] = stats.optimal

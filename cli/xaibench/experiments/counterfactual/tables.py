@@ -6,13 +6,16 @@ import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from xaibench.experiments.counterfactual.columns import ExtraColumns
+from xaibench.experiments.counterfactual.search import NO_ROW
 from xaibench.experiments.summaries import (
+    UNCOUNTED,
     best_costs,
     count_statuses,
     mean_and_sd,
@@ -22,7 +25,7 @@ from xaibench.experiments.summaries import (
 from xaibench.running.jobs import Record
 from xaibench.statistics import holm, mann_whitney, paired_test
 
-RUN_KEYS = ["dataset", "model", "method", "row", "target", "repeat"]
+RUN_KEYS = ["dataset", "model", "method", "row", "target", "repeat", "seed"]
 SCORES = ("s_x", "s_y", "s_f")
 _COUNTS = [
     *("model_rows", "model_calls", "n_counterfactuals", "n_near_misses", "n_counted_by_paper", "n_rejected"),
@@ -32,6 +35,8 @@ _COUNTS = [
         "n_feature_sets_by_paper",
         "best_n_changed",
         "complete_changes",
+        "gradient_calls",
+        "best_is_outlier",
     ),
 ]
 _MEASURES = [
@@ -39,8 +44,17 @@ _MEASURES = [
     *("best_s_x", "best_s_f", "best_score", "outlier_share", "outlier_share_raw"),
     *("best_cost", "merit", "lower_bound"),
 ]
-_RUN_COLUMNS = ["prediction", "goal", *_MEASURES, *_COUNTS, "optimal", "proof", "model_score"]
-_STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing")
+_RUN_COLUMNS = [
+    "prediction",
+    "goal",
+    *_MEASURES,
+    *_COUNTS,
+    "optimal",
+    "proof",
+    "model_score",
+    "declined_share",
+]
+_STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing", "not_applicable")
 _PAIR = ["dataset", "model", "method_a", "method_b"]
 _TEST_COLUMNS = [
     *_PAIR,
@@ -92,7 +106,7 @@ _ByMethod = dict[str, dict[tuple[Any, ...], Record]]
 
 
 def counterfactual_tables(records: Sequence[Record], extra: ExtraColumns) -> dict[str, pd.DataFrame]:
-    records = [record for record in records if record.kind == "search"]
+    records = _with_declined_rows([record for record in records if record.kind == "search"])
     if not records:
         return {}
     runs = _runs(records, extra.metrics)
@@ -115,6 +129,24 @@ def counterfactual_tables(records: Sequence[Record], extra: ExtraColumns) -> dic
     return {name: extra.spread(table) for name, table in tables.items()}
 
 
+def _with_declined_rows(records: list[Record]) -> list[Record]:
+    """A job for a declined row is labelled with its place, from -1 down, and its result names the row.
+
+    A job without a result learns its row from the other methods' jobs. If none has run, it keeps its place.
+    """
+
+    def place(record: Record) -> tuple[Any, ...]:
+        return tuple(record.labels[key] for key in ("dataset", "model", "seed", "target", "row"))
+
+    rows = {place(record): record.result["row"] for record in records if "row" in record.result}
+    surplus = {place(record) for record in records if record.result.get("status") == NO_ROW}
+    return [
+        replace(record, labels=record.labels | {"row": rows.get(place(record), record.labels["row"])})
+        for record in records
+        if place(record) not in surplus
+    ]
+
+
 def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
     runs = pd.DataFrame(
         {
@@ -124,7 +156,7 @@ def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
             "tuned": json.dumps(record.result["tuned"], sort_keys=True)
             if record.result.get("tuned")
             else None,
-            "error": record.error,
+            "error": record.error or record.result.get("reason"),
             **{name: record.result.get("metrics", {}).get(name) for name in metrics},
         }
         for record in records
@@ -132,7 +164,7 @@ def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
     runs = runs.astype(dict.fromkeys([*_MEASURES, *metrics], float) | dict.fromkeys(_COUNTS, "Int64"))
     cost = best_costs(runs)
     runs = runs.assign(best_cost=cost, merit=runs.merit.fillna(runs.best_score))
-    case = [runs.dataset, runs.model, runs.row, runs.target]
+    case = [runs.dataset, runs.model, runs.seed, runs.row, runs.target]
     proven, of_the_grid = (
         cost.where(known).groupby(case).transform("min")
         for known in (runs.proof.eq("optimal"), runs.optimal.eq(True))
@@ -172,14 +204,16 @@ def _runtimes(runs: pd.DataFrame) -> pd.DataFrame:
     found = runs.n_counterfactuals.astype(float)
     runs = runs.assign(seconds_per_counterfactual=runs.seconds / found.where(found > 0))
     groups = runs.groupby(["dataset", "method"], sort=False)
-    times = ["seconds", "cpu_seconds", "seconds_to_first", "seconds_per_counterfactual"]
-    summary = mean_and_sd(groups, [*times, "n_counterfactuals", "n_counted_by_paper", "model_rows"])
+    times = ["seconds", "cpu_seconds", "seconds_to_first", "seconds_per_counterfactual", "setup_seconds"]
+    summary = mean_and_sd(
+        groups, [*times, "n_counterfactuals", "n_counted_by_paper", "model_rows", "gradient_calls"]
+    )
     return count_statuses(groups, _STATUSES).join(summary).reset_index()
 
 
 def _solved(runs: pd.DataFrame) -> pd.Series:
     """1 or 0; NaN only where there was nothing to solve, or the job has not run. A failure is unsolved."""
-    return runs.best_score.notna().astype(float).where(~runs.status.isin(["already_met", "missing"]))
+    return runs.best_score.notna().astype(float).where(~runs.status.isin(UNCOUNTED))
 
 
 def _metrics(runs: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
@@ -232,16 +266,16 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
             itertools.combinations(methods, 2), countings, SCORES
         ):
             first, second, leads = list[float](), list[float](), defaultdict(list)
-            for (row, target, repeat), record in methods[a].items():
-                if (row, target, repeat) not in methods[b]:  # it has fewer repeats
+            for (row, target, repeat, seed), record in methods[a].items():
+                if (row, target, repeat, seed) not in methods[b]:  # it has fewer repeats
                     continue
                 ours, theirs = (
-                    _top(run, counting)[name] for run in (record, methods[b][row, target, repeat])
+                    _top(run, counting)[name] for run in (record, methods[b][row, target, repeat, seed])
                 )
                 if n := min(len(ours), len(theirs)):
                     first += ours[:n]
                     second += theirs[:n]
-                    leads[row, target].append((sum(ours[:n]) - sum(theirs[:n])) / n)
+                    leads[seed, row, target].append((sum(ours[:n]) - sum(theirs[:n])) / n)
             by_case = paired_test([np.mean(repeats) for repeats in leads.values()])[1:]
             moments = [*_moments(first), *_moments(second)]
             yield [
@@ -259,12 +293,12 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
 
 
 def _paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
-    """One pair of values a case (row and target): each method's best answer, averaged over the repeats."""
+    """One pair of values a case (seed, row and target): each method's best answer, averaged over repeats."""
     runs = runs.assign(best_score=score_or_zero(runs))
     rows = []
     for (dataset, model), model_runs in runs.groupby(["dataset", "model"], sort=False):
         for name in ("score", "s_x", "s_f"):
-            cases = model_runs.groupby(["row", "target", "method"])[f"best_{name}"].mean().unstack()
+            cases = model_runs.groupby(["seed", "row", "target", "method"])[f"best_{name}"].mean().unstack()
             for a, b in itertools.combinations(model_runs.method.unique(), 2):
                 both = cases[[a, b]].dropna()
                 rows.append(

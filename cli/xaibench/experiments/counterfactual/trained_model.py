@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import inspect
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,31 +12,46 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 
-from baycon_core import Judge, Target, retrained
+from baycon_core import Judge, ModelAdapter, Target, adapt_model, retrained
 from xaibench.config.components import MethodSpec, ModelSpec
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import class_target, recourse_settings
+from xaibench.errors import BadInput
 from xaibench.io.imports import call_with
 from xaibench.registry.metrics import Reference
+from xaibench.registry.survival import future_models, meets
 from xaibench.registry.training import explainable, train_model
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What may change on one data set, and at what cost."""
+
+    constraints: ConstraintsSpec
+    cost: CostSpec | None
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.constraints.model_dump_json()} {self.cost!r}"
 
 
 @dataclass(frozen=True)
 class Case:
     method: MethodSpec
-    constraints: ConstraintsSpec
+    terms: Terms
     row: int
+    """Its number in the table. Below 0, it is the first, second and so on that the model declines."""
     target: TargetSpec
     seed: int
     time_limit: float
     trace: bool
-    cost: CostSpec | None = None
 
 
 @dataclass(frozen=True)
 class ResolvedCase:
+    number: int
     row: pd.DataFrame
     prediction: Any
     target: Target
@@ -53,49 +67,72 @@ class TrainedModel:
     must_hold: list[Any]
     score: float | None = None
     """Accuracy or R² on the test rows, if there are any."""
+    tested: Sequence[int] = ()
+    """The test rows, in the random order in which they were drawn."""
     _kept: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
     def training(self) -> tuple[pd.DataFrame, pd.Series]:
         return self.dataset.labelled(self.held_out)
 
-    def once(self, key: Any, case: Case, make: Callable[[], Any]) -> Any:
-        """What `make` gives, made once a worker for these constraints and costs."""
-        if (key := (key, case.constraints.model_dump_json(), repr(case.cost))) not in self._kept:
+    def _once(self, key: Any, make: Callable[[], Any]) -> Any:
+        """What `make` gives, made once a worker."""
+        if key not in self._kept:
             self._kept[key] = make()
         return self._kept[key]
 
-    def set_up(self, kind: Callable[..., Any], model: Any, case: Case, **params: Any) -> tuple[Any, float]:
-        """A method or a judge, and the seconds that its constructor took."""
+    def construct(self, kind: Callable[..., Any], model: Any, terms: Terms, **params: Any) -> Any:
+        """A method or a judge. It gets the keywords that it declares."""
         X, y = (part.copy(deep=False) for part in self.training)
-        offered = {
-            "categorical": self.dataset.categorical,
-            **recourse_settings(case.constraints, case.cost, X),
-        }
+        offered = {"categorical": self.dataset.categorical}
+        offered |= recourse_settings(terms.constraints, terms.cost, X)
         offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
-        started = time.perf_counter()
-        made = call_with(kind, model, X, **offered, random_state=case.seed, **params)
-        return made, time.perf_counter() - started
+        return call_with(kind, model, X, **offered, **params)
 
-    def judge(self, case: Case) -> Judge:
-        judge: Judge = self.once("judge", case, lambda: self.set_up(Judge, explainable(self.model), case)[0])
+    def judge(self, terms: Terms) -> Judge:
+        judge: Judge = self._once(
+            ("judge", terms.key), lambda: self.construct(Judge, explainable(self.model), terms)
+        )
         return judge
 
-    def reference(self, case: Case) -> Reference:
-        parts = self.model, *self.training, self.dataset.categorical, case.constraints.one_hot
-        reference: Reference = self.once("reference", case, lambda: Reference(*parts))
+    def reference(self, terms: Terms, future: Sequence[ModelAdapter]) -> Reference:
+        parts = self.model, *self.training, self.dataset.categorical, terms.constraints.one_hot, future
+        reference: Reference = self._once(("reference", terms.key, len(future)), lambda: Reference(*parts))
         return reference
 
-    def resolve(self, case: Case) -> ResolvedCase:
+    def declined(self, spec: TargetSpec) -> list[int]:
+        """The test rows that miss the target. All miss a target that is set by a row's own prediction."""
+
+        def find() -> list[int]:
+            rows = self.dataset.X.iloc[list(self.tested)]
+            if spec.rule is not None:
+                return list(self.tested)
+            target = resolve_target(spec, None, self.dataset.labelled()[1])
+            is_met = meets(adapt_model(explainable(self.model), self.training[0]), rows, target, None)
+            if is_met.all():
+                raise BadInput(
+                    f"All {len(rows)} held-out rows meet the target {spec.shown!r}: none is declined."
+                )
+            return [number for number, met in zip(self.tested, is_met, strict=True) if not met]
+
+        declined: list[int] = self._once(("declined", spec.shown), find)
+        return declined
+
+    def resolve(self, case: Case) -> ResolvedCase | None:
+        """None if the model declines too few rows for this case to have one."""
+        if case.row < 0 and -case.row > len(self.declined(case.target)):
+            return None
+        number = case.row if case.row >= 0 else self.declined(case.target)[-case.row - 1]
+
         def resolved() -> ResolvedCase:
-            row = self.dataset.X.iloc[[case.row]]
+            row = self.dataset.X.iloc[[number]]
             prediction = np.ravel(self.model.predict(row)).tolist()[0]
             target = resolve_target(case.target, prediction, self.dataset.labelled()[1])
-            return ResolvedCase(row, prediction, target, self.judge(case).meets(row, target))
+            return ResolvedCase(number, row, prediction, target, self.judge(case.terms).meets(row, target))
 
-        result: ResolvedCase = self.once((case.row, case.target.shown), case, resolved)
+        result: ResolvedCase = self._once((number, case.target.shown), resolved)
         return result
 
 
@@ -117,7 +154,11 @@ def train_black_box(
         metric = accuracy_score if dataset.task == "classification" else r2_score
         score = float(metric(dataset.y.iloc[tested], model.predict(dataset.X.iloc[tested])))
     must_hold = [*(explainable(other) for other, _ in others), *copies]
-    return TrainedModel(dataset, held_out, model, tuned, must_hold, score)
+    return TrainedModel(dataset, held_out, model, tuned, must_hold, score, tested)
+
+
+def train_future_models(trained: TrainedModel) -> list[ModelAdapter]:
+    return future_models(explainable(trained.model), *trained.training)
 
 
 def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:

@@ -46,11 +46,11 @@ def count_jobs(config: Config) -> int:
     return n_forests * len(section.forest.n_estimators) * section.repeats
 
 
-def make_jobs(config: Config, data: Shared, folder: Path) -> list[Job]:
+def make_jobs(config: Config, data: Shared, seed: int, folder: Path) -> list[Job]:
     if config.xrf is None:
         return []
     _check_preferences(config.xrf, data.value)
-    planner = _Planner(config.xrf, config.seed, data, folder)
+    planner = _Planner(config.xrf, seed, data, folder)
     variants = _variants(config.xrf)
     main_fits = [list(planner.fits(spec, variant, None)) for spec, variant in variants]
     fits = [job for jobs in main_fits for job in jobs]
@@ -138,7 +138,9 @@ class _Planner:
     def _job(self, kind: str, labels: dict[str, Any], run: Any, decides: Any, after: list[Job]) -> Job:
         labels, ids = {"dataset": self._dataset, **labels}, tuple(earlier.id for earlier in after)
         identity = digest(VERSION, self._split.key, labels, decides, ids)
-        job = Job(identity, kind, labels, run, self._section.time_limit, (self._split,), ids)
+        job = Job(
+            identity, kind, labels | {"seed": self._seed}, run, self._section.time_limit, (self._split,), ids
+        )
         return self.searches.setdefault(identity, job) if kind == "grid" else job
 
 

@@ -24,7 +24,7 @@ def xrf_tables(records: Sequence[Record], ties: str) -> dict[str, pd.DataFrame]:
         tables["grid_search.csv"] = _grid_search(searches, ties)
     if forests := [row for record in records if record.kind == "forest" for row in _rows(record)]:
         every = pd.DataFrame(forests).reindex(
-            columns=[*_KEYS, "repeat", "status", *_MEASURES, "error", *GENETIC_KEYS, "chosen_alpha"]
+            columns=[*_KEYS, "repeat", "status", *_MEASURES, "error", *GENETIC_KEYS, "chosen_alpha", "seed"]
         )
         runs = every.astype({"alpha": float, "n_estimators": "Int64"} | dict.fromkeys(_MEASURES, float))
         # A job without a result does not know the size that the search chose, but its twins do.
@@ -55,14 +55,17 @@ def _rows(record: Record) -> list[dict[str, Any]]:
 
 
 def _importances(forests: list[dict[str, Any]]) -> pd.DataFrame:
-    keys = [*_KEYS, "feature", "preference"]
+    """The inverted scheme may prefer other features under another seed, so the preference is a mean too."""
+    keys = [*_KEYS, "feature"]
     rows = [
         [*(forest[key] for key in _KEYS), *values]
         for forest in forests
         if "features" in forest
         for values in zip(*(forest[name] for name in ("features", "preferences", *_VECTORS)), strict=True)
     ]
-    groups = pd.DataFrame(rows, columns=[*keys, *_VECTORS]).groupby(keys, sort=False, dropna=False)
+    groups = pd.DataFrame(rows, columns=[*keys, "preference", *_VECTORS]).groupby(
+        keys, sort=False, dropna=False
+    )
     return groups.mean().assign(importance_sd=groups.importance.std(), n_runs=groups.size()).reset_index()
 
 

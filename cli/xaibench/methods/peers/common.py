@@ -29,17 +29,26 @@ def wanted_position(model: Any, row: pd.DataFrame, target: Target) -> int:
     return int(np.where(others, probabilities_of(model, row)[0], -1).argmax())
 
 
+def fixed_columns(constraints: Constraints) -> list[str]:
+    """What a peer must leave alone. It cannot change columns together, and would only break such a group."""
+    grouped = [name for group in constraints.together for name in group]
+    return list(dict.fromkeys([*constraints.immutable, *constraints.protected, *grouped]))
+
+
 def value_ranges(
     X: pd.DataFrame, row: pd.DataFrame | None, constraints: Constraints
 ) -> dict[str, list[float]]:
     """Where each column of numbers may go. Given the row, that takes in its values and the one-way limits."""
     ranges = {}
     for name, column in X.items():
+        special = constraints.special.get(name, ())
+        column = column[~column.isin(special)]
         low, high = constraints.ranges.get(name, (None, None))
         low, high = column.min() if low is None else low, column.max() if high is None else high
         if row is not None:
             value = row[name].iloc[0]
-            low = value if name in constraints.increase_only else min(low, value)
-            high = value if name in constraints.decrease_only else max(high, value)
+            # A special code is no quantity, so a range that took it in would hold values that are none.
+            low = value if name in constraints.increase_only or value in special else min(low, value)
+            high = value if name in constraints.decrease_only or value in special else max(high, value)
         ranges[name] = [float(low), float(high)]
     return ranges

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import io
-import random
 import threading
 import warnings
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import Constraints, Target
-from xaibench.methods.peers.common import probabilities_of, value_ranges, wanted_position
+from xaibench.methods.peers.common import fixed_columns, probabilities_of, value_ranges, wanted_position
 
 _PAST_A_TIE = 1e-9
 _WIDE = 1e12  # stands for an open end, where DiCE needs a finite one
@@ -31,7 +30,7 @@ class Dice:
         time.
     """
 
-    version, requires = 2, "dice_ml"
+    version, requires = 3, "dice_ml"
 
     def __init__(
         self,
@@ -40,7 +39,6 @@ class Dice:
         *,
         categorical: list[str],
         constraints: Constraints,
-        random_state: int,
         search: str = "random",
         n_answers: int = 10,
         posthoc_sparsity: bool = True,
@@ -49,7 +47,8 @@ class Dice:
         from tqdm import tqdm
 
         tqdm.set_lock(threading.RLock())  # its own lock is a semaphore that an ended worker would leak
-        self.random_state, self._search, self._n_answers = random_state, search, n_answers
+        self._search = search
+        self._n_answers = n_answers
         self._posthoc_sparsity = posthoc_sparsity
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
@@ -67,10 +66,10 @@ class Dice:
         )
         self._dice = dice_ml.Dice(data, wrapped, method=search)
 
-    def explain(self, row: pd.DataFrame, target: Target) -> pd.DataFrame:
+    def explain(self, row: pd.DataFrame, target: Target, random_state: int = 0) -> pd.DataFrame:
         from raiutils.exceptions import UserConfigValidationException
 
-        options: dict[str, Any] = {"random_seed": self.random_state} if self._search == "random" else {}
+        options: dict[str, Any] = {"random_seed": random_state} if self._search == "random" else {}
         if target.kind == "range":
             options["desired_range"] = [max(target.low, -_WIDE), min(target.high, _WIDE)]
         else:
@@ -80,14 +79,12 @@ class Dice:
             options["stopping_threshold"] = least if wanted else 1 - least
         if not self._posthoc_sparsity:
             options["posthoc_sparsity_param"] = 0
-        options["features_to_vary"] = [name for name in row if name not in self._constraints.immutable]
+        options["features_to_vary"] = [name for name in row if name not in fixed_columns(self._constraints)]
         ranges = value_ranges(self._numbers, row, self._constraints)
         levels = {
             n: list(map(str, values)) for n, values in self._constraints.allowed.items() if n in self._as_dice
         }
         query = row.astype(self._as_dice).astype(dict.fromkeys(self._as_dice, object))
-        np.random.seed(self.random_state)  # noqa: NPY002 (DiCE draws from the global generators)
-        random.seed(self.random_state)
         with (
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),

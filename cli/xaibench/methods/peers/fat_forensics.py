@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import FeatureSpace, Target
-from xaibench.errors import BadInput
+from baycon_core import FeatureSpace, NotApplicable, Target
 
 
 class FatForensics:
@@ -47,7 +46,7 @@ class FatForensics:
         from fatf.transparency.predictions.counterfactuals import CounterfactualExplainer
 
         if not hasattr(model, "classes_") or X_train.isna().any(axis=None):
-            raise BadInput("FAT Forensics needs a classifier, and a table without missing values.")
+            raise NotApplicable("FAT Forensics needs a classifier, and a table without missing values.")
         self._model = model
         self._space = space = FeatureSpace.from_table(X_train, categorical, {})
         codes = space.encode(X_train)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import FeatureSpace, Target
-from xaibench.errors import BadInput
+from baycon_core import FeatureSpace, NotApplicable, Target
 from xaibench.methods.peers.common import probabilities_of, wanted_position
 
 
@@ -39,7 +38,7 @@ class Nice:
         from nice import NICE
 
         if not hasattr(model, "classes_") or X_train.isna().any(axis=None):
-            raise BadInput("NICE needs a classifier, and a table without missing values.")
+            raise NotApplicable("NICE needs a classifier, and a table without missing values.")
         self._model = model
         self._space = space = FeatureSpace.from_table(X_train, categorical, {})
         self._nice = NICE(

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import IsolationForest
 
-from baycon_core import Constraints, Target
-from xaibench.errors import BadInput
-from xaibench.methods.peers.common import value_ranges, wanted_position
+from baycon_core import Constraints, NotApplicable, Target
+from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
 
 _ITS_OWN_SECONDS = 10.0
 
@@ -27,7 +26,7 @@ class TreeCF:
         Whether answers must pass its isolation forest.
     """
 
-    version, requires = 2, "treecf"
+    version, requires = 3, "treecf"
     reads_the_model = True
 
     def __init__(
@@ -46,7 +45,7 @@ class TreeCF:
 
         numbered = all(_is_numbered(X_train[name]) for name in categorical)
         if not numbered or hasattr(model, "steps"):
-            raise BadInput(
+            raise NotApplicable(
                 "treecf needs a bare tree ensemble, and levels that are consecutive whole numbers."
             )
         self.random_state, self._sparsity_weight, self._backend = random_state, sparsity_weight, backend
@@ -67,7 +66,7 @@ class TreeCF:
     def _within(self, ranges: dict[str, list[float]]) -> Any:
         import treecf
 
-        limits: list[Any] = [treecf.Freeze(name) for name in self._constraints.immutable]
+        limits: list[Any] = [treecf.Freeze(name) for name in fixed_columns(self._constraints)]
         limits += [treecf.Monotone(name, "increase") for name in self._constraints.increase_only]
         limits += [treecf.Monotone(name, "decrease") for name in self._constraints.decrease_only]
         limits += [treecf.Range(name, *ends) for name, ends in ranges.items()]

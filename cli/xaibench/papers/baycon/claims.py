@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from xaibench.experiments.summaries import UNCOUNTED
 from xaibench.io.formatting import number
 from xaibench.papers.baycon.choices import Comparison, Variant, comparisons, judged_variant
 from xaibench.papers.studies import study_runs
@@ -111,7 +112,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
 def case_values(results: Results, run: str, methods: Sequence[str], column: str) -> pd.DataFrame:
     """Cases × methods, averaged over repeats. A run that found nothing, failed or timed out counts 0."""
     searches = results.table("runs", [run])
-    searches = searches[~searches.status.isin(["already_met", "missing"])]
+    searches = searches[~searches.status.isin(UNCOUNTED)]
     means = (
         searches[column]
         .fillna(0)

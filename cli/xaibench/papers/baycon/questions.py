@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from xaibench.experiments.summaries import UNCOUNTED
 from xaibench.io.formatting import number, p_value
 from xaibench.papers.baycon.choices import Variant, baycon_labels, variant_of
 from xaibench.papers.baycon.claims import baycon_claims, case_values
@@ -26,7 +27,7 @@ def variant_searches(results: Results, runs: Mapping[str, Run]) -> dict[Variant,
     for shown, run in runs.items():
         labels = {variant: baycon_labels(run, variant) for variant in found}
         searches = results.table("runs", [shown])
-        searches = searches[~searches.status.isin(["already_met", "missing"])]
+        searches = searches[~searches.status.isin(UNCOUNTED)]
         if all(labels.values()):
             for variant, parts in found.items():
                 parts.append(searches[searches.method == labels[variant][0]])

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from xaibench.experiments.summaries import best_costs, score_or_zero, solved_by_all
+from xaibench.experiments.summaries import UNCOUNTED, best_costs, score_or_zero, solved_by_all
 from xaibench.report.results import Results
 
-CASE = ["run", "model", "row", "target"]
+CASE = ["run", "model", "seed", "row", "target"]
 NEAR_THE_BEST = 1.05
 
 
@@ -26,7 +26,7 @@ def compared_runs(results: Results) -> pd.DataFrame:
         Whether all methods solved it.
     """
     runs = results.table("runs")
-    runs = runs[~runs.status.isin(["already_met", "missing"])]
+    runs = runs[~runs.status.isin(UNCOUNTED)]
     cost = best_costs(runs)
     least = cost.groupby([runs[key] for key in CASE]).transform("min")
     ratio = (cost.fillna(np.inf) / least).mask(cost == least, 1)

@@ -71,7 +71,7 @@ def _overview(runs: pd.DataFrame) -> Table:
         f"'near the best' (a cost within {NEAR_THE_BEST - 1:.0%} of the least that any method reached) are "
         "shares of the runs whose case some method solved. 'Cost' is the mean ratio to that least cost, "
         f"over the {runs[runs.common].groupby('method').size().max() if runs.common.any() else 0} runs that "
-        "all methods solved."
+        "all methods solved. A method with fewer runs has had fewer cases or repeats."
     )
     return Table(
         "counterfactual_overview", "Counterfactual methods at a glance", note, pd.DataFrame(rows), True
@@ -82,7 +82,7 @@ def _figures(runs: pd.DataFrame) -> list[Plot]:
     if runs.ratio.isna().all():
         return []
     overview = (
-        "Means over runs (geometric for time), with 95% intervals over cases (model, row and target). "
+        "Means over runs (geometric for time), with 95% intervals over cases (model, seed, row and target). "
         "Measures are as in the table."
     )
     profile = (
@@ -154,6 +154,9 @@ def _profile(runs: pd.DataFrame) -> Figure:
 
 def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
     """After Demšar (JMLR 2006). A data set that several runs share counts once."""
+    every = results.table("runs", runs.run.unique())
+    partial_methods = every.method[every.status == "not_applicable"].unique()
+    runs = runs[~runs.method.isin(partial_methods)]
     data = runs.run.map(lambda shown: results.runs[shown].dataset["checksum"])
     scores = runs.groupby([data, runs.method], sort=False).score.mean().unstack().dropna()
     if min(scores.shape) < 2:
@@ -175,6 +178,8 @@ def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
         f"0. Friedman's test: p {p_value(p)}. Two mean ranks differ at the 5% level if that test does and "
         f"they lie over {difference:.2f} apart (Nemenyi's critical difference)."
     )
+    if len(partial_methods):
+        note += f" Not ranked, as they do not apply to every case: {', '.join(partial_methods)}."
     if len(scores) < _ENOUGH_DATA_SETS:
         note += " With so few data sets the test is rough, and can show only large differences."
     caption = "Mean ranks, the best on the left. A bar joins methods that the test cannot tell apart."

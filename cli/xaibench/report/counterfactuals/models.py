@@ -29,6 +29,7 @@ _MEASURES = {
 def recourse_by_model(results: Results) -> list[Table | Plot]:
     """For runs with `test_size`. Variants that differ only in `random_state` count as seeds of one model."""
     runs = results.table("runs")
+    runs = runs[runs.status != "not_applicable"]
     if "model_score" not in runs or runs.model_score.isna().all():
         return []
     seeds = _by_seed(results, runs[runs.model_score.notna()])
@@ -58,7 +59,7 @@ def recourse_by_model(results: Results) -> list[Table | Plot]:
 
 def _by_seed(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     runs = runs.assign(declined=runs.status != "already_met", impossible=runs.proof == "infeasible")
-    cases = runs.groupby(["run", "model", "row", "target"], sort=False).agg(
+    cases = runs.groupby(["run", "model", "seed", "row", "target"], sort=False).agg(
         score=("model_score", "first"),
         declined=("declined", "any"),
         cost=("best_cost", "min"),
@@ -66,8 +67,13 @@ def _by_seed(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     )
     cases["recourse"] = cases.cost.notna().astype(float).where(cases.declined)
     cases["impossible"] = cases.impossible.astype(float).where(cases.declined)
-    models = cases.groupby(["run", "model"], sort=False)
-    seeds = models.mean().assign(cost=models.cost.median()).reset_index()
+    models = cases.groupby(["run", "model", "seed"], sort=False)
+    seeds = models.mean().assign(cost=models.cost.median())
+    if "declined_share" in runs:  # where only declined rows are explained, it is that of all held-out rows
+        seeds["declined"] = (
+            runs.groupby(["run", "model", "seed"]).declined_share.mean().combine_first(seeds.declined)
+        )
+    seeds = seeds.reset_index()
     return seeds.assign(pooled=list(map(partial(_without_seed, results), seeds.run, seeds.model)))
 
 

@@ -26,7 +26,9 @@ from xaibench.report.style import (
     plain_log_ticks,
 )
 
-_INTERVALS = "An unsolved run counts F = 0. Means have 95% intervals over cases (model, row and target)."
+_INTERVALS = (
+    "An unsolved run counts F = 0. Means have 95% intervals over cases (model, seed, row and target)."
+)
 
 
 def sweep_figures(results: Results) -> list[Plot]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from xaibench.config.components import value_text
@@ -68,6 +69,8 @@ def runtimes(results: Results) -> Table:
         ("s per answer", "seconds_per_counterfactual", 4),
         ("found", "n_counterfactuals", 0),
     ]
+    further = [("set-up", "setup_seconds", 2), ("gradients", "gradient_calls", 0)]
+    columns += [column for column in further if np.any(table.get(f"{column[1]}_mean", 0) > 0)]
     if (table.n_counted_by_paper_mean > table.n_counterfactuals_mean).any():
         columns.append(("with near misses", "n_counted_by_paper", 0))
     rows = [
@@ -82,8 +85,10 @@ def runtimes(results: Results) -> Table:
         for _, row in table.iterrows()
     ]
     note = (
-        "Mean (deviation) over runs, in wall time without training or set-up. 'Found' counts the returned "
-        "rows that meet the target; most methods have a cap on them."
+        "Mean (deviation) over runs, in wall time. A method's set-up runs once for each model and "
+        "repeat, and "
+        "is no part of the other times. 'Found' counts the returned rows that meet the target; most methods "
+        "have a cap on them."
     )
     return _keyed("runtimes", "Runtimes", note, rows)
 
@@ -192,11 +197,30 @@ def paired_tests(results: Results) -> Table:
             "p (Holm)": p_value(test.p_holm),
         }
         for _, test in _against_the_first(results.table("paired_tests").query("score == 'score'")).iterrows()
+        if test.n
     ]
     note = (
-        "Wilcoxon's signed-rank test on the best F of each case (row and target), averaged over repeats; "
+        "Wilcoxon's signed-rank test on the best F of each case (seed, row and target), averaged over "
+        "repeats; "
         "an unsolved run counts 0. The effect size is the rank-biserial correlation, positive if the first "
         "method wins. Holm's correction covers all pairs of methods for one model; paired_tests.csv has "
         "them all."
     )
     return Table("paired_tests", "Paired tests", note, pd.DataFrame(rows), True, 3)
+
+
+def not_applicable(results: Results) -> Table:
+    runs = results.table("runs")
+    refused = runs[runs.status == "not_applicable"]
+    rows = [
+        {
+            "method": method,
+            "model": model,
+            "data sets": ", ".join(searches.run.unique()),
+            "runs": str(len(searches)),
+            "reason": reason,
+        }
+        for (method, model, reason), searches in refused.groupby(["method", "model", "error"], sort=False)
+    ]
+    note = "No summary, rank or test counts these runs, as solved or as unsolved."
+    return Table("not_applicable", "Where a method does not apply", note, pd.DataFrame(rows), True, 2)

@@ -1,0 +1,147 @@
+"""OCEAN."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import Pipeline
+
+from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
+from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
+
+_SHARE_OF_THE_TIME = 0.8
+"""Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
+
+
+class Ocean:
+    """OCEAN (Parmentier and Vidal, ICML 2021) with its CP-SAT solver, which needs no licence.
+
+    It takes a random forest for classes, bare or behind a one-hot encoder. It minimises the L1 distance in
+    the units of the trees, so it gets a copy of the forest in which every number has a range of 1.
+    """
+
+    version, requires = 1, "ocean"
+    install = "pip install oceanpy (it needs Python 3.12 or later)"
+    reads_the_model = True
+
+    def __init__(
+        self, model: Any, X_train: pd.DataFrame, *, categorical: list[str], constraints: Constraints
+    ) -> None:
+        from ocean import ConstraintProgrammingExplainer
+        from ocean.abc import Mapper
+        from ocean.feature import Feature
+
+        forest = model[-1] if isinstance(model, Pipeline) else model
+        if not isinstance(forest, RandomForestClassifier):
+            raise NotApplicable("OCEAN needs a random forest for classes.")
+        if X_train.select_dtypes("number").isna().any(axis=None):
+            raise NotApplicable("OCEAN takes no missing numbers.")
+        self._model = model
+        self._X = X_train
+        self._constraints = constraints
+        self._space = FeatureSpace.from_table(X_train, categorical, {}, special=constraints.special)
+        self._inputs = self._read_inputs()
+        is_number = np.array([not code for _, code in self._inputs])
+        features = [self._space.index(name) for name, _ in self._inputs]
+        lowest, highest = (self._encoded(X_train).min(axis=0), self._encoded(X_train).max(axis=0))
+        spans = np.where(self._space.categorical, 0, self._space.high - self._space.low)[features]
+        self._units = np.where(is_number & (spans > 0), spans, 1)
+
+        scaled = copy.deepcopy(forest)
+        for nodes in (tree.tree_ for tree in scaled.estimators_):
+            nodes.threshold[:] = nodes.threshold / self._units[np.maximum(nodes.feature, 0)]
+        described = {}
+        for position, (name, code) in enumerate(self._inputs):
+            if code:
+                codes = [other for owner, other in self._inputs if owner == name]
+                described[name] = Feature(Feature.Type.ONE_HOT_ENCODED, codes=codes)
+            else:
+                ends = np.array([lowest[position], highest[position]]) / self._units[position]
+                described[name] = Feature(Feature.Type.CONTINUOUS, levels=(ends[0] - 10, ends[1] + 10))
+        mapper = Mapper(described, columns=pd.MultiIndex.from_tuples(self._inputs))
+        self._explainer = ConstraintProgrammingExplainer(scaled, mapper=mapper)
+
+    def _encoded(self, rows: pd.DataFrame) -> Any:
+        return np.asarray(
+            self._model[:-1].transform(rows) if isinstance(self._model, Pipeline) else rows, float
+        )
+
+    def _read_inputs(self) -> list[tuple[str, str]]:
+        """For each input of the forest: its column, and its level's code as text, which is empty for a
+        number.
+        """
+        space = self._space
+        first = space.encode(self._X[:1])
+        owners: dict[int, tuple[str, str]] = {}
+        for i, name in enumerate(map(str, space.names)):
+            is_text = self._X[name].dtype.kind not in "iufb"
+            values = np.unique(space.features[i].encode(self._X))
+            probes = np.repeat(first, len(values), axis=0)
+            probes[:, i] = values
+            table = space.decode(probes)
+            inputs = self._encoded(table)
+            for position in np.flatnonzero(np.ptp(inputs, axis=0)).tolist():
+                column = inputs[:, position]
+                if is_text and np.isin(column, [0, 1]).all() and column.sum() == 1:
+                    owners[position] = name, str(int(values[column.argmax()]))
+                elif not is_text and np.array_equal(column, table[name].to_numpy(float)):
+                    owners[position] = name, ""
+        if len(owners) < inputs.shape[1]:
+            raise NotApplicable(
+                "OCEAN needs every input of the forest to be a varying column or one level of one."
+            )
+        return [owners[position] for position in sorted(owners)]
+
+    def explain(
+        self, row: pd.DataFrame, target: Target, max_seconds: float, random_state: int
+    ) -> pd.DataFrame:
+        if target.kind == "probability":
+            raise NotApplicable("OCEAN takes a class as its target, and no probability.")
+        x = self._encoded(row)[0] / self._units
+        self._constrain(row, x)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            found = self._explainer.explain(
+                x,
+                y=wanted_position(self._model, row, target),
+                norm=1,
+                max_time=_SHARE_OF_THE_TIME * max_seconds,
+                num_workers=1,
+                random_seed=random_state,
+            )
+        return row[:0] if found is None else self._as_row(row, x, found.x)
+
+    def _constrain(self, row: pd.DataFrame, x: Any) -> None:
+        """A number's variable is the position of an interval between thresholds. OCEAN drops these
+        afterwards.
+        """
+        explainer, fixed = self._explainer, fixed_columns(self._constraints)
+        numbers = [name for name, code in self._inputs if not code]
+        ranges = value_ranges(self._X[numbers], row, self._constraints)
+        for position, (name, code) in enumerate(self._inputs):
+            variable = explainer.mapper[name]
+            if not code:
+                ends = [x[position]] * 2 if name in fixed else np.array(ranges[name]) / self._units[position]
+                first, last = np.searchsorted(variable.levels, ends) - 1
+                explainer.add_garbage(explainer.AddLinearConstraint(variable.xget(), int(first), int(last)))
+            elif name in fixed:
+                explainer.add_garbage(explainer.Add(variable.xget(code) == int(x[position])))
+
+    def _as_row(self, row: pd.DataFrame, x: Any, found: Any) -> pd.DataFrame:
+        """A repair in its favour: a changed number goes on to its column's next step, away from the row."""
+        space = self._space
+        answer = row.copy()
+        for position in np.flatnonzero(found != x).tolist():
+            name, code = self._inputs[position]
+            i = space.index(name)
+            if code and found[position]:
+                answer[name] = space.features[i].decode(np.array([float(code)]))[0]
+            elif not code:
+                steps = found[position] * self._units[position] * space.steps_per_unit[i]
+                away = np.ceil if found[position] > x[position] else np.floor
+                answer[name] = away(steps) / space.steps_per_unit[i]
+        return answer

@@ -1,0 +1,148 @@
+"""The table of a paper on recourse: each method on each model, pooled over data sets and seeds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from xaibench.experiments.summaries import best_costs
+from xaibench.io.formatting import NOTHING, number
+from xaibench.report.counterfactuals.cases import CASE, NEAR_THE_BEST, comparable_groups
+from xaibench.report.parts import Plot, Table
+from xaibench.report.results import Results
+from xaibench.report.style import grid, label, legend, look, plain_log_ticks
+from xaibench.statistics import pooled_mean
+
+
+@dataclass(frozen=True)
+class _Measure:
+    title: str
+    digits: int
+    most: float = np.inf
+    shown_as: Callable[[Any], Any] = np.asarray
+    """From the scale on which it is averaged."""
+
+    def interval(self, searches: pd.DataFrame, name: str) -> tuple[float, float, float]:
+        """The mean, and the ends of its interval."""
+        mean, reach = pooled_mean(searches[name], searches.run, searches.unit)
+        ends = np.clip(self.shown_as(np.array([mean - reach, mean + reach])), 0, self.most)
+        return float(self.shown_as(mean)), ends[0], ends[1]
+
+    def cell(self, searches: pd.DataFrame, name: str) -> str:
+        mean, low, high = (number(value, self.digits) for value in self.interval(searches, name))
+        return mean if low in (NOTHING, high) else f"{mean} ({low}–{high})"
+
+
+_MEASURES = {
+    "solved": _Measure("solved %", 0, 100),
+    "optimal": _Measure("optimal %", 0, 100),
+    "log_ratio": _Measure("cost / optimum", 2, shown_as=np.exp),
+    "changes": _Measure("changes", 1),
+    "plausible": _Measure("plausible %", 0, 100),
+    "lasting": _Measure("survival %", 0, 100),
+}
+_NOTE = (
+    "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
+    f"cost is within {NEAR_THE_BEST - 1:.0%} of it, and an unsolved run is not. The other columns describe a "
+    "method's best answer where it has one, so read them beside 'solved'. 'Cost / optimum' is a geometric "
+    "mean, 'plausible' means no outlier by the unit-free rule, and times are medians. In brackets are 95% "
+    "intervals over {units}, within each data set."
+)
+
+
+def leaderboards(results: Results) -> list[Table | Plot]:
+    """For runs that have proven optima, or several seeds to pool."""
+    parts: list[Table | Plot] = []
+    for position, runs in enumerate(comparable_groups(results)):
+        has_seeds = runs.groupby("run").seed.nunique().min() > 1
+        if not has_seeds and not ("proof" in runs and runs.proof.eq("optimal").any()):
+            continue
+        runs = _measured(runs, has_seeds)
+        note = _NOTE.format(units="seeds" if has_seeds else "cases")
+        key = "leaderboard" + (f"_{position + 1}" if position else "")
+        models = dict(list(runs.groupby("model", sort=False)))
+        for number_of_model, (model, searches) in enumerate(models.items(), 1):
+            name = model if re.fullmatch(r"[a-z_]{1,40}", model) else f"model_{number_of_model}"
+            parts.append(_table(f"{key}_{name}", f"Leaderboard: {model}", note, searches))
+        parts.append(Plot(key, "Leaderboard", note, partial(_draw, runs)))
+    return parts
+
+
+def _measured(runs: pd.DataFrame, has_seeds: bool) -> pd.DataFrame:
+    """One column for each of the measures, and the `unit` that is drawn independently."""
+    runs = runs.reindex(columns=runs.columns.union(["best_is_outlier", "survival", "proof"], sort=False))
+    cost = best_costs(runs)
+    cases = [runs[key] for key in CASE]
+    optimum = cost.where(runs.proof == "optimal").groupby(cases).transform("min")
+    ratio = (cost / optimum).mask(cost == optimum, 1)
+    return runs.assign(
+        unit=runs.seed if has_seeds else runs.groupby(cases).ngroup(),
+        solved=(100.0 * cost.notna()).where(runs.ratio.notna()),
+        optimal=(100.0 * (ratio <= NEAR_THE_BEST)).where(optimum.notna()),
+        log_ratio=np.log(ratio.where(np.isfinite(ratio))),
+        changes=runs.best_n_changed,
+        plausible=100 * (1 - runs.best_is_outlier),
+        lasting=100 * runs.survival,
+    )
+
+
+def _best_first(runs: pd.DataFrame) -> pd.Index:
+    means = runs.groupby("method", sort=False)[["optimal", "solved", "log_ratio"]].mean().round(9)
+    return means.sort_values(list(means), ascending=[False, False, True], kind="stable").index
+
+
+def _table(key: str, title: str, note: str, runs: pd.DataFrame) -> Table:
+    measures = {name: measure for name, measure in _MEASURES.items() if runs[name].notna().any()}
+    rows = []
+    for method in _best_first(runs):
+        searches = runs[runs.method == method]
+        cells = {measure.title: measure.cell(searches, name) for name, measure in measures.items()}
+        times = {
+            "seconds": number(searches.seconds.median()),
+            "set-up": number(searches.setup_seconds.median(), 1),
+        }
+        rows.append({"method": method, "runs": str(len(searches)), **cells, **times})
+    cases = runs.drop_duplicates(CASE)
+    counts = (
+        f"Of {len(cases)} cases on {', '.join(runs.run.unique())}, some method solved "
+        f"{cases.solved.count()}, "
+        f"and {cases.optimal.count()} have a proven optimum."
+    )
+    return Table(key, title, f"{counts} {note}", pd.DataFrame(rows), True)
+
+
+def _draw(runs: pd.DataFrame) -> Figure:
+    """A panel a measure, a band a method, and a dot with whiskers a model."""
+    names = [name for name in _MEASURES if name != "optimal" and runs[name].notna().any()]
+    methods, models = _best_first(runs), runs.model.unique()
+    height = 0.6 + len(methods) * (0.14 + 0.07 * len(models))
+    figure, panels = grid(len(names) + 1, len(names) + 1, height, sharey=True)
+    figure.set_figwidth(11)
+    for (method, model), searches in runs.groupby(["method", "model"], sort=False):
+        position = list(models).index(model)
+        place = methods.get_loc(method) + 0.8 * ((position + 0.5) / len(models) - 0.5)
+        style = {"markersize": 4, "linestyle": "", "elinewidth": 1, **look(position)}
+        for axes, name in zip(panels, names, strict=False):
+            mean, low, high = _MEASURES[name].interval(searches, name)
+            axes.errorbar(mean, place, xerr=np.abs(np.nan_to_num([[mean - low], [high - mean]])), **style)
+        panels[-1].errorbar(searches.seconds.median(), place, label=label(model), **style)
+    for axes, name in zip(panels, [*names, "seconds"], strict=True):
+        for band in range(0, len(methods), 2):
+            axes.axhspan(band - 0.5, band + 0.5, color="#f2f2f2", zorder=0, linewidth=0)
+        axes.set_xlabel(_MEASURES[name].title if name in _MEASURES else "median seconds")
+        if name in ("log_ratio", "seconds"):
+            axes.set_xscale("log")
+            plain_log_ticks(axes.xaxis, *axes.get_xlim())
+        else:
+            axes.set_xlim((0, None) if name == "changes" else (-4, 104))
+    panels[0].set_yticks(range(len(methods)), methods)
+    panels[0].set_ylim(len(methods) - 0.5, -0.5)
+    legend(figure, panels)
+    return figure
