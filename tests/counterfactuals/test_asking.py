@@ -83,6 +83,25 @@ def test_a_number_with_more_values_than_are_listed_is_not_called_hopeless():
     assert proof.lower_bound <= 7_654_321 / 10**8
 
 
+def test_the_values_below_those_that_are_listed_are_not_called_hopeless_either():
+    X = pd.DataFrame({"a": [0, 10**8]})
+    explainer = Exact(needle(10**8 - 7_654_321), X, cost=Cost(), random_state=0)
+    assert explainer.explain([10**8], YES).proof.lower_bound <= 7_654_321 / 10**8
+
+
+def test_the_first_step_above_a_training_range_that_starts_between_steps_is_asked_about():
+    X = pd.DataFrame({"a": np.linspace(np.pi / 10, np.e, 50)})
+    explainer = Exact(
+        needle(0.31416), X, constraints=Constraints(decrease_only=["a"]), cost=Cost(), random_state=0
+    )
+    proof = explainer.explain([0.4], YES, max_model_rows=10_000).proof  # enough for all rows
+    assert "in steps of 1e-05" in proof.scope
+    assert (proof.kind, proof.lower_bound) == (
+        "optimal",
+        pytest.approx((0.4 - 0.31416) / (np.e - np.pi / 10)),
+    )
+
+
 def test_with_an_outlier_filter_the_cheapest_plausible_row_is_proved():
     X = pd.DataFrame(np.random.default_rng(0).normal([[10, 10]] * 100 + [[30, 25]] * 100, 2).round()).astype(
         int

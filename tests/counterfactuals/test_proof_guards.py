@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from baycon_core import BayCon, Constraints, Cost, Exact, Judge, Target
 from baycon_core._models.plain import matching
+from baycon_core._proofs import engine
 from baycon_core._proofs.incumbent import Countdown
 from counterfactuals.small_problems import SmallProblem
 
@@ -263,3 +264,56 @@ def test_more_steps_than_a_float_can_count(limit):
     model = RandomForestClassifier(3, bootstrap=False, max_features=None).fit(X, X.a > 6e5)
     result = exact(model, X, **limit).explain([0.5, 0.5], YES)
     assert (result.proof.kind, result.counterfactuals.a[0]) == ("optimal", pytest.approx(5.5e5, abs=1))
+
+
+def test_the_integer_program_takes_over_the_number_of_changes_that_was_left_unfinished(monkeypatch):
+    monkeypatch.setattr(engine, "_ENUMERATION_SHARE", 0)
+    monkeypatch.setattr(engine, "_MANY_SETS", 0)
+    model = DecisionTreeClassifier(random_state=0).fit(GRID, GRID.a >= 6)
+    proof = Exact(model, GRID, cost=Cost(), tree_search=False).explain([1, 1], YES, max_model_rows=2).proof
+    assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(5 / 9))
+    assert "integer program" in proof.scope
+
+
+def test_rows_that_clearly_meet_the_target_are_not_skipped_as_ties_where_the_doubt_is_wide():
+    X = pd.DataFrame({"a": np.arange(100, dtype="float32")})
+    model = LinearRegression().fit(X, X.a)
+    model.coef_, model.intercept_ = np.ones(1, "float32"), np.float32(1e6)  # float32 holds each sum exactly
+    proof = exact(model, X).explain([0], Target.at_least(1e6 + 49.5), max_model_rows=2).proof
+    assert proof.lower_bound <= 50 / 99 + 1e-9
+
+
+def test_a_sum_with_a_product_in_it_moves_with_that_product():
+    X = GRID.assign(area=GRID.a * GRID.b, total=GRID.a * GRID.b + GRID.a)
+    model = DecisionTreeClassifier(random_state=0).fit(X, X.total >= 20)
+    explainer = exact(model, X, derived={"area": "a * b", "total": "area + a"})
+    proof = explainer.explain([1, 1, 1, 2], YES, max_model_rows=2).proof
+    assert proof.lower_bound <= 6 / 9 + 1e-9  # to (4, 4)
+
+
+def test_a_strict_rule_that_the_row_barely_meets_forces_no_change():
+    X = GRID.assign(share=np.arange(100) / 99)
+    explainer = Exact(
+        LinearRegression().fit(X, X.a),
+        X,
+        constraints=Constraints(rules=["3 * share > 1"]),
+        cost=Cost(per_change=0.1),
+        tree_search=False,
+    )
+    proof = explainer.explain([1, 1, 0.333333334], Target.at_least(5.5), max_model_rows=2).proof
+    assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(5 / 9 + 0.1))
+
+
+def test_a_further_model_that_was_fitted_again_is_not_called_infeasible():
+    further = DecisionTreeRegressor().fit(GRID, GRID.a)
+    explainer = Exact(DecisionTreeRegressor().fit(GRID, 100 * GRID.a), GRID, cost=Cost(), must_hold=[further])
+    further.fit(GRID, 100 * GRID.a)
+    assert explainer.explain([1, 1], Target.at_least(500)).proof.lower_bound == pytest.approx(4 / 9)
+
+
+@pytest.mark.parametrize(("start", "end"), [(0.7, 0.8), (0.8, 0.7)])
+def test_a_listed_value_that_lies_just_max_change_away_is_allowed(start, end):
+    X = pd.DataFrame({"a": np.arange(11) / 10})
+    explainer = exact(lambda rows: rows.a == end, X, allowed={"a": [0.2, 0.7, 0.8]}, max_change={"a": 0.1})
+    result = explainer.explain([start], YES)
+    assert (result.proof.kind, result.counterfactuals.a.tolist()) == ("optimal", [end])
