@@ -121,17 +121,18 @@ class IntegerSearch:
             if permitted and incumbent.confirm(row[None])[0]:
                 incumbent.take(row)
                 break
-            if not solved.finished or not self._cut_off(solved.solution, permitted):
+            if not solved.finished or not self._cut_off(solved.solution, row, permitted):
                 break
         return bound
 
-    def _cut_off(self, solution: Array, permitted: bool) -> bool:
+    def _cut_off(self, solution: Array, row: Array, permitted: bool) -> bool:
         """Exclude a solution and no row that meets the target, but for ties. False if that cannot be done."""
         if self._add_tangents(solution):
             return True
         if self._relaxation.hidden or self._note_coarse_runs(solution):
             return False
-        if permitted and not self._relaxation.margins.form.linear:
+        is_as_solved = permitted and self._ends_in_the_solved_leaves(solution, row)
+        if is_as_solved and not self._relaxation.margins.form.linear:
             # Every row that ends in these very leaves gets the same answer, which matters with tied votes.
             leaves = np.concatenate([one.variables for one in self._sums])
             leaves = leaves[solution[leaves] > 1 / 2]
@@ -141,7 +142,15 @@ class IntegerSearch:
             same = self._row.choices(solution)
             self._program.require(same, high=same.high - 1)
             return True
-        return permitted and self._step_off_the_edge()
+        return is_as_solved and self._step_off_the_edge()
+
+    def _ends_in_the_solved_leaves(self, solution: Array, row: Array) -> bool:
+        """The program knows a derived number only to half a step, so it may be on a cut's wrong side."""
+        (values,) = self._relaxation.domain.completed(row[None])
+        split = self._relaxation.margins.form.split & self._row.features.keys()
+        return all(
+            self._row.features[i].holds(solution, values[i], self._relaxation.domain.x[i]) for i in split
+        )
 
     def _note_coarse_runs(self, solution: Array) -> bool:
         """Whether the solution lies on a run of a curve that has values between its ends."""

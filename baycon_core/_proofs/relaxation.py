@@ -142,8 +142,18 @@ class Relaxation:
                 found.append(every.taken(every.terms < effort))
         for i, size in self._sizes.items() if in_full else ():
             cuts = np.append(leaves.cuts(i), form.jumps_of(i))
-            found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, cuts))
+            if i in self.unrounded:
+                found.append(_whole_cells(i, size + 1, cuts, allowed.steps.size[i]))
+            else:
+                found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, cuts))
         return found
+
+
+def _whole_cells(i: int, size: float, cuts: Array, step: float) -> Destinations:
+    """An unrounded derived number lies on no steps, so each run reaches from one cut right up to the next."""
+    cuts = np.unique(cuts[np.abs(cuts) < size])
+    firsts = np.append(-size, np.nextafter(cuts, np.inf))
+    return Destinations(i, firsts, np.append(cuts, size), np.zeros(len(firsts)), step)
 
 
 def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:

@@ -74,6 +74,14 @@ class FeatureVariables:
         variables = np.append(self.stays, self.picks)
         return int(variables[solution[variables].argmax()])
 
+    def holds(self, solution: Array, value: float, x: float) -> bool:
+        """Whether the value is on the run that the solution picks; or is x, if it picks none."""
+        if (variable := self.choice(solution)) == self.stays:
+            return bool(np.array_equal(value, x, equal_nan=True))
+        pick = variable - self.picks[0]
+        first, last = sorted([self.destinations.values[pick], self.destinations.far_ends[pick]])
+        return bool(first <= value <= last)
+
     def code(self, solution: Array, x: float) -> float:
         if (variable := self.choice(solution)) == self.stays:
             return x

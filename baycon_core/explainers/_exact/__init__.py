@@ -55,7 +55,7 @@ class Exact(BayCon):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 3
+    version = 4
     default_plausibility = None
     _spends_its_budget = False
     _most_values = VALUES_FOR_A_PROOF
@@ -71,9 +71,8 @@ class Exact(BayCon):
     def _answer(self, search: Search) -> Explanation:
         archive, meter = search._archive, search.meter
         if search.valid[0]:
-            proof = Proof(
-                "optimal", 0.0, scope(self._setup, archive.case, Outcome(0)), "No change is needed."
-            )
+            covered = "The model gives the row its target as it is. No further model is asked about it."
+            proof = Proof("optimal", 0.0, covered, "No change is needed.")
             return dataclasses.replace(self._conclude(search), proof=proof)
         seconds = meter.max_seconds if np.isfinite(meter.max_seconds) else self.options.usual_seconds
         limits = Limits(seconds, 1e6 * self.options.max_megabytes)
