@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 
-from baycon_core import Judge, ModelAdapter, Target, adapt_model, retrained
+from baycon_core import InputWarning, Judge, ModelAdapter, Target, adapt_model, retrained
 from xaibench.config.components import MethodSpec, ModelSpec
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
@@ -89,7 +90,8 @@ class TrainedModel:
         offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
-        return call_with(kind, model, X, **offered, **params)
+        with warnings.catch_warnings(action="ignore", category=InputWarning):  # the plan has shown these
+            return call_with(kind, model, X, **offered, **params)
 
     def judge(self, terms: Terms) -> Judge:
         judge: Judge = self._once(

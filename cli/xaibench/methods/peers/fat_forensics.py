@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import FeatureSpace, NotApplicable, Target
+from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
+from xaibench.methods.peers.common import fixed_columns
 
 
 class FatForensics:
@@ -37,6 +38,7 @@ class FatForensics:
         X_train: pd.DataFrame,
         *,
         categorical: list[str],
+        constraints: Constraints,
         step: float = 1.0,
         max_changed: int = 2,
     ) -> None:
@@ -45,13 +47,14 @@ class FatForensics:
         logging.getLogger(fatf.__name__).setLevel(logging.WARNING)  # it logs its choice of numpy functions
         from fatf.transparency.predictions.counterfactuals import CounterfactualExplainer
 
-        if not hasattr(model, "classes_") or X_train.isna().any(axis=None):
-            raise NotApplicable("FAT Forensics needs a classifier, and a table without missing values.")
+        if not hasattr(model, "classes_") or X_train.drop(columns=categorical).isna().any(axis=None):
+            raise NotApplicable("FAT Forensics needs a classifier, and a table without missing numbers.")
         self._model = model
         self._space = space = FeatureSpace.from_table(X_train, categorical, {})
         codes = space.encode(X_train)
         spans = np.ptp(codes, axis=0)
-        varying = np.flatnonzero(spans > 0).tolist()  # it refuses a constant column
+        is_fixed = X_train.columns.isin(fixed_columns(constraints))
+        varying = np.flatnonzero((spans > 0) & ~is_fixed).tolist()  # it refuses a constant column
         values_per_feature = np.where(space.categorical, spans, np.ceil(spans / step))[varying].tolist()
         self.grid_rows = sum(
             math.prod(together)

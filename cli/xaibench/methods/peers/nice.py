@@ -37,8 +37,8 @@ class Nice:
     ) -> None:
         from nice import NICE
 
-        if not hasattr(model, "classes_") or X_train.isna().any(axis=None):
-            raise NotApplicable("NICE needs a classifier, and a table without missing values.")
+        if not hasattr(model, "classes_") or X_train.drop(columns=categorical).isna().any(axis=None):
+            raise NotApplicable("NICE needs a classifier, and a table without missing numbers.")
         self._model = model
         self._space = space = FeatureSpace.from_table(X_train, categorical, {})
         self._nice = NICE(

@@ -70,7 +70,10 @@ class TreeCF:
         limits += [treecf.Monotone(name, "increase") for name in self._constraints.increase_only]
         limits += [treecf.Monotone(name, "decrease") for name in self._constraints.decrease_only]
         limits += [treecf.Range(name, *ends) for name, ends in ranges.items()]
-        return treecf.Explainer(self._model, constraints=limits, **self._settings)
+        try:
+            return treecf.Explainer(self._model, constraints=limits, **self._settings)
+        except treecf.UnsupportedModelError as error:
+            raise NotApplicable(f"treecf cannot read the model: {error}") from error
 
     def explain(
         self, row: pd.DataFrame, target: Target, max_seconds: float = _ITS_OWN_SECONDS

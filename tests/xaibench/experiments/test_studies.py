@@ -9,6 +9,7 @@ import pytest
 
 from baycon_core import Target
 from program import bench, refused, stamps, write_config
+from samples import ROOT
 from xaibench.registry.metrics import METRICS, Reference, measure_answers
 from xaibench.report.counterfactuals.comparison import comparisons
 from xaibench.report.results import load_results
@@ -18,7 +19,7 @@ FOREST = {"name": "random_forest", "params": {"n_estimators": 5}}
 
 @pytest.fixture(autouse=True)
 def users_code(in_an_empty_folder):
-    shutil.copy(Path(__file__).with_name("user_code.py"), "mine.py")
+    shutil.copy(ROOT / "tests" / "user_code.py", "mine.py")
 
 
 def run(dataset="iris", **section):

@@ -17,7 +17,7 @@ from baycon_core import BayCon, Constraints, Cost, Exact, Judge, Target
 from baycon_core._models.plain import matching
 from baycon_core._proofs import engine
 from baycon_core._proofs.incumbent import Countdown
-from counterfactuals.small_problems import SmallProblem
+from small_problems import SmallProblem
 
 GRID = pd.DataFrame(itertools.product(range(10), range(10)), columns=["a", "b"])
 YES = Target.label(True)

@@ -12,8 +12,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from baycon_core import BayCon, Constraints, Cost, Explainer, Judge, Target, retrained
-from counterfactuals.small_problems import SmallProblem
 from samples import EXPLAINERS, REFUSED, LoanModel, bundled, encoded, loan_margin, loans, quick
+from small_problems import SmallProblem
 
 X, GOOD, OTHER = loans(), Target.label("good"), Target.other_class()
 

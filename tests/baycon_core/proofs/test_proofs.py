@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, StatedModel, Target
 from baycon_core._proofs import engine
-from counterfactuals.small_problems import MODELS, TWO_CLASSES_ONLY, SmallProblem, fitted, training_data
 from samples import bundled
+from small_problems import MODELS, TWO_CLASSES_ONLY, SmallProblem, fitted, training_data
 
 SEEDS = int(os.environ.get("PROOF_SEEDS", 5))
 """Times each kind of model, and 7 questions. CONTRIBUTING.md says when to raise it."""

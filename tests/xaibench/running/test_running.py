@@ -23,7 +23,7 @@ XRF = {"solvers": ["genetic", "gradient"], "forest": {"n_estimators": 5}, "genet
 
 
 def prepare(folder=Path(), methods=("mine:Gated", "baycon"), xrf=XRF, dataset="iris", **section):
-    shutil.copy(Path(__file__).with_name("user_code.py"), folder / "mine.py")
+    shutil.copy(ROOT / "tests" / "user_code.py", folder / "mine.py")
     section = {
         "models": [TREE],
         "methods": list(methods),

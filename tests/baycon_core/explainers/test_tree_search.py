@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 from baycon_core import BayCon, Cost, Target
 from baycon_core._compiling import compiled
 from baycon_core.explainers._tuned import lookahead, walker
-from counterfactuals.small_problems import MODELS, SmallProblem
 from samples import ROOT
+from small_problems import MODELS, SmallProblem
 
 WALKED = [kind for kind in MODELS if kind not in ("network", "hidden")]
 
