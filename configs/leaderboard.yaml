@@ -32,7 +32,7 @@ counterfactuals:
     - {name: cchvae, max_model_rows: *budget}
     - {name: dice, optional: true, max_model_rows: *budget}
     - {name: nice, optional: true, params: {optimization: proximity}, max_model_rows: *budget}
-    - {name: fat_forensics, optional: true, max_model_rows: *budget}
+    - {name: fat_forensics, optional: true, params: {step: null}, max_model_rows: *budget}
     - {name: treecf, optional: true, params: {sparsity_weight: 0, backend: exact}}
     - {name: ocean, optional: true}
   instances: {declined: 4}

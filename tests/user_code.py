@@ -4,9 +4,11 @@ import ctypes
 import os
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
@@ -102,3 +104,40 @@ class Stump(DecisionTreeClassifier):
 
 def widest(row, answers):
     return answers.petalwidth.max()
+
+
+class Learner(Explainer):
+    """Trains in its constructor, and then draws from generators that it keeps or that are global."""
+
+    def __init__(self, model, X_train, random_state=None, seconds=0, **options):
+        super().__init__(model, X_train, random_state=random_state, **options)
+        with Path(os.environ["TEST_FOLDER"], "set-ups").open("a") as log:
+            print(random_state, file=log)
+        time.sleep(seconds)
+        self.rng = np.random.default_rng(random_state)
+        self.pool = self.training_rows * np.random.uniform(0.9, 1.1)  # noqa: NPY002
+
+    def search(self, search, rng):
+        self.pool[:, 0] += np.random.uniform(0, 0.3)  # noqa: NPY002
+        search.ask(search.domain.snap(self.rng.choice(self.pool, 40)))
+
+
+class GatedLearner(Gated, Learner):
+    pass
+
+
+class Locked:
+    """Cannot be pickled, and has no `Explainer` to lean on."""
+
+    def __init__(self, model, X_train, random_state, seconds=0):
+        time.sleep(seconds)
+        self.lock, self.model, self.X = threading.Lock(), model, X_train
+        self.rng = np.random.default_rng(random_state)
+
+    def explain(self, row, target):
+        rows = self.X.sample(20, random_state=self.rng)
+        return rows[self.model.predict(rows) != self.model.predict(row)[0]]
+
+
+class OnlyLinear(Uniform):
+    needs_gradient = True

@@ -1,6 +1,7 @@
 """Rank tests and tables, from records whose results are known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -8,7 +9,7 @@ from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
 from xaibench.report.counterfactuals.comparison import indistinguishable
 from xaibench.running.jobs import Record
-from xaibench.statistics import friedman, holm, mann_whitney, paired_test
+from xaibench.statistics import friedman, holm, mann_whitney, paired_test, pooled_mean
 
 
 def test_mann_whitney_counts_the_pairs_won():
@@ -53,6 +54,7 @@ def test_holm():
 
 def record(method, row, s_x, status="done"):
     labels = {"dataset": "d", "model": "m", "method": method, "row": row, "target": "t", "repeat": 0}
+    labels["seed"] = 0
     result = {
         "status": "found",
         "seconds": row + 1.0,
@@ -77,3 +79,13 @@ def test_tables_pool_the_top_n_of_each_run_and_count_failures():
     assert tables["scores.csv"].solved_share.tolist() == pytest.approx([1, 2 / 3])
     paired = tables["paired_tests.csv"].iloc[0]
     assert (paired.n, paired.mean_a, paired.mean_b, paired.effect_size) == pytest.approx((3, 0.7, 0.5, 1))
+
+
+def test_a_pooled_interval_is_students_over_the_units():
+    values = pd.Series([1.0, 3, 4, 8, 2, 12])
+    seeds, one_stratum = pd.Series([0, 0, 1, 1, 2, 2]), pd.Series([0] * 6)
+    low, high = stats.ttest_1samp([2, 6, 7], 0).confidence_interval()
+    assert pooled_mean(values, one_stratum, seeds) == pytest.approx((5, (high - low) / 2))
+    # The means of the seeds are 1 and 3 in one stratum, and 104 and 108 in the other: √(1 + 4) / 2.
+    values, strata, seeds = pd.Series([1.0, 3, 104, 108]), pd.Series([0, 0, 1, 1]), pd.Series([0, 1, 0, 1])
+    assert pooled_mean(values, strata, seeds) == pytest.approx((54, stats.t.ppf(0.975, 2) * 5**0.5 / 2))

@@ -41,7 +41,9 @@ def matched_form(adapter: ModelAdapter, coverage: Coverage, ask: Callable[[Array
     probes = coverage.probes({})
     try:
         structure = read_structure(adapter, probes.rows)
-        if adapter.score_kind is not None and not adapter.scores_decide:
+        # No proof rests on a module's form, and the oracle asks `predict` beside it.
+        scores_must_decide = adapter.score_kind is not None and not isinstance(structure.head, ModuleHead)
+        if scores_must_decide and not adapter.scores_decide:
             raise Unreadable("its predict may draw the line between the classes elsewhere than its scores do")
         encoding, rough = encoding_of(structure, coverage, probes)
         form = PlainForm(structure, encoding, rough, adapter.classes is not None)

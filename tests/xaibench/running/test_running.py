@@ -22,7 +22,7 @@ TREE = {"name": "random_forest", "params": {"n_estimators": 5}}
 XRF = {"solvers": ["genetic", "gradient"], "forest": {"n_estimators": 5}, "genetic": {"n_generations": 2}}
 
 
-def prepare(folder=Path(), methods=("mine:Gated", "baycon"), xrf=XRF, dataset="iris", **section):
+def prepare(folder=Path(), methods=("mine:GatedLearner", "baycon"), xrf=XRF, dataset="iris", **section):
     shutil.copy(ROOT / "tests" / "user_code.py", folder / "mine.py")
     section = {
         "models": [TREE],

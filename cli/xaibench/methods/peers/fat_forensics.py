@@ -14,6 +14,8 @@ import pandas as pd
 from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
 from xaibench.methods.peers.common import fixed_columns
 
+_GRID_SIZES = (100, 70, 50, 35, 25, 18, 13, 10, 8, 6, 4, 3, 2)
+
 
 class FatForensics:
     """The grid search of FAT Forensics (Sokol et al., 2020), for classes: the BayCon paper's brute force.
@@ -24,7 +26,8 @@ class FatForensics:
     Parameters
     ----------
     step
-        The distance between a number's grid values, in the column's own units.
+        The distance between a number's grid values, in the column's own units. None takes the finest grid
+        that fits the budget, with up to 100 values a number.
     max_changed
         The most features that a row of the grid changes.
     """
@@ -39,48 +42,61 @@ class FatForensics:
         *,
         categorical: list[str],
         constraints: Constraints,
-        step: float = 1.0,
+        step: float | None = 1.0,
         max_changed: int = 2,
     ) -> None:
+        if not hasattr(model, "classes_") or X_train.drop(columns=categorical).isna().any(axis=None):
+            raise NotApplicable("FAT Forensics needs a classifier, and a table without missing numbers.")
+        self._model = model
+        self._step = step
+        self._max_changed = max_changed
+        self._space = FeatureSpace.from_table(X_train, categorical, {})
+        self._codes = self._space.encode(X_train)
+        self._spans = np.ptp(self._codes, axis=0)
+        is_fixed = X_train.columns.isin(fixed_columns(constraints))
+        self._varying = np.flatnonzero((self._spans > 0) & ~is_fixed).tolist()  # it refuses a constant column
+
+    def _grid_rows(self, steps: Any) -> float:
+        n_values = np.where(self._space.categorical, self._spans, np.ceil(self._spans / steps))
+        return sum(
+            math.prod(together)
+            for n_changed in range(1, self._max_changed + 1)
+            for together in itertools.combinations(n_values[self._varying].tolist(), n_changed)
+        )
+
+    def _steps(self, max_rows: float) -> Any:
+        """Each number's step; None if the grid has too many rows."""
+        if self._step is not None:
+            choices = [np.full(len(self._spans), float(self._step))]
+        else:
+            finest = 1 / self._space.steps_per_unit
+            choices = [finest * np.maximum(np.ceil(self._spans / n / finest), 1) for n in _GRID_SIZES]
+        return next((steps for steps in choices if self._grid_rows(steps) < max_rows), None)
+
+    def explain(self, row: pd.DataFrame, target: Target, max_model_rows: int | None = None) -> pd.DataFrame:
         import fatf
 
         logging.getLogger(fatf.__name__).setLevel(logging.WARNING)  # it logs its choice of numpy functions
         from fatf.transparency.predictions.counterfactuals import CounterfactualExplainer
 
-        if not hasattr(model, "classes_") or X_train.drop(columns=categorical).isna().any(axis=None):
-            raise NotApplicable("FAT Forensics needs a classifier, and a table without missing numbers.")
-        self._model = model
-        self._space = space = FeatureSpace.from_table(X_train, categorical, {})
-        codes = space.encode(X_train)
-        spans = np.ptp(codes, axis=0)
-        is_fixed = X_train.columns.isin(fixed_columns(constraints))
-        varying = np.flatnonzero((spans > 0) & ~is_fixed).tolist()  # it refuses a constant column
-        values_per_feature = np.where(space.categorical, spans, np.ceil(spans / step))[varying].tolist()
-        self.grid_rows = sum(
-            math.prod(together)
-            for n_changed in range(1, max_changed + 1)
-            for together in itertools.combinations(values_per_feature, n_changed)
-        )
-        self._explainer = CounterfactualExplainer(
-            predictive_function=self._class_positions,
-            dataset=codes,
-            categorical_indices=np.flatnonzero(space.categorical).tolist(),
-            numerical_indices=np.flatnonzero(~space.categorical).tolist(),
-            counterfactual_feature_indices=varying,
-            max_counterfactual_length=max_changed,
-            default_numerical_step_size=float(step),
-        )
-
-    def explain(self, row: pd.DataFrame, target: Target, max_model_rows: int | None = None) -> pd.DataFrame:
-        if max_model_rows is not None and self.grid_rows >= max_model_rows:
+        if (steps := self._steps(max_model_rows or math.inf)) is None:
             return row[:0]
         self._space, x = self._space.read_row(row)
+        numbers = np.flatnonzero(~self._space.categorical).tolist()
+        explainer = CounterfactualExplainer(
+            predictive_function=self._class_positions,
+            dataset=self._codes,
+            categorical_indices=np.flatnonzero(self._space.categorical).tolist(),
+            numerical_indices=numbers,
+            counterfactual_feature_indices=self._varying,
+            max_counterfactual_length=self._max_changed,
+            feature_steps={i: float(steps[i]) for i in numbers} or None,
+        )
         classes = pd.Index(self._model.classes_)
         wanted = None if target.kind == "other_class" else int(classes.get_indexer([target.wanted])[0])
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # of a row beyond the training range
-            rows, _, _ = self._explainer.explain_instance(x, wanted)
+        # It warns of a row beyond the training range.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            rows, _, _ = explainer.explain_instance(x, wanted)
         return self._space.decode(rows) if len(rows) else row[:0]
 
     def _class_positions(self, codes: Any) -> Any:

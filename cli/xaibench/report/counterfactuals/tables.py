@@ -216,7 +216,9 @@ def not_applicable(results: Results) -> Table:
         {
             "method": method,
             "model": model,
-            "data sets": ", ".join(searches.run.unique()),
+            "data sets": ", ".join(searches.run.unique())
+            if searches.run.nunique() < runs.run.nunique()
+            else "all",
             "runs": str(len(searches)),
             "reason": reason,
         }
