@@ -82,7 +82,8 @@ def _served(function: _Function, blocks: Sequence[Array]) -> list[tuple[Any, flo
     """Each block's result and share of the time. If the call fails, halves are tried to find whose rows it
     was.
     """
-    started, sizes = time.perf_counter(), np.array([len(block) for block in blocks])
+    started = time.perf_counter()
+    sizes = np.array([len(block) for block in blocks])
     try:
         results = np.split(function(np.concatenate(blocks)), np.cumsum(sizes)[:-1])
     except Exception as error:

@@ -74,7 +74,8 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
     shares = pd.crosstab(changes[0], changes[1]) / len(solved)
     shares = shares.loc[shares.sum(axis=1).sort_values(kind="stable").index[-n:]]
     figure = Figure(figsize=(7, 1.4 + 0.32 * len(shares)), layout="constrained")
-    axes, left = figure.subplots(), np.zeros(len(shares))
+    axes = figure.subplots()
+    left = np.zeros(len(shares))
     for verb, colour in {"raise": RAISED, "lower": LOWERED, "change": OTHER, "set": "#009E73"}.items():
         if verb in shares:
             axes.barh(range(len(shares)), shares[verb], left=left, color=colour, label=verb)

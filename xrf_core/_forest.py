@@ -273,7 +273,7 @@ def _row_weights(sample_weight: Any, n_rows: int) -> Array:
 
 
 class _Unsteered:
-    """With nothing to prefer or to predict, every tree has the same weight."""
+    """The solver for when there is nothing to prefer or to predict: every tree has the same weight."""
 
     def __init__(self, trees: list[Any]) -> None:
         self._trees = trees

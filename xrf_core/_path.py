@@ -75,7 +75,8 @@ class AlphaPath:
 
 
 def _performance(forest: Any, X: Any, y: Any, metric: str | None, intervals: bool) -> dict[str, float]:
-    classifies, y = hasattr(forest, "classes_"), np.ravel(y)
+    classifies = hasattr(forest, "classes_")
+    y = np.ravel(y)
     known = CLASS_METRICS if classifies else ("r2",)
     if (metric := metric or known[0]) not in known:
         raise ForestInputError(f"metric must be one of {known}; got {metric!r}.")

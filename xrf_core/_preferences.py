@@ -156,7 +156,8 @@ def explainability_score(preferences: Any, importances: Any, similarity: str = "
     >>> round(explainability_score([1, -1], [0.8, 0.2]), 3)
     0.514
     """
-    preferences, importances = np.asarray(preferences, float), np.asarray(importances, float)
+    preferences = np.asarray(preferences, float)
+    importances = np.asarray(importances, float)
     check_similarity(similarity, preferences)
     if similarity == "cross_entropy":
         shares = importances / (importances.sum(axis=-1, keepdims=True) + _TINY)
@@ -176,6 +177,7 @@ def explainability_gradient(preferences: Array, importances: Array, similarity: 
         return np.asarray(
             score**2 * (preferences / np.maximum(importances, 1e-6 * total) - 1 / total) / np.log(2)
         )
-    length, direction = np.linalg.norm(importances) + _TINY, preferences / np.linalg.norm(preferences)
+    length = np.linalg.norm(importances) + _TINY
+    direction = preferences / np.linalg.norm(preferences)
     gradient = (direction - importances * (importances @ direction) / length**2) / length
     return np.asarray(gradient if similarity == "cosine" else gradient / 2)

@@ -32,7 +32,7 @@ class Training:
 
     @cached_property
     def centre(self) -> float:
-        """With `spread`, it standardises a regression, so that float32 keeps the digits that matter."""
+        """A regression target's mean. Standardising by it and `spread` lets float32 keep what matters."""
         return 0.0 if self.n_classes else float(self.row_weights() @ self.y)
 
     @cached_property
@@ -89,7 +89,8 @@ def roc_auc(probabilities: Array, y: Array, weights: Array) -> float:
 
 def winners(outputs: Array) -> Array:
     """Forests × rows: the class with the most votes. `argmax` over a short middle axis is far slower."""
-    predicted, highest = np.zeros(outputs[:, 0].shape, np.int32), outputs[:, 0].copy()
+    predicted = np.zeros(outputs[:, 0].shape, np.int32)
+    highest = outputs[:, 0].copy()
     for label in range(1, outputs.shape[1]):
         np.maximum(predicted, (outputs[:, label] > highest) * np.int32(label), out=predicted)
         np.maximum(highest, outputs[:, label], out=highest)

@@ -73,7 +73,8 @@ def plot_trade_off(
 
 def _label_points(axes: Any, alphas: list[float], points: Any) -> None:
     """Points that touch share a label. Each takes the first place that is clear of labels and markers."""
-    on_page, reach = axes.transData.transform(points), _MARKER_REACH * axes.figure.dpi / 72
+    on_page = axes.transData.transform(points)
+    reach = _MARKER_REACH * axes.figure.dpi / 72
     markers = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() != "None"])
     taken = [Bbox([centre - reach, centre + reach]) for centre in axes.transData.transform(markers)]
     starts = [0]
@@ -116,7 +117,8 @@ def plot_importances(before: Any, after: Any, n: int = 15) -> Figure:
     shown = shown[np.argsort(old[shown], kind="stable")]
     marks = {1: " (prefer)", -1: " (avoid)", 0: ""}
     figure = Figure(figsize=(7, 1.2 + 0.34 * len(shown)), layout="constrained")
-    axes, places = figure.subplots(), np.arange(len(shown))
+    axes = figure.subplots()
+    places = np.arange(len(shown))
     axes.barh(places + 0.2, old[shown], 0.4, color=_PLAIN, label="plain forest")
     axes.barh(places - 0.2, new[shown], 0.4, color=_STEERED, label="XRF")
     labels = [f"{names[i]}{marks[int(np.sign(after.preferences_[i]))]}" for i in shown]

@@ -61,7 +61,8 @@ class CheckedConstraints:
     ) -> None:
         if not isinstance(ordered or {}, Mapping):
             raise InputError(f"ordered must map columns to their levels, from low to high; got {ordered!r}.")
-        table, data = as_table(data), to_pandas(data)
+        table = as_table(data)
+        data = to_pandas(data)
         array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
         space = FeatureSpace.from_table(
             table, categorical, constraints.one_hot, array_dtype, ordered, constraints.special

@@ -89,7 +89,8 @@ class Formula:
 
     def check(self, space: FeatureSpace, table: pd.DataFrame) -> None:
         feature, table = space.features[space.index(self.column)], table[:_CHECKED_ROWS]
-        stored, computed = feature.encode(table), self.codes(space, table)
+        stored = feature.encode(table)
+        computed = self.codes(space, table)
         step = 1.001 * 10.0**-feature.decimals if isinstance(feature, Numeric) else 0
         share = (
             np.isfinite(stored) & np.isfinite(computed) & ~np.isclose(stored, computed, 1e-5, step)

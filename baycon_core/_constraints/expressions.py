@@ -137,7 +137,7 @@ def added(first: Sum, second: Sum) -> Sum:
 
 
 def terms_in(node: ast.expr) -> list[Term]:
-    """Of any arithmetic, linear or not."""
+    """The columns that any arithmetic uses, whether it is linear or not."""
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.UAdd):
         return terms_in(node.operand)
     if isinstance(node, ast.BinOp) and type(node.op) in _ARITHMETIC:
@@ -146,7 +146,7 @@ def terms_in(node: ast.expr) -> list[Term]:
 
 
 def evaluate(node: ast.expr, rows: pd.DataFrame) -> Any:
-    """Of arithmetic that `terms_in` has accepted."""
+    """The value for each row of arithmetic that `terms_in` has accepted."""
     if isinstance(node, ast.UnaryOp):
         return evaluate(node.operand, rows) * (-1 if isinstance(node.op, ast.USub) else 1)
     if isinstance(node, ast.BinOp):

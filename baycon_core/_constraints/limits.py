@@ -190,7 +190,8 @@ def _range(feature: Part, steps: Steps, i: int, low: float, high: float) -> tupl
 
 
 def _with_steps(constraints: GivenConstraints, space: FeatureSpace) -> tuple[list[Any], Array]:
-    parts, strides = list(space.features), np.ones(len(space))
+    parts = list(space.features)
+    strides = np.ones(len(space))
     for key, step in constraints.steps.items():
         i = space.index(key, "column in steps:")
         if isinstance(part := parts[i], Numeric):

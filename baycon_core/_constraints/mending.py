@@ -66,7 +66,9 @@ class Mender:
 
     def _step(self, rows: Array, errors: Array, followers: Array, used: Array) -> tuple[Array, Array]:
         """Each row mends its first broken rule: exactly if it can, within the cap, and cheaply."""
-        domain, line, rule = self._domain, np.arange(len(rows)), (errors != 0).argmax(axis=1)
+        domain = self._domain
+        line = np.arange(len(rows))
+        rule = (errors != 0).argmax(axis=1)
         tries, ranks = np.repeat(rows[None], len(followers), axis=0), []
         for moved, i in zip(tries, followers, strict=True):
             weight = self._weights[rule, i]

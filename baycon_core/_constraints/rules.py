@@ -102,7 +102,7 @@ def parse_rule(text: str) -> TextRule:
 
 
 def comparisons(rule: Any, required_only: bool = False) -> Iterator[LinearRule]:
-    """Those in a rule; or only those that every row must meet, whatever the others say."""
+    """The comparisons in a rule; or only those that every row must meet, whatever the others say."""
     if isinstance(rule, LinearRule):
         yield rule
     elif isinstance(rule, JoinedRule) and (rule.needs_all or not required_only):

@@ -159,7 +159,8 @@ class Categorical:
                 raise InputError(f"The order of {column.name!r} lists a level twice.")
             for level in (level for level in levels if level not in order):
                 raise InputError(f"The order of {column.name!r} lacks its level {plain(level)!r}.")
-            levels, order = sorted(levels, key=order.index), tuple(order)
+            levels = sorted(levels, key=order.index)
+            order = tuple(order)
         missing = distinct[distinct.isna()].tolist()[:1]
         return cls(column.name, (position,), column.dtype, (*levels, *missing), len(levels), order)
 

@@ -55,7 +55,8 @@ def retrained(
             f"A {type(inner.model).__name__} does not keep how it was trained, so it cannot be retrained. "
             "Train further models yourself, and give them as must_hold."
         )
-    table, y = as_table(X_train), _targets(y_train, adapter, inner)
+    table = as_table(X_train)
+    y = _targets(y_train, adapter, inner)
     if len(y) != len(table):
         raise InputError(f"Got {len(y)} targets for {len(table)} rows.")
     groups = [pd.factorize(column)[0] for _, column in table.items() if holds_text(column)]

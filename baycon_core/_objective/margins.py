@@ -139,7 +139,8 @@ def _edges(form: PlainForm, column: Array, conditions: Sequence[Callable[[Array]
         for _ in range(_NARROWINGS + 1):
             n_missing = np.append(holds(sign * may, sign), True).argmax()
             n_unsure = len(sure) - np.append(holds(sign * sure, -sign)[::-1], False).argmin()
-            may, sure = _before(may, int(n_missing)), _before(sure, int(n_unsure))
+            may = _before(may, int(n_missing))
+            sure = _before(sure, int(n_unsure))
         signs.append(sign)
         offsets.append(-may[0])
         doubts.append(sure[-1] - may[0])

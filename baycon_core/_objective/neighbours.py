@@ -46,7 +46,8 @@ class ProductSearch:
         """Rows × k: the distances and positions of the neighbours, in no order."""
         points = self._embed(numbers, levels)
         padded = np.column_stack([points, np.ones(len(points))]).astype(np.float32)
-        distances, neighbours = np.empty((len(points), k)), np.empty((len(points), k), np.intp)
+        distances = np.empty((len(points), k))
+        neighbours = np.empty((len(points), k), np.intp)
         size = max(_BLOCK_CELLS // len(self._points), 1)
         for start in range(0, len(points), size):
             block = slice(start, start + size)

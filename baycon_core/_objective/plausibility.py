@@ -85,5 +85,6 @@ def build_filter(name: str | None, space: FeatureSpace, sample: Array) -> Outlie
 
 def _medians(rows: Array) -> Array:
     """Each column's middle value, 0 if it has none."""
-    ordered, counts = np.sort(rows, axis=0), (~np.isnan(rows)).sum(axis=0)
+    ordered = np.sort(rows, axis=0)
+    counts = (~np.isnan(rows)).sum(axis=0)
     return np.asarray(np.nan_to_num(ordered[counts // 2, np.arange(rows.shape[1])], posinf=0, neginf=0))

@@ -112,7 +112,8 @@ class PaperPrices(Prices):
 
     def __init__(self, space: FeatureSpace, x: Array) -> None:
         super().__init__(x)
-        self._gower, self._span = Gower(space), space.high - space.low
+        self._gower = Gower(space)
+        self._span = space.high - space.low
 
     def terms(self, values: Array, features: Any = ALL) -> Array:
         return self._gower.terms(values, self._x[features], features)
@@ -131,12 +132,13 @@ class PaperPrices(Prices):
 
 
 class UserPrices(Prices):
-    """Those of a `Cost`."""
+    """The prices of one row's changes under the user's `Cost`."""
 
     def __init__(self, cost: CheckedCost, space: FeatureSpace, x: Array) -> None:
         super().__init__(x)
         self.per_change, self._cost, self._categorical = cost.per_change, cost, space.categorical
-        self._parts, self._positions = [at.start for at in space.part_positions], np.arange(len(x))
+        self._parts = [at.start for at in space.part_positions]
+        self._positions = np.arange(len(x))
         self._down, self._up = cost.weights[self._parts].T
         self._per_unit = cost.per_unit[self._parts]
         self._flat = np.isnan(x) | (self._per_unit == 0)

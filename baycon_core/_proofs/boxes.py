@@ -108,7 +108,7 @@ class BoxSearch:
         return max(box.shape) == 1 or bool((2.0 ** ends_inside.sum(axis=0)).sum() <= _DENSE_CORNERS)
 
     def _halves(self, box: _Box) -> list[_Box]:
-        """Along the axis with the most places. The cheaper half comes last, so that it is searched first."""
+        """Halve a box along its axis with the most places. The cheaper half is last, to go first."""
         a = int(np.argmax(box.shape))
         middle = box.shape[a] // 2
         halves = []
@@ -157,7 +157,7 @@ class BoxSearch:
 
 
 def _merged(box: _Box, low: Array, high: Array, cheapest: Array) -> _Box:
-    """From `low` to `high`, each stretch in which no leaf starts or ends shrinks to its cheapest place."""
+    """The box from `low` to `high`, with one place, the cheapest, wherever no leaf starts or ends."""
     places = []
     for a, some in enumerate(box.places):
         starts_a_stretch = np.zeros(len(some) + 1, bool)

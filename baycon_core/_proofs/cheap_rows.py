@@ -75,7 +75,8 @@ class RowLister:
             return None
         cap = self._domain.max_changed
         affordable = np.array([*(self._prices.affordable(ceiling, n + 1) for n in range(cap)), -np.inf])
-        effort, n_changed = np.zeros(1), np.zeros(1, np.int32)
+        effort = np.zeros(1)
+        n_changed = np.zeros(1, np.int32)
         changes = [(np.zeros(1, int), np.full(1, _NO_FEATURE), np.zeros(1))]
         for i, (values, terms) in self._lines.items():
             counts = np.searchsorted(terms, affordable[n_changed] - effort)

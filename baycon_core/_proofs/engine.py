@@ -132,7 +132,7 @@ def _by_integer_program(case: Case, relaxation: Relaxation, incumbent: Incumbent
 
 
 def _most_changes(case: Case, incumbent: Incumbent) -> int:
-    """With more, no row costs less than the incumbent."""
+    """The most changes that a row may have and still cost less than the incumbent."""
     return sum(incumbent.affordable(size) > 0 for size in range(1, case.domain.max_changed + 1))
 
 

@@ -41,7 +41,7 @@ class Enumeration:
         return bool(self._margins.may_be_met(self._leaves.margins(best)))
 
     def run(self, n_changed: int) -> None:
-        """Afterwards no row with exactly this many changes costs less than the incumbent."""
+        """Search the rows with exactly this many changes, so that none costs less than the incumbent."""
         self._size = n_changed
         alive = self.affordable_leaves(n_changed)
         alive = alive[self._n_marks[alive] <= n_changed]

@@ -91,7 +91,7 @@ class OpenLeaves:
         return leaves[leaf], copied_tree[margin, tree], value, np.nonzero(bears)[0]
 
     def _axis(self, destinations: Destinations, is_open: Array) -> Axis:
-        """Over all leaves. One without a condition on the feature holds at every destination."""
+        """The destinations at which each leaf holds. One without a condition on the feature holds at all."""
         first = np.zeros(len(is_open), np.int32)
         last = np.full(len(is_open), len(destinations) - 1, np.int32)
         if (conditions := self._conditions.get(destinations.feature)) is None:

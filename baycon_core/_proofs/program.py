@@ -128,7 +128,8 @@ class Program:
             (weights, (rows.astype(np.int32), variables.astype(np.int32))),
             (len(self.row_low), self._n_variables),
         )
-        upper, dropped = np.concatenate(self._upper), abs(matrix)
+        upper = np.concatenate(self._upper)
+        dropped = abs(matrix)
         dropped.data[dropped.data > _DROPPED] = 0
         slack = dropped @ upper  # the most that the dropped weights could add to each row
         options = {"presolve": presolve, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}

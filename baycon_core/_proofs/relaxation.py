@@ -124,7 +124,7 @@ class Relaxation:
     def destinations(
         self, leaves: OpenLeaves, prices: Prices, effort: float, in_full: bool
     ) -> list[Destinations]:
-        """Of the features that matter, below this effort. `in_full` adds what only HiGHS needs."""
+        """Where each feature that matters may go below this effort. `in_full` adds what only HiGHS needs."""
         allowed, form = self.domain.values, self.margins.form
         found = []
         for i in self.domain.free.tolist():

@@ -117,16 +117,18 @@ class RowVariables:
         return Expression.fixed(np.nan_to_num(result)), Expression.fixed(float(np.isnan(result)))
 
     def of_sum(self, weights: Any, constant: float) -> tuple[Expression, Expression]:
-        """From (term, weight) pairs: their sum, and how many of its terms are missing."""
-        total, n_missing = Expression.fixed(constant), Expression.fixed(0)
+        """The sum of (term, weight) pairs, and how many of its terms are missing."""
+        total = Expression.fixed(constant)
+        n_missing = Expression.fixed(0)
         for term, weight in weights:
             i = self._domain.space.index(column_of(term))
             value, missing = self.of_feature(i, lambda codes, term=term, i=i: self._term(term, i, codes))  # type: ignore[misc]
-            total, n_missing = total + value * weight, n_missing + missing
+            total = total + value * weight
+            n_missing = n_missing + missing
         return total, n_missing
 
     def finest_step(self, weights: Any) -> float:
-        """From (term, weight) pairs: the least that one step of a column adds to their sum."""
+        """The least that one step of a column adds to a sum of (term, weight) pairs."""
         space, steps = self._domain.space, []
         for term, weight in weights:
             if weight and (i := space.index(column_of(term))) in self.features:

@@ -42,7 +42,7 @@ def _weighted(effect_of: Callable[[int, Array], Array], weights: Array, i: int, 
 def _effects(
     row: RowVariables, features: Iterable[int], effect_of: Callable[[int, Array], Array], weights: Array
 ) -> Expression:
-    """Along each run, an effect is taken for the straight line between the run's ends."""
+    """The sum of the features' effects. Along each run, an effect is taken for a straight line."""
     each = (row.of_feature(i, partial(_weighted, effect_of, weights, i))[0] for i in sorted(features))
     return sum(each, Expression.fixed(0))
 

@@ -162,7 +162,11 @@ class Explanation:
         list of Change
             One for each changed feature, or for each changed member of a group. Derived ones are left out.
         """
-        return changes_between(self._space, self._x, self._completed(near_miss)[position])
+        rows = self._completed(near_miss)
+        if not -len(rows) <= position < len(rows):
+            kind = "near misses" if near_miss else "counterfactuals"
+            raise IndexError(f"There is no position {position} among {len(rows)} {kind}. {self.reason}")
+        return changes_between(self._space, self._x, rows[position])
 
     def describe(self, position: int = 0, *, near_miss: bool = False) -> str:
         """One answer in words.

@@ -81,7 +81,8 @@ class Judge:
         permitted[permitted] = case.domain.permits(rows[permitted])
         computed = case.domain.completed(rows[permitted])
         permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
-        s_y, predictions = np.zeros(len(rows)), np.full(len(rows), None)
+        s_y = np.zeros(len(rows))
+        predictions = np.full(len(rows), None)
         if permitted.any():
             confirmed = oracle.confirm(rows[permitted])
             s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)

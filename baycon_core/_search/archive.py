@@ -106,7 +106,8 @@ class Archive:
 
     def _add(self, rows: Array, evaluation: Evaluation) -> None:
         case, oracle = self.case, self.oracle
-        start, end = len(self.rows), len(self.rows) + len(rows)
+        start = len(self.rows)
+        end = len(self.rows) + len(rows)
         self._positions.update(zip(fingerprints(rows).tolist(), range(start, end), strict=True))
         if end > len(self._buffer):
             self._buffer = np.empty((2 * end, len(case.x)))

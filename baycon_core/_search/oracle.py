@@ -81,7 +81,7 @@ class Oracle:
         return self.meter.batch_size(1 if self._black_box.scores_decide else 2)
 
     def ask(self, rows: Array, is_charged: bool = True) -> Evaluation:
-        """By the plain forms, where there are some. The budget counts the first model's rows alone."""
+        """Evaluate rows, by the plain forms where there are some. The budget counts the first model alone."""
         rows = self.case.domain.completed(rows)
         evaluation = self._evaluation(self._ask(self._black_box, rows, self.goal, is_charged=is_charged))
         if self._further:
@@ -89,7 +89,7 @@ class Oracle:
         return evaluation
 
     def confirm(self, rows: Array, is_charged: bool = False) -> Evaluation:
-        """By the models themselves, without a response. Rows that `ask` has charged are free."""
+        """Evaluate rows by the models themselves, without a response. Rows that `ask` charged are free."""
         rows = self.case.domain.completed(rows)
         self.meter.record(len(rows) if is_charged else 0)
         reply = self._own_reply(self._black_box, rows)

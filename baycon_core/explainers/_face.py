@@ -106,7 +106,7 @@ class FACE(Explainer):
         return np.asarray(self.embedding.points(rows) * np.where(self.embedding.is_level, np.sqrt(0.5), 1))
 
     def _log_densities(self, squares: Array) -> Array:
-        """From the squared distances to all nodes. The kernel's peak is 1, so no weight is negative."""
+        """The log-density of points, from their squared distances to all nodes. It is never above 0."""
         return np.asarray(logsumexp(-squares / (2 * self._variance), axis=1) - np.log(len(self._nodes)))
 
     def _edges(self, squares: Array) -> sparse.csr_array:

@@ -57,7 +57,8 @@ def _annotation(declared: type, name: str) -> Any:
 
 def _unmet(annotation: Any, value: Any) -> str | None:
     """What the value should be, in words; None if it fits. Only plain types are checked."""
-    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    origin = typing.get_origin(annotation)
+    parts = typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType):
         wishes = [_unmet(part, value) for part in parts]
         return None if None in wishes else " or ".join(map(str, wishes))

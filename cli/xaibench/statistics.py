@@ -44,7 +44,7 @@ def paired_test(differences: Any) -> tuple[float, float, float]:
 
 
 def _permutation_p(ranks: Any, positive: float) -> float:
-    """Over all ways to sign the ranks, which is right with ties too, where the usual table is not.
+    """The p value over all ways to sign the ranks, which unlike the usual table is right with ties.
 
     It equals scipy's `PermutationMethod` with every permutation, which would take minutes for a study's
     hundreds of tests. Each rank adds to the sum or not, so the sum's distribution is a convolution.
@@ -57,7 +57,7 @@ def _permutation_p(ranks: Any, positive: float) -> float:
 
 
 def friedman(scores: Any) -> tuple[Any, float, float]:
-    """From data sets × methods, higher being better: mean ranks, p, and Nemenyi's critical difference."""
+    """Mean ranks, p and Nemenyi's critical difference, from data sets × methods. Higher is better."""
     ranks = stats.rankdata(-np.round(scores, 9), axis=1)
     n, k = ranks.shape
     # This form of the statistic allows for ties, and unlike scipy's function it takes two methods.

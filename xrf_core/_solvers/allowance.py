@@ -53,7 +53,8 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
         np.vstack([fold >= 0, rows]) * solver.row_weights for rows in (~held_out, held_out)
     )
     ordinary = solver.grower.grow([ORDINARY])
-    judge, even = solver.judge_of(ordinary), np.full(len(ordinary.trees), 1 / len(ordinary.trees))
+    judge = solver.judge_of(ordinary)
+    even = np.full(len(ordinary.trees), 1 / len(ordinary.trees))
     unsteered = judge.predict(np.tile(even, (len(scored_on), 1)))
     baselines = judge.scores(unsteered, scored_on)
 
@@ -62,7 +63,8 @@ def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, flo
         both = np.array([(outputs[1:] * held_out[:, None]).sum(axis=0), unsteered[0][0]])
         return bool(describe_collapse(both, judge.y, solver.row_weights, judge.metric, _SKILL_KEPT))
 
-    ascent, steps = solver.start(fitted_on), list[_Step]()
+    ascent = solver.start(fitted_on)
+    steps = list[_Step]()
     for alpha in _ALPHAS:
         ascent.step(alpha, _RATE)
         weights = ascent.pruned()[0]

@@ -18,8 +18,9 @@ _LEAST_SKILL = 0.05
 def describe_collapse(
     outputs: Array, y: Array, weights: Array, metric: str, least_share: float
 ) -> str | None:
-    """From the out-of-bag votes of the steered forest and of an unsteered one, as 2 × outputs × rows.
+    """Say how steering has cost the forest its use; None if it has not.
 
+    `outputs` holds the out-of-bag votes of the steered forest and of an unsteered one, as 2 × outputs × rows.
     Classes count equally, so that a rare one cannot be lost unseen.
     """
     name, guessing = "R²", 0.0

@@ -24,7 +24,8 @@ class Election:
         lengths = (
             np.array([outputs[:, label].std(axis=0) for label in range(len(votes))]) * len(outputs) ** 0.5
         )
-        self._usual, rows = votes.argmax(axis=0), np.arange(votes.shape[1])
+        self._usual = votes.argmax(axis=0)
+        rows = np.arange(votes.shape[1])
         safe = (votes.max(axis=0) - votes - _ROUNDING) / (lengths + lengths[self._usual, rows] + _ROUNDING)
         safe[self._usual, rows] = np.inf
         self._safe_distance, self._reach = safe.min(axis=0), -1.0

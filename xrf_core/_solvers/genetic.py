@@ -75,7 +75,8 @@ class GeneticSolver:
         toolbox.register("select", tools.selTournament, tournsize=_TOURNAMENT)
         toolbox.register("evaluate", self._evaluate, alpha=alpha, known={})
         toolbox.register("map", lambda evaluate, genomes: evaluate(genomes))  # a generation at once
-        best, history = tools.HallOfFame(1), tools.Statistics()
+        best = tools.HallOfFame(1)
+        history = tools.Statistics()
         history.register("best", lambda _: list(best[0]))
         genes = np.random.default_rng(self._seed).random((settings.population_size, len(self._trees)))
         with _seeded(self._seed):

@@ -51,7 +51,7 @@ class GradientSolver:
         return OutOfBag(pool.votes, pool.out_of_bag, y, training.performance)
 
     def _collapse(self, weights: Array) -> str | None:
-        """In words, how the forest with these weights has lost its use; None if it has not."""
+        """Say how the forest with these weights has lost its use; None if it has not."""
         unsteered = self.pool.grades == 0
         outputs, mass = self.judge.predict(np.array([weights, unsteered / unsteered.sum()]))
         voted = self.row_weights * (mass > LEAST_VOTE).all(axis=0)

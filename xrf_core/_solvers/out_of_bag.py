@@ -33,7 +33,7 @@ class OutOfBag:
         self._truth = (np.arange(votes.shape[1])[:, None] == y).astype(np.float32)
 
     def predict(self, weights: Array) -> tuple[Array, Array]:
-        """From forests × trees: forests × outputs × rows, and the weight that voted on each row."""
+        """The outputs (forests × outputs × rows) and each row's voting weight, from forests × trees."""
         weights = weights.astype(np.float32)
         mass = weights @ self._out_of_bag + np.float32(_TINY)
         return (weights @ self._votes).reshape(-1, *self._shape) / mass[:, None], mass
@@ -76,7 +76,8 @@ class OutOfBag:
 
 def _auc_slopes(scores: Array, inside: Array, outside: Array) -> Array:
     """The derivative of the mean, over pairs of a row in the class and one outside, of sigmoid(lead)."""
-    lowest, span = scores.min(axis=2, keepdims=True), np.ptp(scores, axis=2, keepdims=True) + 1e-6
+    lowest = scores.min(axis=2, keepdims=True)
+    span = np.ptp(scores, axis=2, keepdims=True) + 1e-6
     n_curves = scores[..., 0].size
     places = np.rint((scores - lowest) / span * (_AUC_STEPS - 1)).astype(int)
     places += _AUC_STEPS * np.arange(n_curves).reshape(*scores.shape[:2], 1)

@@ -62,10 +62,8 @@ class Grower:
 
     def __init__(self, training: Training, forest: dict[str, Any], rng: np.random.Generator) -> None:
         self._training, self._forest, self._rng = training, forest, rng
-        self._bins, self._settings = (
-            Bins(training.X),
-            TreeSettings.of(forest, training.n_classes, *training.X.shape),
-        )
+        self._bins = Bins(training.X)
+        self._settings = TreeSettings.of(forest, training.n_classes, *training.X.shape)
         self._bag_size = _bag_size(forest["max_samples"], len(training.y))
         self._chances = None if training.weights is None else np.cumsum(training.row_weights())
         self._estimators: dict[GrownTree, Any] = {}
@@ -78,14 +76,16 @@ class Grower:
         self._held_back = self._hideable
         if training.similarity == "cross_entropy":
             # It wants some use of every feature. So none is held back, and any may be hidden from a tree.
-            self._held_back, self._hideable = 0 * leaning, (1 + self._hideable) / 3
+            self._held_back = 0 * leaning
+            self._hideable = (1 + self._hideable) / 3
         self.judged = self._judged_rows()
         """The training rows on which performance is judged: all, or a sample of a large table."""
         self._judged_X = training.X[self.judged]
 
     def grow(self, kinds: Sequence[Grade]) -> Pool:
         sizes = [math.ceil(grade.share * self._forest["n_estimators"]) for grade in kinds]
-        n_outputs, grades = max(self._training.n_classes, 1), np.repeat(np.arange(len(kinds)), sizes)
+        n_outputs = max(self._training.n_classes, 1)
+        grades = np.repeat(np.arange(len(kinds)), sizes)
         votes = np.empty((len(grades), n_outputs, len(self.judged)), np.float32)
         pool = Pool([], grades, votes, np.empty_like(votes[:, 0]))
         grown = joblib.Parallel(self._forest["n_jobs"], require="sharedmem")(

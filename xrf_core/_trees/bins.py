@@ -31,7 +31,8 @@ class Bins:
         self.features = np.concatenate([np.arange(X.shape[1]), with_gaps])
         n_columns = len(self.features)
         self.codes = np.empty((n_columns, len(X)), np.uint16)
-        self.n_bins, self.gap_bins = np.zeros(n_columns, int), np.full(n_columns, -1)
+        self.n_bins = np.zeros(n_columns, int)
+        self.gap_bins = np.full(n_columns, -1)
         self._lows, self._highs = np.zeros((2, n_columns, MOST_BINS), np.float32)
         for column, feature in enumerate(self.features):
             gap = -np.inf if column < X.shape[1] else np.inf

@@ -25,7 +25,7 @@ class TreeSettings:
 
     @classmethod
     def of(cls, forest: dict[str, Any], n_classes: int, n_rows: int, n_features: int) -> TreeSettings:
-        """From a forest's parameters. Shares are of all training rows, as in scikit-learn."""
+        """Read a forest's parameters. Shares are of all training rows, as in scikit-learn."""
         split, leaf = (
             int(size) if isinstance(size, int | np.integer) else math.ceil(size * n_rows)
             for size in (forest["min_samples_split"], forest["min_samples_leaf"])

@@ -38,7 +38,8 @@ def grow_tree(bins: Bins, y: Array, bag: Bag, settings: TreeSettings, rng: np.ra
     """`y` holds class positions, or the regression target."""
     from xrf_core._trees import growth, splits
 
-    n_rows, n_features = len(bag.rows), len(bag.factors)
+    n_rows = len(bag.rows)
+    n_features = len(bag.factors)
     directions = np.zeros(n_features) if settings.directions is None else settings.directions
     by_column = (np.asarray(by_feature, float)[bins.features] for by_feature in (bag.factors, directions))
     columns = splits.Columns(bins.codes, bins.n_bins, bins.gap_bins, *by_column)
@@ -63,7 +64,7 @@ def grow_tree(bins: Bins, y: Array, bag: Bag, settings: TreeSettings, rng: np.ra
 
 
 class GrownTree:
-    """With many classes, the nodes' shares would be most of a tree. So the sample is kept in their place."""
+    """A tree that keeps its sample in place of its nodes' class shares, which can be far larger."""
 
     def __init__(self, nodes: Array, targets: Array, weights: Array, bins: Bins, n_classes: int) -> None:
         self._n_features = int(bins.features.max()) + 1

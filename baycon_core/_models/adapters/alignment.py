@@ -43,7 +43,8 @@ class Levels:
 
     def respelled(self, column: pd.Series) -> pd.Series:
         """The column with each level as the model writes it. An unseen one stays as it is."""
-        positions, gap = self.positions(column), next((level for level in self.known if pd.isna(level)), None)
+        positions = self.positions(column)
+        gap = next((level for level in self.known if pd.isna(level)), None)
         values = np.where(
             positions >= 0, np.array(self.known, object)[positions.clip(0)], column.astype(object)
         )

@@ -30,7 +30,8 @@ class EstimatorAdapter(ModelAdapter):
     def __init__(self, model: Any, X_train: Any) -> None:
         super().__init__(model, X_train)
         self._describe(model)
-        table, self._library = as_table(X_train), library_of(X_train)
+        table = as_table(X_train)
+        self._library = library_of(X_train)
         self._takes_arrays = self._library is None and not isinstance(X_train, pd.DataFrame)
         names = _column_names(model)
         if names is None and not self._takes_arrays and (boosted := _boosted_step(model, table)):

@@ -22,7 +22,8 @@ class LightGbmAdapter(ScoringAdapter):
 
     def __init__(self, model: Any, X_train: Any) -> None:
         super().__init__(model, X_train)
-        table, self.booster = as_table(X_train), getattr(model, "booster_", model)
+        table = as_table(X_train)
+        self.booster = getattr(model, "booster_", model)
         text = self.booster.model_to_string(num_iteration=1)
         self.objective = (re.findall("^objective=(.*)", text, re.M) or ["custom"])[0]
         names = self.booster.feature_name()

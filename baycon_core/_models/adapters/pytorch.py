@@ -30,7 +30,7 @@ def evaluating(module: Any) -> Iterator[None]:
 
 
 def as_tensor(values: Any, module: Any) -> Any:
-    """With the precision of the module's weights, and on their device."""
+    """The values as a tensor with the precision of the module's weights, and on their device."""
     import torch
 
     weights = next(module.parameters(), torch.zeros(0))

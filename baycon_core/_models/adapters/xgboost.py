@@ -24,11 +24,10 @@ class XgBoostAdapter(ScoringAdapter):
 
     def __init__(self, model: Any, X_train: Any) -> None:
         super().__init__(model, X_train)
-        table, wrapped = as_table(X_train), hasattr(model, "get_booster")
-        self.booster, self.missing = (
-            model.get_booster() if wrapped else model,
-            getattr(model, "missing", np.nan),
-        )
+        table = as_table(X_train)
+        wrapped = hasattr(model, "get_booster")
+        self.booster = model.get_booster() if wrapped else model
+        self.missing = getattr(model, "missing", np.nan)
         columns = self._match_columns(table, self.booster.feature_names, self.booster.num_features())
         self.alignment = Alignment(columns, trained_levels(self.booster, table[columns]))
         self.alignment.require_numbers(table)

@@ -65,7 +65,7 @@ def _input(column: pd.Series, bins: Any) -> Array:
 
 
 def _table_as_tree(columns: list[int], thresholds: list[Array], scores: Array) -> Tree:
-    """Along each axis in turn, the tree parts the missing values from the others, and then halves those."""
+    """A table of scores as a tree. On each axis in turn, it sets missing values apart and halves the rest."""
     nodes: list[tuple[int, int, int, float]] = []
     values: list[Array] = []
 
@@ -78,7 +78,9 @@ def _table_as_tree(columns: list[int], thresholds: list[Array], scores: Array) -
         if axis < len(columns):
             own = thresholds[columns[axis]]
             if bins is None:
-                left, right, threshold = range(1, len(own) + 2), range(_MISSING_BIN, 1), np.inf
+                left = range(1, len(own) + 2)
+                right = range(_MISSING_BIN, 1)
+                threshold = np.inf
             else:
                 left, right = bins[: len(bins) // 2], bins[len(bins) // 2 :]
                 threshold = own[left[-1] - 1]

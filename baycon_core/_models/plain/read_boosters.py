@@ -73,7 +73,9 @@ def _lightgbm_tree(fields: dict[str, str], factor: float, output: int) -> Tree:
     def array(name: str, kind: type = int) -> Array:
         return np.array(fields.get(name, "").split(), kind)
 
-    values, threshold, bits = array("leaf_value", float), array("threshold", float), array("decision_type")
+    values = array("leaf_value", float)
+    threshold = array("threshold", float)
+    bits = array("decision_type")
     left, right = (
         np.where((child := array(side)) < 0, len(bits) + ~child, child)
         for side in ("left_child", "right_child")
@@ -84,7 +86,8 @@ def _lightgbm_tree(fields: dict[str, str], factor: float, output: int) -> Tree:
         bits & (_ZERO_MISSING | _NAN_MISSING), bits & _DEFAULT_LEFT, threshold >= 0
     ).astype(bool)
     missing_left &= (bits & _BY_LEVEL) == 0
-    starts, words = array("cat_boundaries"), array("cat_threshold")
+    starts = array("cat_boundaries")
+    words = array("cat_threshold")
     levels = {
         int(node): set_bits(words[starts[int(threshold[node])] : starts[int(threshold[node]) + 1]])
         for node in np.flatnonzero(bits & _BY_LEVEL)
@@ -98,7 +101,8 @@ def _lightgbm_tree(fields: dict[str, str], factor: float, output: int) -> Tree:
 def read_xgboost(adapter: XgBoostAdapter, sparse_input: bool = False) -> Structure:
     learner = json.loads(adapter.booster.save_raw("json"))["learner"]
     booster, settings = learner["gradient_booster"], learner["learner_model_param"]
-    link, n_outputs = _LINKS.get(adapter.objective, "identity"), max(int(settings["num_class"]), 1)
+    link = _LINKS.get(adapter.objective, "identity")
+    n_outputs = max(int(settings["num_class"]), 1)
     start = np.broadcast_to(np.array(settings["base_score"].strip("[]").split(","), float), n_outputs)
     base = logit(start) if link == "sigmoid" else np.log(start) if link == "exp" else start
     if booster["name"] == "gblinear":
@@ -168,7 +172,8 @@ def read_catboost(adapter: CatBoostAdapter, example: Any) -> Structure:
         columns, {name: Levels(table[name].iloc[rows]) for name, rows in first_rows.items()}
     )
     leaves = adapter.model.calc_leaf_indexes(adapter.pool(table))
-    numbers, sources = info.get("float_features", []), _catboost_level_splits(info)
+    numbers = info.get("float_features", [])
+    sources = _catboost_level_splits(info)
     scale, bias = model["scale_and_bias"]
     trees = []
     for number, fields in enumerate(model["oblivious_trees"]):
@@ -231,11 +236,13 @@ def _catboost_level_splits(info: dict[str, Any]) -> dict[int, int]:
 
 
 def _symmetric_tree(splits: list[Any], values: Array) -> Tree:
-    """From each depth's (column, threshold, missing goes left, levels that go left), and the leaves
-    in order.
+    """Build one of CatBoost's trees, whose nodes at one depth all share a split.
+
+    A split is (column, threshold, missing goes left, levels that go left). `values` are the leaves in order.
     """
     n_splits = len(values) - 1
-    nodes, depths = np.arange(n_splits + len(values)), np.log2(np.arange(n_splits) + 1).astype(int)
+    nodes = np.arange(n_splits + len(values))
+    depths = np.log2(np.arange(n_splits) + 1).astype(int)
     column, threshold, missing_left = (
         np.append(np.array([split[part] for split in splits], kind)[depths], np.zeros(len(values), kind))
         for part, kind in enumerate((int, float, bool))

@@ -84,7 +84,7 @@ def encoding_of(structure: Structure, coverage: Coverage, probes: Probes) -> tup
 
 
 def _with_landmarks(coverage: Coverage, i: int, values: Array, edges: Array) -> Array:
-    """With the training values, the row's own, and both sides of each edge."""
+    """These values of feature i, with its training values, the row's own, and both sides of each edge."""
     space = coverage.space
     values = np.concatenate([values, coverage.sample[:, i], coverage.strays[[i]]])
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)

@@ -32,7 +32,7 @@ class _Perceptron:
         return hidden, hidden @ second + second_bias
 
     def backward(self, inputs: Array, hidden: Array, by_outputs: Array) -> tuple[Array, list[Array]]:
-        """From a gradient by the outputs: that by the inputs, and those by the parameters."""
+        """Turn a gradient by the outputs into the gradient by the inputs, and those by the parameters."""
         first, _, second, _ = self.parameters
         by_sums = (by_outputs @ second.T) * (1 - hidden**2)
         by_parameters = [

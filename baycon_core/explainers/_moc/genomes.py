@@ -41,7 +41,8 @@ def first_generation(search: Search, size: int, rng: np.random.Generator) -> Gen
     deviations = np.array(
         [search.output[[0, *positions[(features == i) & (positions >= 0)]]].std() for i in axes]
     )
-    chances, spread = np.zeros(len(domain.x)), np.ptp(deviations)
+    chances = np.zeros(len(domain.x))
+    spread = np.ptp(deviations)
     chances[domain.free] = 0.01 + 0.98 * (deviations - deviations.min()) / spread if spread else 0.5
     keep = rng.random((size, len(chances))) >= chances
     return repaired(domain.uniform(size, rng), keep, domain, rng)
@@ -52,7 +53,9 @@ def simulated_binary_crossover(
 ) -> tuple[Array, Array]:
     """Deb's bounded operator, as DEAP's `cxSimulatedBinaryBounded` but for all genes at once."""
     lower, upper = np.minimum(first, second), np.maximum(first, second)
-    gap, draws, power = np.maximum(upper - lower, 1e-14), rng.random(first.shape), index + 1
+    gap = np.maximum(upper - lower, 1e-14)
+    draws = rng.random(first.shape)
+    power = index + 1
 
     def reach(room: Array) -> Array:
         scaled = draws * (2 - (1 + 2 * np.maximum(room, 0) / gap) ** -power)

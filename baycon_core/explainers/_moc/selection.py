@@ -110,7 +110,8 @@ def most_crowded_first(values: Array, rows: Array, search: Search) -> Array:
 
 def _crowding_distance(values: Array, in_feature_space: Callable[[Array, Array, Array], Array]) -> Array:
     """The rank of the usual crowding distance plus that of a distance among the same neighbours' rows."""
-    in_objectives, in_features = np.zeros(len(values)), np.zeros(len(values))
+    in_objectives = np.zeros(len(values))
+    in_features = np.zeros(len(values))
     for objective in values.T[np.ptp(values, axis=0) > 0]:
         order = np.argsort(objective, kind="stable")
         before, inner, after = order[:-2], order[1:-1], order[2:]

@@ -5,8 +5,9 @@ docs/tuned-search.md explains each step and gives the formulas.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -92,32 +93,16 @@ class BayCon(Explainer):
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         wanted = self.options.max_results or BayCon.Options.max_results or 0
-        frozen: list[int] = []
-        surrogate: Surrogate | None = None
-        others: list[int] = []
-        n_left = self.options.n_distinct - 1
-        while True:
-            if not (self.options.tree_search and search_trees(search, frozen, wanted, rng)):
-                batch_share = float(np.clip(search.meter.max_rows / _AMPLE_ROWS, _LEAST_SHARE, 1))
-                surrogate = surrogate or self._probed_surrogate(search, rng)
-                self._improve(Standings(search, frozen), surrogate, batch_share, rng)
-                if self._spends_its_budget and np.isfinite(search.meter.max_rows) and not n_left:
-                    variations(search, wanted, rng)  # now, since the exchanges may use the budget up
-                    exchange(Standings(search, frozen), rng)
-            if self.options.n_distinct == 1:
-                break
-            standings = Standings(search, frozen)
-            if standings.best is None and others:
-                # Every way needs the feature that was left alone, so the answer's next one takes its place.
-                frozen[-1] = others.pop(0)
+        surrogate = cache(partial(self._probed_surrogate, search, rng))
+        for frozen, is_last in _unrelated_searches(search, self.options.n_distinct):
+            if self.options.tree_search and search_trees(search, frozen, wanted, rng):
                 continue
-            if standings.best is None or not n_left:
-                break
-            dearest, *others = standings.dearest_changes(standings.best)[:_FEATURES_TO_LEAVE]
-            frozen.append(dearest)
-            n_left -= 1
-            if len(frozen) == len(search.domain.free):
-                break
+            probed = surrogate()
+            batch_share = float(np.clip(search.meter.max_rows / _AMPLE_ROWS, _LEAST_SHARE, 1))
+            self._improve(Standings(search, frozen), probed, batch_share, rng)
+            if self._spends_its_budget and np.isfinite(search.meter.max_rows) and is_last:
+                variations(search, wanted, rng)  # now, since the exchanges may use the budget up
+                exchange(Standings(search, frozen), rng)
         variations(search, wanted, rng)
 
     def _probed_surrogate(self, search: Search, rng: np.random.Generator) -> Surrogate:
@@ -155,3 +140,28 @@ class BayCon(Explainer):
         n_leaders = (self.options.max_results or len(ranked)) // _RESULTS_PER_LEADER + 1
         leaders = different_ways(changed(search.rows[ranked], search.x), minimal=False)[:n_leaders]
         return np.concatenate([ranked[leaders], np.delete(ranked, leaders)])
+
+
+def _unrelated_searches(search: Search, n_searches: int) -> Iterator[tuple[list[int], bool]]:
+    """For each search in turn: the features that it must leave alone, and whether it is the last.
+
+    Each leaves alone the dearest change of every earlier search's best answer. So the caller must finish one
+    search before it takes the next.
+    """
+    frozen: list[int] = []
+    next_dearest: list[int] = []
+    n_left = n_searches - 1
+    while len(frozen) < len(search.domain.free) or not frozen:
+        yield frozen, n_left == 0
+        if n_searches == 1:
+            return
+        standings = Standings(search, frozen)
+        if standings.best is None and next_dearest:
+            # Every way needs the feature that was left alone, so the answer's next one takes its place.
+            frozen[-1] = next_dearest.pop(0)
+        elif standings.best is None or n_left == 0:
+            return
+        else:
+            dearest, *next_dearest = standings.dearest_changes(standings.best)[:_FEATURES_TO_LEAVE]
+            frozen.append(dearest)
+            n_left -= 1

@@ -95,7 +95,8 @@ def _moves(
     drawn = np.vstack(
         [rng.choice(search.training_rows, _DRAWN_ROWS), search.domain.uniform(_DRAWN_ROWS // 4, rng)]
     )
-    along, drawn = search.domain.snap(along), search.domain.snap(drawn)
+    along = search.domain.snap(along)
+    drawn = search.domain.snap(drawn)
     terms = search.prices.terms(drawn)
     is_affordable = terms < search.prices.affordable(standings.to_beat, 2)
     lines = {}

@@ -112,8 +112,9 @@ def _find_edges(standings: Standings) -> None:
 
 
 def _ask_along(search: Search, lines: list[tuple[int, int, Array]]) -> bool:
-    """From (candidate, feature, values). It says whether any row was new."""
-    counts, before = [len(values) for _, _, values in lines], len(search)
+    """Ask about each (candidate, feature, values), and say whether any row was new."""
+    counts = [len(values) for _, _, values in lines]
+    before = len(search)
     rows = search.rows[np.repeat([position for position, _, _ in lines], counts)]
     rows[np.arange(len(rows)), np.repeat([i for _, i, _ in lines], counts)] = np.concatenate(
         [values for _, _, values in lines]

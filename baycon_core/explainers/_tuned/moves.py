@@ -20,7 +20,8 @@ _EAGER_LEVELS, _LATE_LEVEL_RANK = 32, 3
 
 
 def training_quantiles(sample: Array) -> Array:
-    ordered, counts = np.sort(sample, axis=0), (~np.isnan(sample)).sum(axis=0)
+    ordered = np.sort(sample, axis=0)
+    counts = (~np.isnan(sample)).sum(axis=0)
     return np.take_along_axis(ordered, (_QUANTILES[:, None] * counts).astype(int), axis=0)
 
 
@@ -46,7 +47,9 @@ class Moves:
             feature.append(np.full(len(codes) + 1, i))
             value.append(np.append(x[i], codes))
             rank.append(np.append(-1, np.where(np.arange(len(codes)) < _EAGER_LEVELS, 0, _LATE_LEVEL_RANK)))
-        features, values, all_ranks = np.concatenate(feature), np.concatenate(value), np.concatenate(rank)
+        features = np.concatenate(feature)
+        values = np.concatenate(value)
+        all_ranks = np.concatenate(rank)
 
         key = np.where(np.isnan(values), -np.inf, values)
         order = np.lexsort((all_ranks, key, features))

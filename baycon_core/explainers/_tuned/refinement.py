@@ -123,7 +123,8 @@ class Refiner:
 
     def _undo_ladder(self, position: int, without_each: Array) -> Array:
         search, row = self._search, self._search.rows[position]
-        features, spare = np.flatnonzero(changed(row, search.x)), self._reaches(without_each)
+        features = np.flatnonzero(changed(row, search.x))
+        spare = self._reaches(without_each)
         if self._standings.avoids_outliers:
             spare[spare] = search.outlier_ratio(without_each[spare]) <= 1
         noise = self._rng.random(spare.sum())

@@ -36,7 +36,8 @@ class Surrogate:
         self.moves, self._search = moves, search
         self.known = moves.stays.copy()
         self._effect = np.zeros(len(moves))
-        self._error_sum, self._error_count = np.zeros(len(moves)), np.zeros(len(moves))
+        self._error_sum = np.zeros(len(moves))
+        self._error_count = np.zeros(len(moves))
         self._noise_sum, self._noise_count = _PRIOR_NOISE * _PRIOR_WEIGHT, _PRIOR_WEIGHT
         self._fit()
 
@@ -84,7 +85,8 @@ class Surrogate:
 
     def _fit(self) -> None:
         moves, search = self.moves, self._search
-        index, last = np.arange(len(moves)), len(moves) - 1
+        index = np.arange(len(moves))
+        last = len(moves) - 1
         left = np.maximum.accumulate(np.where(self.known, index, 0))
         right = np.minimum.accumulate(np.where(self.known, index, last)[::-1])[::-1]
         ordered = ~search.space.categorical[moves.feature]

@@ -130,7 +130,10 @@ def _around(search: Search, i: int, known: Array, chosen: Array) -> Array:
 
 
 def _patience(search: Search) -> Array:
-    """By the best answer's changes. Under a `Cost` a further change may well pay, so that counts too."""
+    """How long to go on, which grows with the best answer's changes, and under a `Cost`.
+
+    Under a `Cost` a further change may well pay.
+    """
     n_changed = np.arange(search.domain.max_changed + 1)
     may_grow = search.problem.cost is not None
     sizes = np.minimum(n_changed + may_grow * (n_changed > 0), search.domain.max_changed)

@@ -53,7 +53,8 @@ def _varied(search: Search, rows: Array, add_change: bool, rng: np.random.Genera
     stretched = search.x + (rows - search.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
     rows = np.where(domain.jumps, rows, stretched)
     if add_change:
-        line, features = np.arange(len(rows)), rng.choice(domain.free, len(rows))
+        line = np.arange(len(rows))
+        features = rng.choice(domain.free, len(rows))
         present, other = rows[line, features], domain.uniform(len(rows), rng)[line, features]
         nudged = present + (other - present) * rng.uniform(_NUDGE[0], _NUDGE[1], len(rows))
         rows[line, features] = np.where(search.space.categorical[features] | np.isnan(present), other, nudged)

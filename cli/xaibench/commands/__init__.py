@@ -77,6 +77,12 @@ def _explained(error: Exception) -> tuple[str, int]:
 def main() -> None:
     """Counterfactual explanations (BayCon) and preference forests (XRF): on your table, or as in the papers.
 
+    \b
+    Examples:
+      bench explain german_credit --row 4 --to good --prove   The least change that gets a loan
+      bench fit diabetes --avoid age                          A forest that avoids a column
+      bench run smoke && bench report                         A small experiment, and its tables
+
     Exit status: 0 done, 1 some job, row or check failed, 2 bad input, 70 internal error, 130 interrupted.
     """
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from xaibench.commands.constraint_options import recourse_spec
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import table_options, worker_options
 from xaibench.commands.recourse_options import input_files, open_recourses, recourse_options
 from xaibench.commands.run import run_to_the_end, started_executor
@@ -20,7 +21,7 @@ _NOT_KEPT = {"out", "jobs", "scheduler", "fresh", "constraints", *(key.name for 
 """The manifest has the constraints themselves, whether they came from a file or from flags."""
 
 
-@click.command()
+@click.command(cls=GroupedCommand, short_help="Find recourse for a whole portfolio, and compare groups.")
 @click.argument("data", type=click.Path())
 @click.option(
     "--to", required=True, metavar="VALUE|LO..HI", help="The wanted class, or a range with open ends allowed."
@@ -43,6 +44,11 @@ _NOT_KEPT = {"out", "jobs", "scheduler", "fresh", "constraints", *(key.name for 
 @table_options
 def audit(data: str, **options: Any) -> None:
     """Find recourse for every row that does not meet the target, and compare groups.
+
+    \b
+    Examples:
+      bench audit german_credit --to good --by housing --immutable age --sample 60
+      bench audit train.csv --model model.joblib --to 1 --rows-from applicants.csv --by sex --prove
 
     It writes three tables and audit.html. The same command resumes an audit that was cut short.
     DATA gives the ranges and levels, and trains the model unless one is loaded.
@@ -76,7 +82,7 @@ def audit(data: str, **options: Any) -> None:
 
 
 def _way_back(folder: Path) -> str:
-    """From the audit's folder to the present one, so that both can be handed on together."""
+    """The path from the audit's folder to the present one, so that both can be handed on together."""
     return (
         os.path.relpath(Path.cwd(), folder.resolve())
         if folder.resolve().drive == Path.cwd().drive

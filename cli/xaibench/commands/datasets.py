@@ -10,7 +10,12 @@ from xaibench.io.terminal import say, show_table
 @click.group(invoke_without_command=True)
 @click.pass_context
 def datasets(context: click.Context) -> None:
-    """List the data sets that configs can name, or fetch some."""
+    """List the data sets that configs can name, or fetch some.
+
+    \b
+    Example:
+      bench datasets
+    """
     if context.invoked_subcommand is not None:
         return
     import pandas as pd
@@ -36,7 +41,12 @@ def datasets(context: click.Context) -> None:
 @datasets.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def fetch(names: tuple[str, ...]) -> None:
-    """Download data sets that are not here yet, and check them."""
+    """Download data sets that are not here yet, and check them.
+
+    \b
+    Example:
+      bench datasets fetch adult heloc
+    """
     from xaibench.data.catalogue import entry_named
     from xaibench.data.dataset import load_named
 
@@ -47,7 +57,12 @@ def fetch(names: tuple[str, ...]) -> None:
 @datasets.command()
 @click.argument("name")
 def preset(name: str) -> None:
-    """Print a data set's usual constraints and their source, as a file for --constraints."""
+    """Print a data set's usual constraints and their source, as a file for --constraints.
+
+    \b
+    Example:
+      bench datasets preset german_credit > limits.yaml
+    """
     import textwrap
 
     import yaml

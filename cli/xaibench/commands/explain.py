@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from xaibench.commands.constraint_options import recourse_spec
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, table_options
 from xaibench.commands.recourse_options import input_files, open_recourses, recourse_options
 from xaibench.errors import BadInput
@@ -18,7 +19,7 @@ from xaibench.io.terminal import say, stdout_to_stderr
 _MAX_ROWS = 100_000
 
 
-@click.command()
+@click.command(cls=GroupedCommand, short_help="Find the least change that gets another prediction.")
 @click.argument("data", type=click.Path())
 @click.option(
     "--row",
@@ -45,6 +46,11 @@ _MAX_ROWS = 100_000
 @table_options
 def explain(data: str, **options: Any) -> None:
     """Say what the least change is that gets a row another prediction.
+
+    \b
+    Examples:
+      bench explain german_credit --row 4 --to good --immutable age --prove
+      bench explain loans.csv --target default --row 0-9 --model model.joblib --csv answers.csv
 
     DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
     `bench datasets`. It gives the ranges and levels, and trains the model unless one is loaded.

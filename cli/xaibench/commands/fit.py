@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, dataset_spec, open_dataset, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
 
 
-@click.command()
+@click.command(cls=GroupedCommand, short_help="Fit a forest that leans on the features you prefer.")
 @click.argument("data", type=click.Path())
 @click.option("--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable.")
 @click.option("--avoid", multiple=True, metavar="COLUMN", help="A feature to do without; repeatable.")
@@ -39,10 +40,22 @@ from xaibench.io.terminal import say, show_table
 @click.option(
     "--falling", multiple=True, metavar="COLUMN", help="The prediction may only fall with it; repeatable."
 )
-@click.option("--solver", type=click.Choice(["gradient", "genetic"]), default="gradient", show_default=True)
-@click.option("--trees", type=click.IntRange(1), default=100, show_default=True)
-@click.option("--max-depth", type=click.IntRange(1), help="[default: no limit]")
-@click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
+@click.option(
+    "--solver",
+    type=click.Choice(["gradient", "genetic"]),
+    default="gradient",
+    show_default=True,
+    help="Ours, or the paper's genetic algorithm.",
+)
+@click.option("--trees", type=click.IntRange(1), default=100, show_default=True, help="The most trees.")
+@click.option("--max-depth", type=click.IntRange(1), help="Of a tree.  [default: no limit]")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31),
+    default=0,
+    show_default=True,
+    help="Fixes the split and the forest.",
+)
 @click.option(
     "--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Threads that grow trees."
 )
@@ -53,6 +66,10 @@ from xaibench.io.terminal import say, show_table
 @table_options
 def fit(data: str, **options: Any) -> None:
     """Fit a forest that leans on the features you prefer, and show it beside a plain one.
+
+    \b
+    Example:
+      bench fit diabetes --avoid age --prefer mass --save forest.joblib
 
     DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
     `bench datasets`.

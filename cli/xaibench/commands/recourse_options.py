@@ -78,7 +78,12 @@ _OPTIONS = [
         help="Answers must hold under N retrained models too.",
     ),
     _repeatable("--must-hold", metavar="MODEL", help="Answers must hold under this model too."),
-    click.option("--method", type=click.Choice(list(EXPLAINERS)), help="[default: baycon]"),
+    click.option(
+        "--method",
+        type=click.Choice(list(EXPLAINERS)),
+        metavar="NAME",
+        help=f"{', '.join(EXPLAINERS)}.  [default: baycon]",
+    ),
     click.option(
         "--prove", is_flag=True, help="Prove the least cost, or that there is no way: --method exact."
     ),
@@ -87,9 +92,19 @@ _OPTIONS = [
         type=click.Choice(["lof", "lof_raw", "none"]),
         help="The outlier filter.  [default: the method's]",
     ),
-    click.option("--max-seconds", type=click.FloatRange(0, min_open=True), help="Budget a row."),
-    click.option("--max-model-rows", type=click.IntRange(2), help="Budget a row."),
-    click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True),
+    click.option(
+        "--max-seconds", type=click.FloatRange(0, min_open=True), help="The time that one row may take."
+    ),
+    click.option(
+        "--max-model-rows", type=click.IntRange(2), help="How many rows one search may ask the model about."
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**31),
+        default=0,
+        show_default=True,
+        help="Fixes the training and the search.",
+    ),
 ]
 
 

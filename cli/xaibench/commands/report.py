@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.io.terminal import say
 
 
-@click.command()
+@click.command(cls=GroupedCommand, short_help="Show the tables of finished runs.")
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--html",
@@ -22,7 +23,12 @@ from xaibench.io.terminal import say
     help="Also write tables (Markdown, LaTeX), figures (PDF, PNG) and a report.tex to this folder.",
 )
 def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) -> None:
-    """Show the tables of all runs under DIR (by default, results), and write one report.html."""
+    """Show the tables of all runs under DIR (by default, results), and write one report.html.
+
+    \b
+    Example:
+      bench report results --export tables
+    """
     from xaibench.papers import paper_sections
     from xaibench.report import output
     from xaibench.report.document import build_report

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import DEBUG, worker_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
@@ -27,7 +28,7 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
     return sorted(name for name in names if name.startswith(typed))
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, shell_complete=_complete)
 @click.option(
     "--out",
@@ -52,9 +53,15 @@ def run(
     fresh: bool,
     dry_run: bool,
 ) -> None:
-    """Run experiments and write their CSV tables. The same command resumes a run that was cut short.
+    """Run experiments and write their CSV tables.
 
-    CONFIG is a YAML file, or the name of a bundled one, such as smoke or diabetes.
+    \b
+    Examples:
+      bench run smoke
+      bench run leaderboard --add my_module:MyMethod
+
+    CONFIG is a YAML file, or the name of a bundled one: smoke, diabetes, study, leaderboard, or one of the
+    papers', such as paper/kc2. The same command resumes a run that was cut short.
     """
     _check_workers(jobs, scheduler)
     plans = _plans(configs, overrides, added)

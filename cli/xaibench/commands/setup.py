@@ -10,17 +10,23 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import OUTPUT_FILE, dataset_spec, open_dataset, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
 
 
-@click.command()
+@click.command(cls=GroupedCommand, short_help="Write a commented config for your table.")
 @click.argument("data", type=click.Path(), required=False)
 @click.option("--out", type=OUTPUT_FILE, help="The config to write.  [default: the table's name, with .yaml]")
 @table_options
 def init(data: str | None, out: Path | None, **options: Any) -> None:
-    """Write a commented config for your table; without DATA, one with placeholders."""
+    """Write a commented config for your table; without DATA, one with placeholders.
+
+    \b
+    Example:
+      bench init loans.csv --target default
+    """
     from xaibench.config.constraints import ConstraintsSpec
     from xaibench.config.dataset import DatasetSpec
     from xaibench.workflows.hints import hints
@@ -41,9 +47,14 @@ def init(data: str | None, out: Path | None, **options: Any) -> None:
     say(f"Wrote {out}. {'Next' if data else 'Name your table and target in it, then'}: bench run {out}")
 
 
-@click.command()
+@click.command(short_help="Print the JSON Schema of configs.")
 def schema() -> None:
-    """Print the JSON Schema of configs, for an editor to check and complete them."""
+    """Print the JSON Schema of configs, for an editor to check and complete them.
+
+    \b
+    Example:
+      bench schema > bench.schema.json
+    """
     from xaibench.config import Config
 
     described = Config.model_json_schema()
@@ -55,7 +66,12 @@ def schema() -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print a shell's completion script. For bash: eval "$(bench completion bash)"."""
+    """Print a shell's completion script.
+
+    \b
+    Example:
+      eval "$(bench completion bash)"
+    """
     script = get_completion_class(shell)
     assert script is not None
     click.echo(script(context.find_root().command, {}, "bench", "_BENCH_COMPLETE").source())

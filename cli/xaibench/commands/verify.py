@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.recourse_options import open_recourses
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _MAX_LISTED = 20
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
     "--model", "challenger", metavar="MODEL", help="Also say how much of the advice holds under this one."
@@ -36,6 +37,10 @@ _MAX_LISTED = 20
 @click.option("--trust", is_flag=True, help="Load a skops file that holds more than known estimators.")
 def verify(folder: Path, challenger: str | None, proofs: int, trust: bool) -> None:
     """Check an audit's answers again, without trusting the search.
+
+    \b
+    Example:
+      bench verify audit --model challenger.joblib
 
     It loads the model and the data that the audit names, as `bench audit` did. So verify only an audit whose
     model you would run. The exit status is 1 if a check fails, or if some advice fails under --model.

@@ -22,7 +22,7 @@ BuiltIn = Mapping[str, Collection[str]]
 
 
 def bundled_configs() -> dict[str, Path]:
-    """By name, such as `smoke` and `paper/kc2`; a paper config also by its own name, where that is free."""
+    """The configs by name, such as `smoke` and `paper/kc2`, which is also `kc2` if that name is free."""
     folder = bundled("configs")
     paths = sorted(folder.rglob("*.yaml"))
     by_path = {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
@@ -40,7 +40,8 @@ def load_configs(
     A bundled config's folder is the current one, so that users' modules are found. `added` are further
     methods.
     """
-    waiting, loaded = [_find(name) for name in names], dict[Path, Config]()
+    waiting = [_find(name) for name in names]
+    loaded = dict[Path, Config]()
     while waiting:
         path = waiting.pop(0)
         if path.resolve() not in loaded:

@@ -88,7 +88,8 @@ def _check_size(text: str, source: str) -> None:
             if any(anchor == event.anchor for anchor, _ in stack):
                 raise BadInput(f"{source}: the alias *{event.anchor} contains itself.")
             size, height = anchors.get(event.anchor, (1, 0))
-            total, deepest[-1] = total + size, max(deepest[-1], len(stack) + height)
+            total = total + size
+            deepest[-1] = max(deepest[-1], len(stack) + height)
         elif isinstance(event, yaml.ScalarEvent):
             total, anchors[event.anchor] = total + 1, (1, 0)
         elif isinstance(event, yaml.CollectionStartEvent):
@@ -96,7 +97,8 @@ def _check_size(text: str, source: str) -> None:
             deepest.append(len(stack))
             total += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            (anchor, before), reached = stack.pop(), deepest.pop()
+            anchor, before = stack.pop()
+            reached = deepest.pop()
             anchors[anchor], deepest[-1] = (total - before, reached - len(stack)), max(deepest[-1], reached)
         if deepest[-1] > MAX_DEPTH:
             raise BadInput(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels.")

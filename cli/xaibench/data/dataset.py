@@ -47,7 +47,7 @@ class Dataset:
 
     @cached_property
     def checksum(self) -> str:
-        """Of the values, so that saving the same table another way changes nothing."""
+        """A hash of the values, so that saving the same table another way changes nothing."""
         table = pd.concat([self.X, self.y], axis=1)
         values = hashlib.sha256(table.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
         return digest(values, self.task, self.categorical)
@@ -206,7 +206,8 @@ def _from_file(
 ) -> Dataset:
     usual = dict.fromkeys(nominal, "category") | ({} if id_column is None else {id_column: "ignore"})
     table = read_table(path, spec.read_options(), target, [] if id_column is None else [id_column], usual)
-    X, notes = table.frame.drop(columns=[] if target is None else [target]), list(table.notes)
+    X = table.frame.drop(columns=[] if target is None else [target])
+    notes = list(table.notes)
     if X.empty:
         raise BadInput(
             f"{path} has no usable column{f' besides {target!r}' * bool(target)}. {'; '.join(notes)}"

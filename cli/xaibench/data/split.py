@@ -25,10 +25,8 @@ class Split:
 
     def redrawn(self, seed: int) -> Split:
         """The same rows, divided by another seed."""
-        X, y = (
-            pd.concat([self.X_train, self.X_test]).sort_index(),
-            pd.concat([self.y_train, self.y_test]).sort_index(),
-        )
+        X = pd.concat([self.X_train, self.X_test]).sort_index()
+        y = pd.concat([self.y_train, self.y_test]).sort_index()
         return _divided(X, y, len(self.y_test), self.classifies, seed)
 
 

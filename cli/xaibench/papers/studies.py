@@ -22,7 +22,7 @@ class Findings:
 
 
 def study_runs(results: Results, study: str) -> dict[str, Run]:
-    """In the paper's order. Only the paper's own data sets count."""
+    """A study's runs on the paper's own data sets, in the paper's order."""
     datasets = BAYCON_DATASETS if study == "baycon" else XRF_DATASETS
     return {
         shown: run
@@ -47,7 +47,8 @@ def _studies(run: Run) -> set[str]:
     """A config of release 1 could not name its study, so there it is inferred as that release did."""
     if run.manifest["format_version"] > 1:
         return {run.manifest["config"]["study"]}
-    studies, xrf = {"baycon"} if run.section("counterfactuals") else set(), run.section("xrf")
+    studies = {"baycon"} if run.section("counterfactuals") else set()
+    xrf = run.section("xrf")
     if xrf and xrf["grid_search"] and xrf["preferences"] == "invert" and "genetic" in xrf["solvers"]:
         variants = len(xrf["similarity"]) * len(xrf["normalization"])
         studies.add(

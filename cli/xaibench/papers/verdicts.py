@@ -18,7 +18,7 @@ REPRODUCED, IN_PART, NOT_REPRODUCED, NOT_RUN = "reproduced", "in part", "not rep
 
 
 def outcome(lead: float, p: float) -> int:
-    """Of a test in which a positive lead is what the claim says."""
+    """Whether a test supports a claim that says that the lead is positive, contradicts it, or neither."""
     return int(np.sign(lead)) if p < SIGNIFICANT else UNDECIDED
 
 

@@ -120,7 +120,7 @@ def roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
 
 
 def _importances(forest: Any, n_features: int, scaled: bool) -> Any:
-    """From the trees where they can be read; else the estimator's own word; else unknown."""
+    """The importances by the trees where they can be read, else by the estimator's word, else unknown."""
     trees = getattr(forest, "estimators_", None)
     if isinstance(trees, list) and all(
         hasattr(tree, "tree_") and tree.tree_.n_features == n_features for tree in trees

@@ -33,7 +33,8 @@ _MAX_PROBLEMS = 30
 
 def build_report(results: Results, studies: Sequence[Section] = ()) -> list[Section]:
     """`studies` are further sections, with which the report opens. Cautions come before all else."""
-    searches, forests = len(results.table("runs")), len(results.table("xrf_runs"))
+    searches = len(results.table("runs"))
+    forests = len(results.table("xrf_runs"))
     summaries: list[Table | Plot] = [_problems(results)]
     sections: list[Section] = []
     if searches:

@@ -57,7 +57,8 @@ def table(part: Table) -> str:
         and (lifted := cells.columns[: n_keys - 1].intersection(_HEADINGS)).size
     ):
         headings = cells[lifted].agg(", ".join, axis=1)
-        cells, n_keys = cells.drop(columns=lifted), n_keys - lifted.size
+        cells = cells.drop(columns=lifted)
+        n_keys = n_keys - lifted.size
     floats = list[str]()
     n_lines = _LINES_A_PAGE - math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
     for columns in _column_groups(cells, n_keys):
@@ -178,7 +179,8 @@ def _column_groups(cells: pd.DataFrame, n_keys: int) -> list[list[int]]:
 
 def _fitted_widths(cells: pd.DataFrame) -> list[float]:
     """Each column's least width, and a share of what is left by how much more it could use."""
-    wishes, room = _wishes(cells), _room(cells.shape[1])
+    wishes = _wishes(cells)
+    room = _room(cells.shape[1])
     needed, useful = (sum(widths) for widths in zip(*wishes, strict=True))
     if needed >= room:
         return [least * room / needed for least, _ in wishes]

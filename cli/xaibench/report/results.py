@@ -129,7 +129,7 @@ def _long_label(run: Run) -> str:
 
 
 def _copies(manifests: dict[Path, dict[str, Any]]) -> dict[Path, Path]:
-    """Of the folders that hold the same jobs, all but the one that got furthest."""
+    """The folders to leave out: where several hold the same jobs, all but the one that got furthest."""
     originals: dict[str, Path] = {}
     copies = {}
     for folder, manifest in sorted(manifests.items(), key=lambda item: -item[1]["jobs"]["done"]):

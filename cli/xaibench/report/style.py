@@ -89,7 +89,8 @@ def dots(
     limits: dict[str, tuple[float, float]],
 ) -> tuple[Figure, list[Any]]:
     """A panel a measure, a band a place, and a dot with whiskers a method."""
-    places, methods = pd.Index(table.place.unique()), table.method.unique()
+    places = pd.Index(table.place.unique())
+    methods = table.method.unique()
     figure, panels = grid(
         len(titles), len(titles), 0.9 + len(places) * (0.2 + 0.1 * len(methods)), sharey=True
     )

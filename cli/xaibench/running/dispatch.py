@@ -46,7 +46,8 @@ class Dispatcher:
         window, measured = 0, 0.0
         while self._ready or self._n_running:
             if time.monotonic() - measured > _TICK_SECONDS:  # a cluster may grow or shrink
-                window, measured = 3 * self._executor.n_workers(), time.monotonic()
+                window = 3 * self._executor.n_workers()
+                measured = time.monotonic()
             while self._ready and self._n_running < window:
                 self._start(self._ready.popleft())
             try:

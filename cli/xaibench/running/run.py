@@ -37,7 +37,7 @@ class Plan:
 
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
-    """With today's labels, as the record of an earlier format lacks some."""
+    """The records of jobs that need no rerun, with today's labels, as an earlier format lacks some."""
     records = store.load(plan.jobs)
     return {
         job.id: replace(records[job.id], labels=job.labels)

@@ -188,7 +188,8 @@ def compare(
                 split.X_train, split.y_train
             )
 
-        plain, forest = fitted(None, []), fitted(preferences, list(never))
+        plain = fitted(None, [])
+        forest = fitted(preferences, list(never))
         unwanted = list(dict.fromkeys([*never, *avoid]))
         without = fitted(None, unwanted) if 0 < len(unwanted) < split.X_train.shape[1] else None
         baseline = None

@@ -44,7 +44,7 @@ class Hint:
 
 
 def hints(X: pd.DataFrame, categorical: list[str], given: ConstraintsSpec) -> list[Hint]:
-    """Of the columns that may change, and that the given constraints do not cover."""
+    """Hints on the columns that may change, and that the given constraints do not cover."""
     X = X.sample(_SAMPLED_ROWS, random_state=0) if len(X) > _SAMPLED_ROWS else X
     free = {
         name

@@ -196,6 +196,15 @@ def test_ocean_finds_the_proven_optimum_within_the_constraints():
     assert runs.optimum_gap.between(0, 0.1).all()
 
 
+def test_treecf_finds_the_proven_optimum_behind_a_one_hot_encoder():
+    optional("treecf").Explainer  # noqa: B018
+    section = {"instances": {"declined": 3}, "constraints": {"immutable": ["age", "housing"]}, "cost": {}}
+    methods = ["exact", {"name": "treecf", "params": {"backend": "exact", "sparsity_weight": 0}}]
+    runs = run(config("german_credit", models=[FOREST], methods=methods, **section))
+    assert set(runs.status) == {"found"}
+    assert runs.optimum_gap.tolist() == pytest.approx([0] * 6, abs=1e-6)
+
+
 def test_a_peer_that_cannot_read_the_model_has_not_failed():
     optional("treecf").Explainer  # noqa: B018
     assert set(run(config("iris", models=["linear", FOREST], methods=["treecf"])).status) == {

@@ -60,7 +60,7 @@ class ResolvedStudy:
 
 
 def count_jobs(config: Config, dataset: str) -> int:
-    """With one seed."""
+    """The number of searches on one data set, with one seed."""
     if config.counterfactuals is None:
         return 0
     section = config.counterfactuals.for_dataset(dataset)
@@ -226,7 +226,7 @@ def _rows(instances: Instances, dataset: Dataset, seed: int) -> list[int]:
 
 
 def _tested_rows(share: float | None, dataset: Dataset, seed: int) -> list[int]:
-    """From the same order as random instances, so that these are among them."""
+    """The held-out rows. They are drawn in the order of random instances, so that those are among them."""
     order = np.random.default_rng(seed).permutation(len(dataset.X))
     labelled = order[dataset.y.notna().to_numpy()[order]]
     return list(labelled[: math.ceil((share or 0) * len(labelled))].tolist())

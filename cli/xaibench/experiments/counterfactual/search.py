@@ -110,7 +110,8 @@ def _call_method(
         returned = call_with(explainer.explain, row.copy(), target, **offered)
     except OverBudget:
         returned = OverBudget
-    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+    seconds = time.perf_counter() - started
+    cpu_seconds = time.process_time() - cpu_started
     effort: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds}
     effort |= {"timed_out": seconds >= case.time_limit}
     further = row[:0]

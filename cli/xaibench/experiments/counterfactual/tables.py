@@ -265,7 +265,9 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
         for (a, b), counting, name in itertools.product(
             itertools.combinations(methods, 2), countings, SCORES
         ):
-            first, second, leads = list[float](), list[float](), defaultdict(list)
+            first = list[float]()
+            second = list[float]()
+            leads = defaultdict(list)
             for (row, target, repeat, seed), record in methods[a].items():
                 if (row, target, repeat, seed) not in methods[b]:  # it has fewer repeats
                     continue

@@ -146,7 +146,7 @@ def train_black_box(
     seed: int,
     dataset: Dataset,
 ) -> TrainedModel:
-    """From each spec with its imported class: the model to explain, and then those that must hold too."""
+    """Train the model to explain, and then those that must hold too. Each spec comes with its class."""
     held_out = sorted({*explained, *tested})
     X, y = dataset.labelled(held_out)
     (model, tuned), *others = (train_model(*spec, X, y, dataset.task, seed) for spec in specs)
@@ -173,7 +173,8 @@ def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
         return Target.other_class()
     # A target that reaches zero or below has no useful quartile; its spread stands in.
     q = y.quantile(0.25) if y.quantile(0.25) > 0 else y.std()
-    a, b = 0.5 * q, 0.75 * q
+    a = 0.5 * q
+    b = 0.75 * q
     low, high = {"increase": (a, np.inf), "decrease": (-np.inf, -a), "above": (a, b), "below": (-b, -a)}[
         spec.rule
     ]

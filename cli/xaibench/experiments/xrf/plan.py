@@ -176,7 +176,7 @@ def _variants(section: Xrf) -> list[tuple[SolverSpec, dict[str, Any]]]:
 
 
 def _settings(section: Xrf, solver: str, alternative: Alternative) -> list[dict[str, Any]]:
-    """With a grid search, only what the config states; one dictionary for each number of trees."""
+    """The forest's settings for each number of trees. With a grid search, only those in the config."""
     parts = [section.forest, section.genetic] if solver == "genetic" else [section.forest]
     settings = {
         k: v for part in parts for k, v in part.model_dump(exclude_unset=bool(section.grid_search)).items()

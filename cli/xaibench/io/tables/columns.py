@@ -17,7 +17,8 @@ from xaibench.errors import BadInput
 from xaibench.io.tables.cells import RawColumn, flags, matches
 from xaibench.io.tables.numbers import MARKS, MISSING_NUMBER, Readings
 
-_MISSING_LEVEL, _MISSING_NUMBER = pa.array(["", "?"]), pa.array(sorted(MISSING_NUMBER))
+_MISSING_LEVEL = pa.array(["", "?"])
+_MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"({_MONTHS})[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|[-+]\d\d:?\d\d)?"
@@ -114,11 +115,13 @@ class Column:
 
     def _holds_numbers(self) -> bool:
         is_number = self._readings.is_number
-        n_numbers, n_words = is_number.sum(), self._is_word.sum()
+        n_numbers = is_number.sum()
+        n_words = self._is_word.sum()
         if not n_numbers or len(self._units()) > 1:
             return bool(n_numbers > _FEW_LEVELS)
         rows = np.bincount(self._codes)
-        as_words, as_numbers = rows[self._is_word].sum(), rows[is_number].sum()
+        as_words = rows[self._is_word].sum()
+        as_numbers = rows[is_number].sum()
         # Such as 1, 2, 3 and "more": a few numbers and a common word are levels, not a typing error.
         levels = n_numbers <= _FEW_LEVELS and as_words > max(0.1 * len(self._codes), 2)
         codes = n_words > _TYPING_ERRORS and as_words > _TYPING_ERROR_SHARE * len(self._codes)
@@ -196,7 +199,8 @@ class Column:
             )
         folded = pc.dictionary_encode(pc.utf8_lower(self._texts)).indices.to_numpy()
         if (repeated := pd.Index(folded).duplicated()).any():
-            first, second = self._first(folded == folded[repeated][0]), self._first(repeated)
+            first = self._first(folded == folded[repeated][0])
+            second = self._first(repeated)
             return f"kept {first!r} and {second!r} as different levels of {self.name!r}"
         return None
 

@@ -39,7 +39,7 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
 
 
 def laid_out(cells: Cells, path: Path, options: ReadOptions) -> Cells:
-    """From the rows that start with the header, to named columns of data alone."""
+    """Turn the rows that start with the header into named columns that hold data alone."""
     blank = np.ones(len(cells), bool)
     for column in cells.columns:
         blank &= flags(pc.equal(column.texts, ""))
@@ -115,7 +115,8 @@ def _evidence(header: Sequence[str], sample: Sequence[Sequence[str]]) -> tuple[i
             like_data = name in texts
         else:
             continue
-        n_like_data, n_like_names = n_like_data + like_data, n_like_names + (not like_data)
+        n_like_data = n_like_data + like_data
+        n_like_names = n_like_names + (not like_data)
     return n_like_data, n_like_names
 
 

@@ -81,7 +81,8 @@ class Readings:
             return flags(pc.is_in(part(name), pa.array(list(signs))))
 
         self._bodies = part("body")
-        bracketed, closing_minus = has("open", "("), has("minus", "-")
+        bracketed = has("open", "(")
+        closing_minus = has("minus", "-")
         self.negated = bracketed | closing_minus
         self._signs = np.where(self.negated | has("sign", "-−") | has("inner_sign", "-−"), -1.0, 1.0)
         self.units = pc.binary_join_element_wise(part("before"), pc.utf8_trim_whitespace(part("after")), "")

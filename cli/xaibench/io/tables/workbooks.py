@@ -62,7 +62,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[list[Any]]]:
-    """By default the first one that is visible, is no chart, and holds something."""
+    """The wanted sheet, or else the first one that is visible, is no chart, and holds something."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [
         sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)

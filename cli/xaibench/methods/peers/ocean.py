@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
 from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
+from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _SHARE_OF_THE_TIME = 0.8
 """Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
@@ -45,10 +46,12 @@ class Ocean:
         self._X = X_train
         self._constraints = constraints
         self._space = FeatureSpace.from_table(X_train, categorical, {}, special=constraints.special)
-        self._inputs = self._read_inputs()
+        self._reading = TreeInputs(model, X_train, self._space)
+        self._inputs = self._reading.inputs
         is_number = np.array([not code for _, code in self._inputs])
         features = [self._space.index(name) for name, _ in self._inputs]
-        lowest, highest = (self._encoded(X_train).min(axis=0), self._encoded(X_train).max(axis=0))
+        encoded = self._reading.encoded(X_train)
+        lowest, highest = encoded.min(axis=0), encoded.max(axis=0)
         spans = np.where(self._space.categorical, 0, self._space.high - self._space.low)[features]
         self._units = np.where(is_number & (spans > 0), spans, 1)
 
@@ -66,43 +69,12 @@ class Ocean:
         mapper = Mapper(described, columns=pd.MultiIndex.from_tuples(self._inputs))
         self._explainer = ConstraintProgrammingExplainer(scaled, mapper=mapper)
 
-    def _encoded(self, rows: pd.DataFrame) -> Any:
-        return np.asarray(
-            self._model[:-1].transform(rows) if isinstance(self._model, Pipeline) else rows, float
-        )
-
-    def _read_inputs(self) -> list[tuple[str, str]]:
-        """For each input of the forest: its column, and its level's code as text, which is empty for a
-        number.
-        """
-        space = self._space
-        first = space.encode(self._X[:1])
-        owners: dict[int, tuple[str, str]] = {}
-        for i, name in enumerate(map(str, space.names)):
-            is_text = self._X[name].dtype.kind not in "iufb"
-            values = np.unique(space.features[i].encode(self._X))
-            probes = np.repeat(first, len(values), axis=0)
-            probes[:, i] = values
-            table = space.decode(probes)
-            inputs = self._encoded(table)
-            for position in np.flatnonzero(np.ptp(inputs, axis=0)).tolist():
-                column = inputs[:, position]
-                if is_text and np.isin(column, [0, 1]).all() and column.sum() == 1:
-                    owners[position] = name, str(int(values[column.argmax()]))
-                elif not is_text and np.array_equal(column, table[name].to_numpy(float)):
-                    owners[position] = name, ""
-        if len(owners) < inputs.shape[1]:
-            raise NotApplicable(
-                "OCEAN needs every input of the forest to be a varying column or one level of one."
-            )
-        return [owners[position] for position in sorted(owners)]
-
     def explain(
         self, row: pd.DataFrame, target: Target, max_seconds: float, random_state: int
     ) -> pd.DataFrame:
         if target.kind == "probability":
             raise NotApplicable("OCEAN takes a class as its target, and no probability.")
-        x = self._encoded(row)[0] / self._units
+        x = self._reading.encoded(row)[0] / self._units
         self._constrain(row, x)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             found = self._explainer.explain(
@@ -116,8 +88,9 @@ class Ocean:
         return row[:0] if found is None else self._as_row(row, x, found.x)
 
     def _constrain(self, row: pd.DataFrame, x: Any) -> None:
-        """A number's variable is the position of an interval between thresholds. OCEAN drops these
-        afterwards.
+        """Add the row's constraints, which OCEAN drops again after the search.
+
+        A number's variable is the position of an interval between thresholds.
         """
         explainer, fixed = self._explainer, fixed_columns(self._constraints)
         numbers = [name for name, code in self._inputs if not code]
@@ -139,7 +112,7 @@ class Ocean:
             name, code = self._inputs[position]
             i = space.index(name)
             if code and found[position]:
-                answer[name] = space.features[i].decode(np.array([float(code)]))[0]
+                answer[name] = self._reading.level_of(self._inputs[position])
             elif not code:
                 steps = found[position] * self._units[position] * space.steps_per_unit[i]
                 away = np.ceil if found[position] > x[position] else np.floor

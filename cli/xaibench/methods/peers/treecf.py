@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import warnings
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import IsolationForest
+from sklearn.pipeline import Pipeline
 
-from baycon_core import Constraints, NotApplicable, Target
+from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
 from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
+from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _ITS_OWN_SECONDS = 10.0
+_SHARE_OF_THE_TIME = 0.75
+"""The exact back end's warm start takes a quarter of its time on top."""
+_NO_NODE_LIMIT = 2**62
+_LEVEL_UNIT = 2
+"""Another level changes two inputs, so each counts half."""
 
 
 class TreeCF:
-    """treecf, for a bare tree ensemble on number columns, with two classes or a number.
+    """treecf, for a tree ensemble with two classes or a number, bare or behind a one-hot encoder.
 
     Parameters
     ----------
@@ -26,7 +34,7 @@ class TreeCF:
         Whether answers must pass its isolation forest.
     """
 
-    version, requires = 3, "treecf"
+    version, requires = 4, "treecf"
     reads_the_model = True
 
     def __init__(
@@ -42,38 +50,60 @@ class TreeCF:
         plausibility: bool = False,
     ) -> None:
         import treecf
+        from treecf.ir.parsers import parse_model
 
-        numbered = all(_is_numbered(X_train[name]) for name in categorical)
-        if not numbered or hasattr(model, "steps"):
-            raise NotApplicable(
-                "treecf needs a bare tree ensemble, and levels that are consecutive whole numbers."
-            )
-        self.random_state, self._sparsity_weight, self._backend = random_state, sparsity_weight, backend
-        self._model, self._X, self._constraints = model, X_train, constraints
-        self._whole = ~(X_train % 1).any().to_numpy()
-        spans = (X_train.max() - X_train.min()).to_numpy(float)
+        self._numbers = X_train.select_dtypes(["number", "bool"]).astype(float)
+        if not all(_is_numbered(X_train[name]) for name in categorical if name in self._numbers):
+            raise NotApplicable("treecf needs levels that are text or consecutive whole numbers.")
+        try:
+            self._trees = parse_model(model[-1] if isinstance(model, Pipeline) else model)
+        except treecf.UnsupportedModelError as error:
+            raise NotApplicable(f"treecf cannot read the model: {error}") from error
+        if not isinstance(model, Pipeline) and self._numbers.shape[1] < X_train.shape[1]:
+            raise NotApplicable("treecf needs text columns to be one-hot encoded.")
+        self.random_state = random_state
+        self._sparsity_weight = sparsity_weight
+        self._backend = backend
+        self._model = model
+        self._constraints = constraints
+        space = FeatureSpace.from_table(X_train, categorical, {}, special=constraints.special)
+        self._reading = TreeInputs(model, X_train, space)
+        self._inputs = dict(zip(self._trees.feature_names, self._reading.inputs, strict=True))
+        """By the names that treecf gives them."""
+
+        encoded = self._reading.encoded(X_train)
+        self._whole = ~(np.nan_to_num(encoded) % 1).any(axis=0)
+        # So that it minimises Gower, as nearly as it can: another level is as far as a whole range.
+        spans = np.where(space.categorical | (space.high <= space.low), 1, space.high - space.low)
+        units = [_LEVEL_UNIT if level else spans[space.index(name)] for name, level in self._reading.inputs]
         self._settings: dict[str, Any] = {
-            # So that it minimises Gower, as nearly as it can: the next level is as far as a whole range.
-            "normalizers": np.where((spans > 0) & ~X_train.columns.isin(categorical), spans, 1),
-            "value_policy": dict.fromkeys(X_train.columns[self._whole], "integer"),
+            "normalizers": np.array(units, float),
+            "value_policy": dict.fromkeys(compress(self._inputs, self._whole), "integer"),
         }
         if plausibility:
-            forest = IsolationForest(random_state=random_state).fit(X_train.to_numpy(float))
+            forest = IsolationForest(random_state=random_state).fit(encoded)
             self._settings["plausibility"] = treecf.Plausibility.isolation_forest(forest)
-        self._ranges = value_ranges(X_train, None, constraints)
+        self._ranges = value_ranges(self._numbers, None, constraints)
         self._explainer = self._within(self._ranges)
 
     def _within(self, ranges: dict[str, list[float]]) -> Any:
         import treecf
 
-        limits: list[Any] = [treecf.Freeze(name) for name in fixed_columns(self._constraints)]
-        limits += [treecf.Monotone(name, "increase") for name in self._constraints.increase_only]
-        limits += [treecf.Monotone(name, "decrease") for name in self._constraints.decrease_only]
-        limits += [treecf.Range(name, *ends) for name, ends in ranges.items()]
-        try:
-            return treecf.Explainer(self._model, constraints=limits, **self._settings)
-        except treecf.UnsupportedModelError as error:
-            raise NotApplicable(f"treecf cannot read the model: {error}") from error
+        fixed = fixed_columns(self._constraints)
+        limits: list[Any] = []
+        levels: dict[str, list[str]] = {}
+        for name, (column, level) in self._inputs.items():
+            limits.append(treecf.Range(name, *((0, 1) if level else ranges[column])))
+            if column in fixed:
+                limits.append(treecf.Freeze(name))
+            elif level:
+                levels.setdefault(column, []).append(name)
+            elif column in self._constraints.increase_only:
+                limits.append(treecf.Monotone(name, "increase"))
+            elif column in self._constraints.decrease_only:
+                limits.append(treecf.Monotone(name, "decrease"))
+        limits += [treecf.OneHot(tuple(names)) for names in levels.values()]
+        return treecf.Explainer(self._trees, constraints=limits, **self._settings)
 
     def explain(
         self, row: pd.DataFrame, target: Target, max_seconds: float = _ITS_OWN_SECONDS
@@ -86,29 +116,47 @@ class TreeCF:
             least = target.low if target.kind == "probability" else 0.5 + 1e-9
             second = wanted_position(self._model, row, target) == 1
             # A forest's raw score is its probability; a boosted model's is the log-odds.
-            space = treecf.Target.raw if hasattr(self._model, "max_samples") else treecf.Target.probability
+            is_forest = hasattr(self._reading.trees, "max_samples")
+            space = treecf.Target.raw if is_forest else treecf.Target.probability
             goal = space(range=(least, 1.0) if second else (0.0, 1 - least))
-        x = row.to_numpy(float)[0]
+        x = self._reading.encoded(row)[0]
         explainer = self._explainer
-        if any(not low <= value <= high for value, (low, high) in zip(x, self._ranges.values(), strict=True)):
-            explainer = self._within(value_ranges(self._X, row, self._constraints))  # it would force a change
+        if any(not low <= row[name].iloc[0] <= high for name, (low, high) in self._ranges.items()):
+            # The training range would force a change.
+            explainer = self._within(value_ranges(self._numbers, row, self._constraints))
+        budget: dict[str, Any] = {"time_budget_s": min(max_seconds, _ITS_OWN_SECONDS)}
+        if self._backend == "exact":
+            budget = {
+                "time_budget_s": _SHARE_OF_THE_TIME * budget["time_budget_s"],
+                "node_budget": _NO_NODE_LIMIT,
+            }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             result = explainer.explain(
                 x,
                 goal,
                 backend=self._backend,
-                time_budget_s=min(max_seconds, _ITS_OWN_SECONDS),
                 sparsity_weight=self._sparsity_weight,
                 seed=self.random_state,
+                **budget,
             )
-        if not hasattr(result, "x_cf"):
-            return row.iloc[:0]
-        # A repair in its favour: it leaves a fraction where the cell of its answer holds no whole number.
-        values = np.where(
-            self._whole, np.where(result.x_cf > x, np.ceil(result.x_cf), np.floor(result.x_cf)), result.x_cf
-        )
-        return pd.DataFrame([np.where(result.x_cf == x, x, values)], columns=row.columns)
+        return self._as_row(row, x, result.x_cf) if hasattr(result, "x_cf") else row.iloc[:0]
+
+    def _as_row(self, row: pd.DataFrame, x: Any, found: Any) -> pd.DataFrame:
+        """A repair in its favour: a fraction in a column of whole numbers goes on, away from the row.
+
+        It leaves one where the cell of its answer holds no whole number.
+        """
+        onwards = np.where(found > x, np.ceil(found), np.floor(found))
+        values = np.where(self._whole, onwards, found)
+        answer = row.copy()
+        for position in np.flatnonzero((found != x) & ~np.isnan(found)).tolist():
+            one = self._reading.inputs[position]
+            if not one.level:
+                answer[one.column] = values[position]
+            elif values[position]:
+                answer[one.column] = self._reading.level_of(one)
+        return answer
 
 
 def _is_numbered(column: pd.Series) -> bool:

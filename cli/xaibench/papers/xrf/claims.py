@@ -226,7 +226,7 @@ def _beats_plain(reading: Reading) -> Evidence:
 
 
 def _shifts(reading: Reading, datasets: Sequence[str]) -> dict[str, pd.DataFrame]:
-    """By preference, the change in summed importance from the plain forest to the largest α."""
+    """For each preference, the change in summed importance from the plain forest to the largest α."""
     shifts = {}
     for run, table in reading.tables("importances", "xrf").items():
         plain, steered = table[table.solver == "plain"], table[table.alpha == table.alpha.max()]
@@ -316,8 +316,10 @@ def _size_hardly_matters(reading: Reading) -> Evidence:
         table = table[table.alpha == table.alpha.max()] if reading.largest_alpha_only else table
         by_size = table[table.solver == "genetic"].groupby("n_estimators")["xs"].mean()
         if len(by_size) > 2:
-            line, span = stats.linregress(by_size.index, by_size), np.ptp(by_size.index)
-            change, reach = line.slope * span, stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
+            line = stats.linregress(by_size.index, by_size)
+            span = np.ptp(by_size.index)
+            change = line.slope * span
+            reach = stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
             test = f"A change above {reading.visible} counts as visible."
             figures = f"A straight line through XS changes by {change:+.3f} ± {reach:.3f} over the sizes."
             return Evidence({run: interval_outcome(reading.visible - abs(change), reach)}, test, figures)

@@ -35,7 +35,8 @@ def compared_runs(results: Results) -> pd.DataFrame:
 
 def comparable_groups(results: Results) -> list[pd.DataFrame]:
     """`compared_runs`, apart for each list of methods, so that all in a summary had the same cases."""
-    runs, groups = compared_runs(results), dict[frozenset[str], list[str]]()
+    runs = compared_runs(results)
+    groups = dict[frozenset[str], list[str]]()
     for shown, run in results.runs.items():
         groups.setdefault(frozenset(run.variants("method")), []).append(shown)
     return [group for labels in groups.values() if len(group := runs[runs.run.isin(labels)])]

@@ -199,11 +199,13 @@ def indistinguishable(ranks: Any, difference: float) -> list[tuple[int, int]]:
 def _critical_difference(ranks: pd.Series, difference: float, significant: bool) -> Figure:
     k = len(ranks)
     bars = indistinguishable(ranks.to_numpy(), difference if significant else np.inf)
-    n_left, top = (k + 1) // 2, 0.5 * len(bars) + 1
+    n_left = (k + 1) // 2
+    top = 0.5 * len(bars) + 1
     figure, (axes,) = grid(1, 1, 0.6 + 0.26 * (top + n_left))
     for position, (method, rank) in enumerate(ranks.items()):
         left = position < n_left
-        depth, edge = top + (position if left else k - 1 - position), 1 if left else k
+        depth = top + (position if left else k - 1 - position)
+        edge = 1 if left else k
         axes.plot([rank, rank, edge], [0, depth, depth], color=GREY, linewidth=0.9, clip_on=False)
         text = f"{method} ({rank:.2f})  " if left else f"  ({rank:.2f}) {method}"
         axes.text(edge, depth, text, ha="right" if left else "left", va="center")

@@ -35,7 +35,7 @@ def _stored_moments(rows: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series
 
 
 def candidates(table: pd.DataFrame) -> list[Plot]:
-    """From rows of candidates.csv; for each run, those of the first method."""
+    """A plot for each run in candidates.csv, of its first method's candidates."""
     if not len(table):
         return []
     chosen = []

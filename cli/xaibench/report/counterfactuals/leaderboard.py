@@ -121,7 +121,8 @@ def _table(key: str, title: str, note: str, runs: pd.DataFrame) -> Table:
 def _draw(runs: pd.DataFrame) -> Figure:
     """A panel a measure, a band a method, and a dot with whiskers a model."""
     names = [name for name in _MEASURES if name != "optimal" and runs[name].notna().any()]
-    methods, models = _best_first(runs), runs.model.unique()
+    methods = _best_first(runs)
+    models = runs.model.unique()
     height = 0.6 + len(methods) * (0.14 + 0.07 * len(models))
     figure, panels = grid(len(names) + 1, len(names) + 1, height, sharey=True)
     figure.set_figwidth(11)

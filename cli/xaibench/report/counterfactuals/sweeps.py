@@ -32,7 +32,8 @@ _INTERVALS = (
 
 
 def sweep_figures(results: Results) -> list[Plot]:
-    runs, plots = compared_runs(results), list[Plot]()
+    runs = compared_runs(results)
+    plots = list[Plot]()
     for kind in ("method", "model"):
         names = [
             name

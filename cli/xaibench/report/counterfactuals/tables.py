@@ -56,7 +56,7 @@ def _method_cells(results: Results, row: Any, kinds: Sequence[str]) -> dict[str,
 
 
 def _keyed(key: str, title: str, note: str, rows: list[tuple[dict[str, str], dict[str, str]]]) -> Table:
-    """From each row's key cells and other cells. A space keeps a parameter's name apart from any other."""
+    """A table from each row's key cells and other cells. A space keeps a parameter's name distinct."""
     cells = pd.DataFrame([keys | values for keys, values in rows]).fillna(NOTHING).rename(columns=str.strip)
     return Table(key, title, note, cells, True, len(rows[0][0]) if rows else 1)
 
@@ -94,7 +94,8 @@ def runtimes(results: Results) -> Table:
 
 
 def scores(results: Results) -> Table:
-    table, runs = results.table("scores").query("counting == 'strict'"), compared_runs(results)
+    table = results.table("scores").query("counting == 'strict'")
+    runs = compared_runs(results)
     keys = ["run", "model", "method"]
     shown = ["best_n_changed", "best_s_x", "outlier_share", "outlier_share_raw", "n_feature_sets"]
     runs = runs.reindex(columns=runs.columns.union(shown))  # format 1 lacks one
@@ -173,7 +174,7 @@ def mann_whitney(results: Results) -> Table:
 
 
 def score_cells(tests: pd.DataFrame, digits: int = 3) -> dict[str, str]:
-    """From one pair's tests, with `p` as text."""
+    """The cells that show one pair's tests, with `p` as text."""
     cells = {"n": f"{tests.n.iloc[0]:,}"}
     for name, title in SCORES.items():
         test = tests[tests.score == name].iloc[0]

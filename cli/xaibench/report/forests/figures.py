@@ -156,7 +156,8 @@ def _sizes(table: pd.DataFrame) -> Figure:
     shades = mpl.cm.ScalarMappable(mpl.colors.Normalize(table.alpha.min(), table.alpha.max()), "viridis")
     for axes, ((run, solver, *_), forests) in zip(panels, groups, strict=True):
         for alpha, line in forests.sort_values("n_estimators").groupby("alpha"):
-            colour, reach = shades.to_rgba(alpha), half_interval(line.xs_sd, line.n_done)
+            colour = shades.to_rgba(alpha)
+            reach = half_interval(line.xs_sd, line.n_done)
             axes.plot(line.n_estimators, line.xs_mean, color=colour, marker="o", markersize=3)
             axes.fill_between(
                 line.n_estimators,

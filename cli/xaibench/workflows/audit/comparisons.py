@@ -91,7 +91,8 @@ def _shares(values: Any, reference: Any, level: float) -> dict[str, float]:
     (low, high), (their_low, their_high) = (
         stats.binomtest(*one).proportion_ci(1 - level, "wilson") for one in counts
     )
-    share, theirs = values.mean(), reference.mean()
+    share = values.mean()
+    theirs = reference.mean()
     return {
         "value": share,
         "value_reference": theirs,
@@ -109,7 +110,8 @@ def _costs(values: Any, reference: Any, level: float) -> dict[str, float]:
         for one in (values, reference)
     )
     differences = (own[:, None] - theirs).ravel()
-    n, m = len(values), len(reference)
+    n = len(values)
+    m = len(reference)
     tail = 0.5 - stats.norm.isf(level / 2) * np.sqrt((n + m + 1) / (12 * n * m))
     low, high = np.quantile(differences, [tail, 1 - tail]) if tail > 0 else (-np.inf, np.inf)
     return {

@@ -73,7 +73,7 @@ class Audit:
         return self.recourse.labels.get(column, str(column))
 
     def unit_of(self, column: Any) -> str:
-        """With the space before it."""
+        """The column's unit, with the space before it."""
         label = self.recourse.spec.labels.get(column)
         return f" {label.unit}" if label and label.unit else ""
 
@@ -203,7 +203,8 @@ def _screened(model: ModelAdapter, applicants: Applicants, target: Target) -> pd
     for start in range(0, len(X), _SCREENED_AT_ONCE):
         rows = X[start : start + _SCREENED_AT_ONCE]
         with contextlib.suppress(Exception):  # then the jobs take these rows, and each finds its own fault
-            met, predicted = meets(model, rows, target, None), np.ravel(model.predict(rows))
+            met = meets(model, rows, target, None)
+            predicted = np.ravel(model.predict(rows))
             table.loc[rows.index, "prediction"] = predicted.tolist()
             table.loc[rows.index[met], "status"] = "already_met"
     return table

@@ -41,7 +41,7 @@ def answer_row(recourse: Recourse, line: pd.Series) -> pd.DataFrame:
 
 
 def _typed(row: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    """With the training table's types, wherever they hold the row's value as it is."""
+    """The row with the training table's types, wherever they hold its value as it is."""
     row = row.infer_objects()
     for name, column in training.items():
         value = row[name].iloc[0]

@@ -164,7 +164,8 @@ def write_csv(results: list[Advice | NoDecision], id_column: str | None, path: P
         rows = [
             row.astype(object) if row.empty else pd.DataFrame([_cells(row)], dtype=object) for row in rows
         ]
-    about, values = pd.DataFrame(lines, dtype=object), pd.concat(rows, ignore_index=True)
+    about = pd.DataFrame(lines, dtype=object)
+    values = pd.concat(rows, ignore_index=True)
     about.columns = [f"answer_{name}" if name in values else name for name in about]
     write_atomically(path, to_csv(pd.concat([about, values], axis=1)))
 
