@@ -51,7 +51,7 @@ newest:
 
 reproduce: .venv/.installed
 	$(INSTALL) --no-deps fat-forensics
-	$(BIN)/bench run configs/paper/*.yaml --out results/paper
+	$(BIN)/bench run paper --out results/paper
 	$(BIN)/bench report results/paper --export results/paper/export
 	mkdir -p results/paper/figures
 	cp results/paper/export/*.png results/paper/figures/

@@ -47,7 +47,7 @@ def main() -> None:
         axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
     legend(figure, panels)
-    figure.savefig(HERE.parent / "docs" / "ablation.png", dpi=110)
+    figure.savefig(HERE.parent / "docs" / "reference" / "ablation.png", dpi=110)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,11 @@ import pytest
 
 from samples import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def blocks(page):
@@ -27,6 +31,11 @@ def without_digits(text):
     """Blanks the fractions in the output lines of an example."""
     lines = text.splitlines(keepends=True)
     return "".join(line if line[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", line) for line in lines)
+
+
+def without_our_figures(text):
+    """Blanks our own lines in the paper's tables. They hold times, and rounding can divert a search."""
+    return re.sub(r"(baycon_program|against moc|MOC +moc) .*", r"\1 ...", text)
 
 
 def run_commands(text):
@@ -41,16 +50,22 @@ def run_commands(text):
             assert re.search(pattern, " ".join(printed.split())), f"{line!r} is not in:\n{printed}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
 def test_examples(page, tmp_path, monkeypatch):
-    for library in ("catboost", "onnxruntime", "shap", "skl2onnx"):
+    for library in ("lightgbm", "shap", "skl2onnx"):
         if re.search(rf"import .*\b{library}\b", page.read_text("utf-8")):
             pytest.importorskip(library, exc_type=ImportError)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    if page.parent == ROOT:  # its reader stands in a clone
+        Path("datasets").symlink_to(ROOT / "datasets")
     names = {}
     for language, text in blocks(page):
-        if page.name == "forests.md":  # the solver sums in float32, whose last digits depend on the processor
+        # The forests' solver sums in float32, whose last digits depend on the processor.
+        if page.name == "forests.md" or "XRFClassifier" in text:
             text = without_digits(text)
+        if page.name == "reproduce-a-paper.md":
+            text = without_our_figures(text)
         if file := re.match(r"# (\w+\.(?:yaml|py))\n", text):
             Path(file[1]).write_text(text)
         elif language == "console":
@@ -65,7 +80,20 @@ def test_examples(page, tmp_path, monkeypatch):
             exec(text, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links(page):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
-        assert (page.parent / target).exists()
+    for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text("utf-8")
+    pages = [page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").glob("*/*.md")]
+    assert [page for page in pages if f"({page})" not in index] == []

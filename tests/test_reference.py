@@ -57,7 +57,7 @@ def test_every_class_is_described_and_every_explainer_lists_its_options(kind):
 
 def test_the_reference_page_lists_exactly_the_public_names():
     listed = set()
-    for section in re.split(r"^## ", (ROOT / "docs/reference.md").read_text(), flags=re.M)[1:]:
+    for section in re.split(r"^## ", (ROOT / "docs/reference/api.md").read_text(), flags=re.M)[1:]:
         module = section.split("`")[1]
         listed |= {(module, name) for name in re.findall(r"^\| `(\w+)`", section, re.M)}
     assert listed == PUBLIC.keys()

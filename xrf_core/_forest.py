@@ -158,7 +158,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         -------
         RandomForestClassifier or RandomForestRegressor
             A fitted copy. It takes numbers only: pass a table with text through `encode`. skl2onnx ignores
-            which way a forest sends missing values; docs/forests.md shows how to mend that.
+            which way a forest sends missing values; docs/guides/forests.md shows how to mend that.
         """
         check_is_fitted(self)
         return to_ordinary(self, self._ordinary(**self._forest_parameters()))

@@ -1,4 +1,6 @@
-"""Finds the cheapest allowed row, and shows that none costs less. docs/proofs.md explains the method.
+"""Finds the cheapest allowed row, and shows that none costs less.
+
+docs/reference/tuned-search.md explains the method.
 
 `engine.prove` is the way in. `relaxation` keeps what of a case can be written down exactly, and `open_leaves`
 the `leaves` that its row can reach. `enumeration` and `boxes` search the sets of changed features. What they

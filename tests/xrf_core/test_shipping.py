@@ -157,7 +157,10 @@ def test_the_documented_mend_makes_onnx_follow_missing_values():
     pytest.importorskip("skl2onnx", exc_type=ImportError)
     names = {"exported": forest.to_sklearn(), "X": X}
     exec(
-        re.search(r"import skl2onnx.*?(?=```)", (ROOT / "docs/forests.md").read_text("utf-8"), re.S)[0], names
+        re.search(r"import skl2onnx.*?(?=```)", (ROOT / "docs/guides/forests.md").read_text("utf-8"), re.S)[
+            0
+        ],
+        names,
     )
     results = onnxruntime.InferenceSession(names["graph"].SerializeToString()).run(None, {"X": X.to_numpy()})
     np.testing.assert_allclose(pd.DataFrame(results[1]), forest.predict_proba(X), atol=1e-5)

@@ -1,4 +1,4 @@
-"""`BayCon`'s answer, improved until nothing cheaper can exist. docs/proofs.md explains how."""
+"""`BayCon`'s answer, improved until nothing cheaper can exist."""
 
 from __future__ import annotations
 

@@ -37,8 +37,8 @@ _SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, sl
 class PaperBayCon(Explainer):
     """Algorithm 1 of Romashov et al., *BayCon: Model-agnostic Bayesian Counterfactual Generator* (2022).
 
-    For the best counterfactuals, use `BayCon`. docs/reproduction.md gives each variant's match to the
-    authors' output.
+    For the best counterfactuals, use `BayCon`. docs/reference/reproduction.md gives each variant's match to
+    the authors' output.
 
     Parameters
     ----------

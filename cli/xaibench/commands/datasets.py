@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
+from xaibench.commands.options import OUTPUT_FILE, check_outputs
+from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
 
 
@@ -52,6 +56,28 @@ def fetch(names: tuple[str, ...]) -> None:
 
     for entry in [entry_named(name) for name in names]:
         say(f"{entry.name}: {len(load_named(entry).X):,} rows, ready")
+
+
+@datasets.command()
+@click.argument("name")
+@click.argument("file", type=OUTPUT_FILE)
+def save(name: str, file: Path) -> None:
+    """Write a data set as a CSV file, with its target last.
+
+    \b
+    Example:
+      bench datasets save german_credit loans.csv
+    """
+    from xaibench.data.catalogue import entry_named
+    from xaibench.data.dataset import load_named
+    from xaibench.io.files import to_csv, write_atomically
+
+    check_outputs([], None, file)
+    if file.exists():
+        raise BadInput(f"{file} exists already. Choose another file.")
+    dataset = load_named(entry_named(name))
+    write_atomically(file, to_csv(dataset.X.join(dataset.y)))
+    say(f"Wrote {len(dataset.X):,} rows to {file}. The target is {dataset.y.name!r}.")
 
 
 @datasets.command()

@@ -61,7 +61,7 @@ def run(
       bench run leaderboard --add my_module:MyMethod
 
     CONFIG is a YAML file, or the name of a bundled one: smoke, diabetes, study, leaderboard, or one of the
-    papers', such as paper/kc2. The same command resumes a run that was cut short.
+    papers', such as paper/kc2; paper is all of those. The same command resumes a run that was cut short.
     """
     _check_workers(jobs, scheduler)
     plans = _plans(configs, overrides, added)

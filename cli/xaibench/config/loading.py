@@ -40,7 +40,7 @@ def load_configs(
     A bundled config's folder is the current one, so that users' modules are found. `added` are further
     methods.
     """
-    waiting = [_find(name) for name in names]
+    waiting = [path for name in names for path in _find(name)]
     loaded = dict[Path, Config]()
     while waiting:
         path = waiting.pop(0)
@@ -66,17 +66,18 @@ def _with_methods(config: Config, added: Sequence[str], built_in: BuiltIn | None
     return config.model_copy(update={"counterfactuals": section.model_copy(update={"methods": methods})})
 
 
-def _find(name: str) -> Path:
+def _find(name: str) -> list[Path]:
+    """A file, a bundled config, or all the configs in a bundled folder such as `paper`."""
     if Path(name).is_file():
-        return Path(name)
+        return [Path(name)]
     known = bundled_configs()
-    if name not in known:
-        raise (
-            BadInput(f"There is no config file {name!r}.")
-            if Path(name).suffix
-            else unknown("config", name, known)
-        )
-    return known[name]
+    if name in known:
+        return [known[name]]
+    if in_folder := [path for key, path in known.items() if key.startswith(f"{name}/")]:
+        return in_folder
+    if Path(name).suffix:
+        raise BadInput(f"There is no config file {name!r}.")
+    raise unknown("config", name, known)
 
 
 def load_config(path: Path, overrides: Sequence[str] = (), built_in: BuiltIn | None = None) -> Config:

@@ -1,4 +1,4 @@
-"""Measures of a method's answers beyond BayCon's own scores. docs/metrics.md defines each.
+"""Measures of a method's answers beyond BayCon's own scores. docs/reference/metrics.md defines each.
 
 A metric is a function of the explained row and the method's valid answers. It may also declare any of the
 keywords that `measure_answers` offers.

@@ -53,7 +53,7 @@ counterfactuals:
   # Of {", ".join(METHODS)};
   # or my_module:MyMethod. For a sweep: {{name: moc, sweep: {{max_model_rows: [500, 2000]}}}}
   methods: [baycon, moc]
-  metrics: [l0, l1]  # docs/metrics.md lists the others; or my_module:my_metric
+  metrics: [l0, l1]  # docs/reference/metrics.md lists the others; or my_module:my_metric
   instances: {{random: {min(10, len(dataset.X) // 2) if dataset else 10}}}  # or {{rows: [0, 5]}}
   targets: {targets}
   repeats: 1

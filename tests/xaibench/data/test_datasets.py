@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from program import bench, refused
+from samples import ROOT
 from xaibench.config.dataset import DatasetSpec
 from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import load_dataset, load_named
@@ -146,3 +147,10 @@ def test_the_order_of_look_up(cache, monkeypatch):
     KC2.to_csv("iris.csv")
     assert load_named(catalogue()["kc2"]).X.f0[0] == 2
     assert len(load_named(catalogue()["iris"]).X) == 150
+
+
+def test_a_saved_data_set_reads_back_and_overwrites_nothing():
+    bench("datasets", "save", "german_credit", "loans.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("loans.csv"), pd.read_csv(ROOT / "datasets/german_credit.csv"))
+    assert "exists already" in refused("datasets", "save", "iris", "loans.csv")
+    assert len(pd.read_csv("loans.csv")) == 1000

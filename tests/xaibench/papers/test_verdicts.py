@@ -23,7 +23,7 @@ def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
     results = load_results([PAPER])
     assert set(results.runs) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
     assert all(run["jobs"]["done"] == sum(run["jobs"].values()) for run in results.manifests.values())
-    docs = " ".join((ROOT / "docs/reproduction.md").read_text().split())
+    docs = " ".join((ROOT / "docs/reference/reproduction.md").read_text().split())
     for claim in baycon_claims(results) + xrf_claims(results):
         assert f"| {claim.text} | {claim.place} | {claim.verdict} | {claim.robustness} |" in docs
     opening = paper_sections(results)[0]

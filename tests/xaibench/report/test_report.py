@@ -44,7 +44,7 @@ def test_smoke_touches_every_method_on_both_tasks(smoke):
 
 def test_every_column_is_documented(smoke):
     documented = set(
-        re.findall(r"\w+", " ".join(re.findall("`(.+?)`", (ROOT / "docs/results.md").read_text())))
+        re.findall(r"\w+", " ".join(re.findall("`(.+?)`", (ROOT / "docs/reference/results.md").read_text())))
     )
     for path in [*smoke.glob("*/*.csv"), *PAPER.glob("iris/*.csv")]:
         names = {re.sub("_(mean|sd)$", "", name) for name in pd.read_csv(path, nrows=0)}

@@ -1,4 +1,4 @@
-"""From search records to tables. docs/results.md describes every column."""
+"""From search records to tables. docs/reference/results.md describes every column."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From forest and grid records to tables. docs/results.md describes every column."""
+"""From forest and grid records to tables. docs/reference/results.md describes every column."""
 
 from __future__ import annotations
 

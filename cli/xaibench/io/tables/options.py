@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means that the reader works it out. docs/tables.md describes each."""
+    """None means that the reader works it out. docs/guides/tables.md describes each."""
 
     types: Mapping[str, str] = field(default_factory=dict)
     delimiter: str | None = None

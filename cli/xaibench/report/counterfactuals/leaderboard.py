@@ -48,6 +48,8 @@ _MEASURES = {
     "plausible": _Measure("plausible %", 0, 100),
     "lasting": _Measure("survival %", 0, 100),
 }
+_LEAST_SPAN = 10
+"""A logarithmic axis covers at least this factor, so that a narrow panel has room for its ticks."""
 _NOTE = (
     "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
     f"cost is within {NEAR_THE_BEST - 1:.0%} of it, and an unsolved run is not. The other columns describe a "
@@ -140,6 +142,8 @@ def _draw(runs: pd.DataFrame) -> Figure:
         axes.set_xlabel(_MEASURES[name].title if name in _MEASURES else "median seconds")
         if name in ("log_ratio", "seconds"):
             axes.set_xscale("log")
+            low, high = axes.get_xlim()
+            axes.set_xlim(low, max(high, _LEAST_SPAN * low))
             plain_log_ticks(axes.xaxis, *axes.get_xlim())
         else:
             axes.set_xlim((0, None) if name == "changes" else (-4, 104))

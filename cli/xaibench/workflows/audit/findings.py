@@ -52,7 +52,7 @@ def findings(audit: Audit) -> list[str]:
         sampled = (
             f"Of the {everyone.n_explained:,} that were explained"
             if everyone.n_explained < everyone.n_declined
-            else "Of those"
+            else f"Of the {everyone.n_declined:,} that do not"
         )
         sentences.append(
             f"{sampled}, {everyone.n_found:,} ({share(everyone.share_with_recourse)}) have a way to get it."

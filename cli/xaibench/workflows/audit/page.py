@@ -148,7 +148,7 @@ def _curves(audit: Audit, column: str | None) -> Plot:
             ylim=(0, 102),
             xlim=(0, allowed[-1]),
         )
-        axes.legend(title=column and label(audit.name_of(column)))
+        axes.legend(title=column and label(audit.name_of(column)), loc="upper left", bbox_to_anchor=(1, 1))
         return figure
 
     note = (

@@ -62,16 +62,19 @@ def check(
         "The reasons, the other tables and the page were not checked.",
     ]
     if len(claims):
-        sentences.insert(
-            1,
-            f"Of {len(claims):,} proofs, {n_proved:,} were proved again by asking the model about "
-            f"every cheaper row. "
-            f"For {len(tried) - n_proved:,} those are over {ROWS_FOR_A_PROOF:,}, so that only some "
-            f"were asked about. "
-            f"{len(claims) - len(tried):,} were not tried; --proofs sets how many are.",
-        )
+        sentences.insert(1, _on_proofs(len(claims), len(tried), n_proved))
     sentences.append(f"The audit fails {len(wrong):,} checks." if wrong else "The audit passes.")
     return Checked(wrong, sentences)
+
+
+def _on_proofs(n_claimed: int, n_tried: int, n_proved: int) -> str:
+    text = f"Of {n_claimed:,} proofs, {n_proved:,} were proved again"
+    text += " by asking the model about every cheaper row."
+    if n_proved < n_tried:
+        text += f" For {n_tried - n_proved:,} more, only {ROWS_FOR_A_PROOF:,} of those rows were asked about."
+    if n_tried < n_claimed:
+        text += f" {n_claimed - n_tried:,} were not tried; --proofs sets how many are."
+    return text
 
 
 def under_challenger(
