@@ -90,7 +90,7 @@ class FatForensics:
             numerical_indices=numbers,
             counterfactual_feature_indices=self._varying,
             max_counterfactual_length=self._max_changed,
-            feature_steps={i: float(steps[i]) for i in numbers} or None,
+            step_sizes={i: float(steps[i]) for i in numbers} or None,
         )
         classes = pd.Index(self._model.classes_)
         wanted = None if target.kind == "other_class" else int(classes.get_indexer([target.wanted])[0])
