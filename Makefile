@@ -58,8 +58,10 @@ reproduce: .venv/.installed
 
 # One after the other: two timings at once would disturb each other.
 benchmarks: .venv/.developing
+	$(INSTALL) torch
+	$(INSTALL) --no-deps carla-recourse
 	for name in counterfactual_peers counterfactual_ablation counterfactual_scale hard_rows recourse proofs portfolio audit \
-		forest_rivals forest_scale reader runner paper_calibration; \
+		baselines forest_rivals forest_scale reader runner paper_calibration; \
 		do $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -68,7 +68,7 @@ class ROAR(Explainer):
                 return
 
     def select(self, search: Search) -> Array:
-        """A sampled row may meet the target too, but it is no answer of this method."""
+        # A sampled row may meet the target too, but it is no answer of this method.
         answers = np.unique(np.array(self._answers, np.intp))
         return answers[search.valid[answers]]
 

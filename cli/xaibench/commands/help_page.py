@@ -12,6 +12,7 @@ _GROUPS = {
     "Preferences": ["prefer", "avoid", "never", "rising", "falling"],
     "The price in accuracy": ["alpha", "max_loss", "performance"],
     "The forest": ["solver", "trees", "max_depth"],
+    "What to check": ["proofs"],
     "The model": ["model", "challenger", "output", "classes", "threshold", "trust"],
     "What may change": ["constraints", *(key.name for key in CONSTRAINT_KEYS)],
     "What changes cost": ["weights", "per_change", "scale"],
