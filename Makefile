@@ -3,16 +3,21 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NEWEST_INSTALL := .venv-newest/bin/python -m pip install --quiet --disable-pip-version-check
 PROJECT := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+PROOF_SEEDS ?= 50
 PEERS := dice-ml raiutils nicex fat-forensics
 
-.PHONY: demo test lint lowest newest reproduce benchmarks
+.PHONY: demo test test-long lint lowest newest reproduce benchmarks
 
 demo: .venv/.installed
 	$(BIN)/bench run configs/diabetes.yaml
 	$(BIN)/bench report results/diabetes --html results/report.html
 
 test: .venv/.developing
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not long"
+
+test-long: .venv/.developing
+	PROOF_SEEDS=$(PROOF_SEEDS) $(PYTEST) -m long
 
 lint: .venv/.developing
 	$(BIN)/ruff check .
@@ -47,7 +52,7 @@ newest:
 	$(PYTHON) -c "$(PROJECT); print(*project['optional-dependencies']['dev'], 'dask[distributed]', sep='\n')" | \
 		while read -r package; do $(NEWEST_INSTALL) --prefer-binary "$$package" || echo "Left out: $$package"; done
 	$(NEWEST_INSTALL) --no-deps --editable . $(PEERS)
-	.venv-newest/bin/pytest --quiet --numprocesses 2 --dist loadfile
+	.venv-newest/bin/pytest --quiet --numprocesses 2 --dist worksteal
 
 reproduce: .venv/.installed
 	$(INSTALL) --no-deps fat-forensics

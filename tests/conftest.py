@@ -1,8 +1,12 @@
+import os
 import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
+
+# LightGBM asks for every core whatever OMP_NUM_THREADS says, and its threads then spin beside other tests.
+os.environ["OMP_THREAD_LIMIT"] = "1"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -393,6 +393,13 @@ class SmallProblem:
     def chance(self, share):
         return bool(self.rng.random() < share)
 
+    def _stretch_of(self, name):
+        """It may hold a single value, and may leave the explained row outside."""
+        return tuple(sorted(self.rng.choice(VALUES[name], 2).tolist()))
+
+    def _some_of(self, name):
+        return self.rng.choice(VALUES[name], self.rng.integers(1, 3), replace=False).tolist()
+
     def _constraints(self):
         chance, ways = self.chance, {name: self.rng.integers(9) for name in VALUES}
         rules = [text for text in RULES if chance(0.08) and (self.derived or "net" not in text)]
@@ -400,9 +407,9 @@ class SmallProblem:
             immutable=[name for name, way in ways.items() if way < 2],
             increase_only=[name for name, way in ways.items() if way == 2 and name != "job"],
             decrease_only=[name for name, way in ways.items() if way == 3 and name != "job"],
-            ranges=({"a": (1, 5)} if chance(0.2) else {})
+            ranges=({"a": self._stretch_of("a")} if chance(0.2) else {})
             | ({"net": (0, 3)} if self.derived and chance(0.5) else {}),
-            allowed={"job": ["x", "z"]} if chance(0.2) else {},
+            allowed={name: self._some_of(name) for name in ("job", "grade") if chance(0.2)},
             steps={"a": 2} if chance(0.2) else {"b": 0.2} if chance(0.2) else {},
             max_change={"c": (1, 2), "grade": 1} if chance(0.2) else {"a": "50%"} if chance(0.2) else {},
             special={"c": [int(self.rng.choice([0, 2]))]} if chance(0.3) else {},
@@ -428,6 +435,8 @@ class SmallProblem:
         if self.chance(0.15):
             row["a"] = BEYOND
             row = row.assign(net=row.a - row.c) if self.derived else row
+        if self.chance(0.15):  # with the rare level, the row's combination may be one that training lacks
+            row.loc[0, "job"] = "w"
         prediction = outputs(self.model, "predict", row)[0, 0]
         if not self.n_classes:
             edge = prediction + self.rng.normal(0, 1.2)
@@ -513,7 +522,8 @@ class SmallProblem:
             allowed &= fine | ~differs[name]
         for group in given.together:
             keys = [10 if name == group[0] else name == group[1] for name in VALUES]
-            allowed &= np.isin(np.nan_to_num(codes(rows)) @ keys, np.nan_to_num(codes(self.X)) @ keys)
+            seen = np.nan_to_num(np.vstack([codes(self.X), codes(row)])) @ keys
+            allowed &= np.isin(np.nan_to_num(codes(rows)) @ keys, seen)
         for text in given.rules:
             allowed &= RULES[text](rows).to_numpy()
         if self.derived:

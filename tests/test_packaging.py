@@ -2,10 +2,13 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from program import COMMAND
 from samples import ROOT
 
 
+@pytest.mark.long
 def test_the_wheel_works_in_an_empty_folder(tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]

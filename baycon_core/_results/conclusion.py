@@ -103,6 +103,8 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
         cause = f"the time budget of {meter.max_seconds:g} seconds ran out"
     elif meter.out_of_rows:
         cause = f"the budget of {meter.max_rows} model rows ran out"
+    elif search.valid.any():
+        cause = f"the method takes none of the {search.valid.sum()} rows that do as an answer"
     elif search.n_refused > len(search):
         cause = f"the constraints' rules refused {search.n_refused} rows, and the other {len(search)} miss it"
     else:

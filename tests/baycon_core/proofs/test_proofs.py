@@ -17,8 +17,9 @@ from baycon_core._proofs import engine
 from samples import bundled
 from small_problems import MODELS, TWO_CLASSES_ONLY, SmallProblem, fitted, training_data
 
+QUICK_SEEDS = 2
 SEEDS = int(os.environ.get("PROOF_SEEDS", 5))
-"""Times each kind of model, and 7 questions. CONTRIBUTING.md says when to raise it."""
+"""Times each kind of model, and 7 questions."""
 
 
 def check_against_brute_force(problem, n_questions):
@@ -50,20 +51,25 @@ def check_against_brute_force(problem, n_questions):
             np.testing.assert_allclose(result.scores.cost, problem.costs(row, found), atol=1e-9)
 
 
+def seeds(n_quick, n_all):
+    return [pytest.param(seed, marks=[] if seed < n_quick else pytest.mark.long) for seed in range(n_all)]
+
+
+@pytest.mark.parametrize("seed", seeds(QUICK_SEEDS, SEEDS))
 @pytest.mark.parametrize("kind", MODELS)
-def test_proofs_agree_with_brute_force(kind):
-    for seed in range(SEEDS):
-        check_against_brute_force(SmallProblem(seed, kind), 7)
+def test_proofs_agree_with_brute_force(kind, seed):
+    check_against_brute_force(SmallProblem(seed, kind), 7)
 
 
+@pytest.mark.parametrize("seed", seeds(1, 1 + SEEDS // 10))
 @pytest.mark.parametrize("way", ["integer program", "small boxes"])
-def test_each_way_to_a_proof_does_by_itself(way, monkeypatch):
+def test_each_way_to_a_proof_does_by_itself(way, seed, monkeypatch):
     if way == "integer program":
         monkeypatch.setattr(engine, "_enumerate", lambda *_: (0, 1))
     else:
         monkeypatch.setattr("baycon_core._proofs.boxes._DENSE_CELLS", 3)
-    for seed, kind in enumerate(list(MODELS) * (1 + SEEDS // 10)):
-        check_against_brute_force(SmallProblem(1000 + seed, kind), 3)
+    for position, kind in enumerate(MODELS):
+        check_against_brute_force(SmallProblem(1000 + seed * len(MODELS) + position, kind), 3)
 
 
 def assert_plain_form_equals(model, X):

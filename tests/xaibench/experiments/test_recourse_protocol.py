@@ -53,6 +53,7 @@ def test_a_method_trains_once_a_repeat_and_resumes_to_equal_tables():
     assert tables("results/c") == whole
 
 
+@pytest.mark.long
 def test_a_set_up_has_its_own_limit_and_its_own_column():
     methods = [{"name": "mine:Learner", "params": {"seconds": 1.5}}]
     runs = run(config(methods=methods, time_limit=1))

@@ -330,6 +330,7 @@ skops.io.dump(model, "m.skops")
 """
 
 
+@pytest.mark.long
 def test_a_pipelines_own_module_is_found_by_every_flag_and_worker_and_its_prints_stay_out_of_json():
     X.drop(columns="housing").assign(y=Y).to_csv("t.csv", index=False)
     Path("steps.py").write_text(STEPS)

@@ -76,6 +76,7 @@ def test_two_workers_give_the_same_tables(reference):
     assert tables(RUN) == tables(reference)
 
 
+@pytest.mark.long
 def test_a_run_that_is_killed_again_and_again_loses_nothing(reference):
     kept = {}
     for row, sign, status in ((60, signal.SIGKILL, -9), (62, signal.SIGINT, 130), (65, signal.SIGKILL, -9)):
@@ -96,6 +97,7 @@ def test_a_run_that_is_killed_again_and_again_loses_nothing(reference):
     assert tables(RUN) == tables(reference)
 
 
+@pytest.mark.long
 def test_a_second_run_into_the_folder_is_refused(reference):
     process = gated_run(61)
     assert "Another run is writing" in refused("run", "c.yaml", "--fresh")
@@ -104,6 +106,7 @@ def test_a_second_run_into_the_folder_is_refused(reference):
     assert tables(RUN) == tables(reference)
 
 
+@pytest.mark.long
 def test_a_full_disk(reference, monkeypatch):
     write = Path.write_bytes
 
@@ -189,6 +192,7 @@ def test_a_newer_format_is_refused(finished):
     assert len(records(RUN)) == 16
 
 
+@pytest.mark.long
 def test_a_killed_worker_and_an_error_fail_one_job_each_and_are_tried_again():
     Path("fragile").touch()
     result = bench("run", prepare(methods=["mine:Fragile"], xrf=None), "--jobs", 1, status=1)
@@ -201,6 +205,7 @@ def test_a_killed_worker_and_an_error_fail_one_job_each_and_are_tried_again():
     assert "2 of 6 jobs to run" in bench("run", "c.yaml").stderr
 
 
+@pytest.mark.long
 def test_time_limits_hold_even_in_native_code():
     section = {"models": ["mine:HangingTree"], "instances": {"rows": [60, 61]}, "time_limit": 0.5}
     bench("run", prepare(methods=["mine:Slow"], xrf=None, **section))
@@ -223,6 +228,7 @@ def test_a_method_cannot_grade_itself():
     ]
 
 
+@pytest.mark.long
 def test_a_methods_children_end_with_the_run_and_its_writes_stay_out_of_the_results():
     process = start("run", prepare(methods=["mine:Noisy"], xrf=None, instances={"rows": [60]}))
     printed, logged = process.communicate(timeout=120)
@@ -239,6 +245,7 @@ def test_a_method_that_ignores_its_budget_is_held_to_it():
     assert runs().status.tolist() == ["found", "found"]  # its first 30 rows are setosas
 
 
+@pytest.mark.long
 def test_progress_on_a_terminal_shows_the_time_left(finished, monkeypatch):
     records(RUN)[0].unlink()
     monkeypatch.setenv("FORCE_COLOR", "1")
@@ -246,6 +253,7 @@ def test_progress_on_a_terminal_shows_the_time_left(finished, monkeypatch):
     assert re.search(r"16/16.*left", bench("run", "c.yaml").stderr)
 
 
+@pytest.mark.long
 def test_dask_with_a_worker_that_dies(reference, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("cluster")  # no config, code or results here
     local = [

@@ -125,6 +125,7 @@ def test_a_bad_row_fails_alone():
     assert (answers.status == "already_met").sum() == (NEW.income - NEW.debt >= 20).drop(5).sum()
 
 
+@pytest.mark.long
 def test_a_killed_audit_resumes_to_the_tables_of_two_workers():
     Path("mine.py").write_text(SCORING)
     many = loans(300, seed=2).assign(income=10, ref=range(300), age=[30] * 299 + [14])

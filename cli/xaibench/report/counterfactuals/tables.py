@@ -164,6 +164,7 @@ def mann_whitney(results: Results) -> Table:
         {"data set": run, "model": model, "methods": f"{a} / {b}"}
         | score_cells(pair.assign(p=pair.p.map(p_value)))
         for (run, model, a, b), pair in tests.groupby(["run", "model", "method_a", "method_b"], sort=False)
+        if pair.n.any()
     ]
     note = (
         "From each run, both methods' top n answers by F, n being the smaller count; runs pooled; "
