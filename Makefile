@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NEWEST_INSTALL := .venv-newest/bin/python -m pip install --quiet --disable-pip-version-check
+PEERS_INSTALL := .venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --constraint .venv-peers/constraints.txt
 PROJECT := import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 PROOF_SEEDS ?= 50
 PEERS := dice-ml raiutils nicex fat-forensics
 
-.PHONY: demo test test-long lint lowest newest reproduce benchmarks
+.PHONY: demo test test-long lint lowest newest reproduce leaderboard benchmarks
 
 demo: .venv/.installed
 	$(BIN)/bench run configs/diabetes.yaml
@@ -60,6 +61,16 @@ reproduce: .venv/.installed
 	$(BIN)/bench report results/paper --export results/paper/export
 	mkdir -p results/paper/figures
 	cp results/paper/export/*.png results/paper/figures/
+
+# OCEAN needs Python 3.12 and an OR-Tools that optbinning refuses, so the peers get an environment of their own.
+leaderboard:
+	test -d .venv-peers || micromamba create --yes --quiet --prefix "$(CURDIR)/.venv-peers" --channel conda-forge python=3.12 pip
+	grep -v -e ortools -e optbinning constraints.txt > .venv-peers/constraints.txt
+	$(PEERS_INSTALL) --editable . oceanpy treecf lightgbm tqdm jsonschema
+	$(PEERS_INSTALL) --no-deps $(PEERS)
+	.venv-peers/bin/bench run leaderboard
+	.venv-peers/bin/bench report results/leaderboard --export results/leaderboard/export
+	cp results/leaderboard/export/leaderboard.png results/leaderboard/
 
 # One after the other: two timings at once would disturb each other.
 benchmarks: .venv/.developing
