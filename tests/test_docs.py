@@ -50,7 +50,12 @@ def run_commands(text):
             assert re.search(pattern, " ".join(printed.split())), f"{line!r} is not in:\n{printed}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
+def example(page):
+    starts_processes = any(language == "console" for language, _ in blocks(page))
+    return pytest.param(page, id=name_of(page), marks=[pytest.mark.long] if starts_processes else [])
+
+
+@pytest.mark.parametrize("page", [example(page) for page in PAGES if blocks(page)])
 def test_examples(page, tmp_path, monkeypatch):
     for library in ("lightgbm", "shap", "skl2onnx"):
         if re.search(rf"import .*\b{library}\b", page.read_text("utf-8")):

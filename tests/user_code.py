@@ -34,7 +34,7 @@ class Gated(Uniform):
     """Waits at every row from the one that the file `gate` names, for as long as that file exists."""
 
     def explain(self, row, target, **budget):
-        gate = Path(os.environ["TEST_FOLDER"], "gate")
+        gate = Path(os.environ.get("TEST_FOLDER", "."), "gate")
         if gate.exists() and row.index[0] >= int(gate.read_text()):
             gate.with_name(f"waiting-{os.getpid()}-{os.getppid()}").touch()
             while gate.exists():
@@ -111,7 +111,7 @@ class Learner(Explainer):
 
     def __init__(self, model, X_train, random_state=None, seconds=0, **options):
         super().__init__(model, X_train, random_state=random_state, **options)
-        with Path(os.environ["TEST_FOLDER"], "set-ups").open("a") as log:
+        with Path(os.environ.get("TEST_FOLDER", "."), "set-ups").open("a") as log:
             print(random_state, file=log)
         time.sleep(seconds)
         self.rng = np.random.default_rng(random_state)

@@ -47,8 +47,9 @@ class Gower:
         if np.isnan(origin).any():
             terms[np.isnan(values) & np.isnan(origin)] = 0
         for i, codes in self._special.items():
-            coded = np.isin(values, codes) | np.isin(origin, codes)
-            terms[(self._positions[features] == i) & coded & (terms > 0)] = 1
+            if (is_i := self._positions[features] == i).any():
+                coded = np.isin(values, codes) | np.isin(origin, codes)
+                terms[is_i & coded & (terms > 0)] = 1
         return terms
 
     def between(self, rows: Array, origin: Array) -> Array:

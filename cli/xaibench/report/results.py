@@ -30,6 +30,8 @@ _TEXT = (
     "alternative",
 )
 _SWEPT = ("model", "method", "method_a", "method_b")
+_LARGE_TABLES = ("counterfactuals.csv", "candidates.csv")
+"""A folder may be shared without these. No table of a report needs them, and only one kind of figure."""
 _REBUILD = "Run its config again to rebuild it from the records."
 
 
@@ -82,7 +84,7 @@ class Results:
         if name not in self._tables:
             parts = []
             for folder, manifest in self.manifests.items():
-                if f"{name}.csv" in manifest["tables"]:
+                if f"{name}.csv" in _kept_tables(folder, manifest):
                     part = _read(folder, manifest, f"{name}.csv")
                     labels = {
                         run.dataset["name"]: shown for shown, run in self.runs.items() if run.folder == folder
@@ -139,13 +141,15 @@ def _copies(manifests: dict[Path, dict[str, Any]]) -> dict[Path, Path]:
     return copies
 
 
+def _kept_tables(folder: Path, manifest: dict[str, Any]) -> list[str]:
+    return [name for name in manifest["tables"] if name not in _LARGE_TABLES or (folder / name).exists()]
+
+
 def _check_whole(folder: Path, manifest: dict[str, Any]) -> None:
     """Format 1 has no row counts. There, every job that the manifest counts must show in a table."""
     if "table_rows" in manifest:
-        for name in manifest["tables"]:
-            # The answers are large and no report reads them, so a folder may be shared without them.
-            if name != "counterfactuals.csv" or (folder / name).exists():
-                _read(folder, manifest, name)
+        for name in _kept_tables(folder, manifest):
+            _read(folder, manifest, name)
     elif manifest["format_version"] == 1:
         keys = {
             "runs.csv": ["model", "method", "row", "target", "repeat"],

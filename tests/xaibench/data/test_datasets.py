@@ -107,6 +107,7 @@ def test_a_download_keeps_its_declared_types_and_has_the_checksum_of_a_folders_c
     assert load_named(catalogue()["kc2"]).checksum == downloaded
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["checksum", "shape", "silence"])
 def test_a_bad_download_is_refused_and_not_kept(server, cache, monkeypatch, fault):
     offer_kc2(server, KC2[:100] if fault == "shape" else KC2)

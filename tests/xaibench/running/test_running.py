@@ -69,6 +69,7 @@ def runs():
     return pd.read_csv(RUN / "runs.csv")
 
 
+@pytest.mark.long
 def test_two_workers_give_the_same_tables(reference):
     result = bench("run", prepare(), "--jobs", 2)
     assert result.stdout == f"c: 16 jobs: 16 done. Tables are in {RUN}\n"

@@ -17,6 +17,8 @@ from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _SHARE_OF_THE_TIME = 0.8
 """Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
+_FLOAT32_NOISE = 1e-3
+"""In steps. A falling number that ends this little below a step may work on it, so both are offered."""
 
 
 class Ocean:
@@ -26,7 +28,7 @@ class Ocean:
     the units of the trees, so it gets a copy of the forest in which every number has a range of 1.
     """
 
-    version, requires = 1, "ocean"
+    version, requires = 3, "ocean"
     install = "pip install oceanpy (it needs Python 3.12 or later)"
     reads_the_model = True
 
@@ -85,7 +87,9 @@ class Ocean:
                 num_workers=1,
                 random_seed=random_state,
             )
-        return row[:0] if found is None else self._as_row(row, x, found.x)
+        if found is None:
+            return row[:0]
+        return pd.concat(self._as_row(row, x, found.x, noise) for noise in (0, _FLOAT32_NOISE))
 
     def _constrain(self, row: pd.DataFrame, x: Any) -> None:
         """Add the row's constraints, which OCEAN drops again after the search.
@@ -104,7 +108,7 @@ class Ocean:
             elif name in fixed:
                 explainer.add_garbage(explainer.Add(variable.xget(code) == int(x[position])))
 
-    def _as_row(self, row: pd.DataFrame, x: Any, found: Any) -> pd.DataFrame:
+    def _as_row(self, row: pd.DataFrame, x: Any, found: Any, noise: float) -> pd.DataFrame:
         """A repair in its favour: a changed number goes on to its column's next step, away from the row."""
         space = self._space
         answer = row.copy()
@@ -115,6 +119,7 @@ class Ocean:
                 answer[name] = self._reading.level_of(self._inputs[position])
             elif not code:
                 steps = found[position] * self._units[position] * space.steps_per_unit[i]
-                away = np.ceil if found[position] > x[position] else np.floor
-                answer[name] = away(steps) / space.steps_per_unit[i]
+                rises = found[position] > x[position]
+                rounded = np.ceil(steps) if rises else np.floor(steps + noise)
+                answer[name] = rounded / space.steps_per_unit[i]
         return answer

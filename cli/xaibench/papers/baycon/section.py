@@ -35,7 +35,8 @@ def baycon_findings(results: Results) -> Findings | None:
     variant = judged_variant(runs)
     traced = results.table("candidates", runs)
     mains = {(shown, *baycon_labels(run, variant)[:1]) for shown, run in runs.items()}
-    traced = traced.loc[[pair in mains for pair in zip(traced.run, traced.method, strict=True)]]
+    if len(traced):
+        traced = traced.loc[[pair in mains for pair in zip(traced.run, traced.method, strict=True)]]
     parts: list[Table | Plot] = [
         *claims_tables("BayCon", claims),
         *sensitivity_figure("BayCon", claims),
