@@ -18,7 +18,7 @@ _GROUPS = {
     "What changes cost": ["weights", "per_change", "scale"],
     "Advice that lasts": ["retrain", "must_hold"],
     "The search": ["prove", "method", "answers", "plausibility", "max_seconds", "max_model_rows"],
-    "Output": ["out", "as_json", "csv", "plot", "save", "html", "export"],
+    "Output": ["out", "as_json", "csv", "plot", "save", "html", "export", "table"],
     "Running": ["seed", "jobs", "scheduler", "fresh"],
     "Reading the table": [
         *("target", "task", "types", "delimiter", "decimal"),

@@ -22,12 +22,18 @@ from xaibench.io.terminal import say
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write tables (Markdown, LaTeX), figures (PDF, PNG) and a report.tex to this folder.",
 )
-def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) -> None:
+@click.option(
+    "--table",
+    metavar="WORDS",
+    help="Print only the tables with these words in their title, and explain their columns.",
+)
+def report(folders: tuple[Path, ...], html: Path | None, export: Path | None, table: str | None) -> None:
     """Show the tables of all runs under DIR (by default, results), and write one report.html.
 
     \b
-    Example:
+    Examples:
       bench report results --export tables
+      bench report results --table leaderboard
     """
     from xaibench.papers import paper_sections
     from xaibench.report import output
@@ -39,5 +45,8 @@ def report(folders: tuple[Path, ...], html: Path | None, export: Path | None) ->
     sections = build_report(results, paper_sections(results))
     html = html or folders[0] / "report.html"
     output.write(sections, html, export)
-    output.show(sections)
+    if table is None:
+        output.show(sections)
+    else:
+        output.show_only(sections, table)
     say(f"Wrote {html}" + (f", and tables and figures to {export}" if export else ""))

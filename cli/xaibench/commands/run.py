@@ -42,7 +42,9 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
 @click.option(
     "--add", "added", metavar="METHOD", multiple=True, help="One more method: a name, or my_module:MyClass."
 )
-@click.option("--dry-run", is_flag=True, help="List the jobs and how many are done; write nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="List the jobs and how many are done. It needs the data, and runs none."
+)
 def run(
     configs: tuple[str, ...],
     out: Path,

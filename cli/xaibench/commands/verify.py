@@ -86,4 +86,6 @@ def _challenge(parts: list[Recourse], lines: pd.DataFrame, challenger: str, by: 
     n_holding, n_answers = table.hold[0], table.answers[0]
     say(f"Under {challenger}, {n_holding:,} of {n_answers:,} answers hold.")
     show_table(table.astype(str))
+    if n_holding < n_answers:
+        say(f"Some advice fails under {challenger}.")
     return bool(n_holding == n_answers)

@@ -61,7 +61,7 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
     if not hasattr(method, "explain"):
         raise BadInput(f"{spec.name} is no counterfactual method: it needs an explain method.")
     if (package := getattr(method, "requires", None)) and importlib.util.find_spec(package) is None:
-        install = getattr(method, "install", "pip install '.[peers]'")
+        install = getattr(method, "install", "pip install dice-ml treecf")
         raise NotInstalled(f"The method {spec.name} needs the package {package}: {install}")
     if spec.max_model_rows is not None and getattr(method, "reads_the_model", False):
         raise BadInput(

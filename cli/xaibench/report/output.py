@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from xaibench.errors import BadInput
 from xaibench.io.files import write_atomically
 from xaibench.io.terminal import say, show_table
 from xaibench.report import latex
@@ -40,6 +41,18 @@ def show(sections: list[Section]) -> None:
                 )
     for paragraph in sections[0].paragraphs:
         say(paragraph)
+
+
+def show_only(sections: list[Section], words: str) -> None:
+    """The tables whose titles hold these words, each with the note that explains it."""
+    tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
+    chosen = [table for table in tables if words.casefold() in table.title.casefold()]
+    if not chosen:
+        titles = "; ".join(dict.fromkeys(table.title for table in tables))
+        raise BadInput(f"No table has {words!r} in its title. There are: {titles}.")
+    for table in chosen:
+        show_table(table.cells, table.title)
+        say(table.note)
 
 
 def write(sections: list[Section], html: Path, export: Path | None, title: str = "xaibench report") -> None:

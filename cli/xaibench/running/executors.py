@@ -69,7 +69,7 @@ class DaskExecutor:
         try:
             from distributed import Client
         except ImportError:
-            raise BadInput("--scheduler needs the dask extra: pip install '.[dask]'.") from None
+            raise BadInput("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:

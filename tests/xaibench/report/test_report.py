@@ -9,6 +9,7 @@ import pytest
 
 from program import bench, refused, write_config
 from samples import ROOT, loans
+from xaibench.report.counterfactuals.figures import candidates
 from xaibench.report.results import load_results
 
 PAPER = ROOT / "results/paper"
@@ -112,3 +113,17 @@ def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
     if shutil.which("pdflatex"):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
         assert b"Overfull" not in subprocess.check_output(command, cwd="out")
+
+
+def test_one_kind_of_table_is_printed_with_its_note(smoke):
+    printed = bench("report", smoke, "--table", "paired TESTS").stdout
+    assert "Wilcoxon's signed-rank test" in printed and "Runtimes" not in printed
+    assert "Paired tests" in refused("report", smoke, "--table", "no such words")
+
+
+def test_the_figure_of_one_search_leaves_the_other_seeds_out():
+    table = pd.DataFrame({"seed": [0, 0, 1], "row": 7, "gower": [0.1, 0.2, 0.3], "output": 0.5, "score": 0.5})
+    table = table.assign(run="r", model="m", method="a", target="t", valid=True, n_changed=1)
+    (plot,) = candidates(table)
+    points = [point for dots in plot.draw().axes[0].collections for point in dots.get_offsets().tolist()]
+    assert points == [[0.5, 0.1], [0.5, 0.2]]

@@ -83,6 +83,7 @@ def test_an_audit_passes_in_another_folder_and_a_challenger_gets_its_share(hande
     printed = bench("verify", handed_on, "--proofs", 5, "--model", "copy/challenger.joblib", status=1).stdout
     answers = pd.read_csv(handed_on / "answers.csv").query("status == 'found'")
     assert "The audit passes." in printed
+    assert printed.endswith("Some advice fails under copy/challenger.joblib.\n")
     assert "5 were proved again" in printed
     advised = X.loc[answers.index].drop(columns="home")
     advised.update(answers[["new:income", "then:months"]].set_axis(["income", "months"], axis=1))

@@ -178,11 +178,13 @@ def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
         f"0. Friedman's test: p {p_value(p)}. Two mean ranks differ at the 5% level if that test does and "
         f"they lie over {difference:.2f} apart (Nemenyi's critical difference)."
     )
+    caption = "Mean ranks, the best on the left. A bar joins methods that the test cannot tell apart."
     if len(partial_methods):
-        note += f" Not ranked, as they do not apply to every case: {', '.join(partial_methods)}."
+        left_out = f" Not ranked, as they do not apply to every case: {', '.join(partial_methods)}."
+        note += left_out
+        caption += left_out
     if len(scores) < _ENOUGH_DATA_SETS:
         note += " With so few data sets the test is rough, and can show only large differences."
-    caption = "Mean ranks, the best on the left. A bar joins methods that the test cannot tell apart."
     draw = partial(_critical_difference, ranks, difference, p < SIGNIFICANT)
     return [
         Table("ranks", "Ranks across data sets", note, pd.DataFrame(rows), True),

@@ -42,7 +42,9 @@ def candidates(table: pd.DataFrame) -> list[Plot]:
     for _, traced in table.groupby("run", sort=False):
         traced = traced[traced.method == traced.method.iloc[0]]
         solved = traced[traced.valid].model
-        chosen.append(traced[traced.model == (solved if len(solved) else traced.model).iloc[0]])
+        traced = traced[traced.model == (solved if len(solved) else traced.model).iloc[0]]
+        search = traced.filter(["seed", "row"])  # each seed has one; format 1 names no seed
+        chosen.append(traced[(search == search.iloc[0]).all(axis=1)])
     note = (
         "A sample of the candidates that one search evaluated. F is highest for rows that meet the target "
         "(circles; crosses miss it), lie near the explained row and change few features."

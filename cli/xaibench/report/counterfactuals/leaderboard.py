@@ -28,11 +28,12 @@ class _Measure:
     most: float = np.inf
     shown_as: Callable[[Any], Any] = np.asarray
     """From the scale on which it is averaged."""
+    least: float = 0
 
     def interval(self, searches: pd.DataFrame, name: str) -> tuple[float, float, float]:
         """The mean, and the ends of its interval."""
         mean, reach = pooled_mean(searches[name], searches.run, searches.unit)
-        ends = np.clip(self.shown_as(np.array([mean - reach, mean + reach])), 0, self.most)
+        ends = np.clip(self.shown_as(np.array([mean - reach, mean + reach])), self.least, self.most)
         return float(self.shown_as(mean)), ends[0], ends[1]
 
     def cell(self, searches: pd.DataFrame, name: str) -> str:
@@ -44,13 +45,14 @@ _MEASURES = {
     "solved": _Measure("solved %", 0, 100),
     "optimal": _Measure("optimal %", 0, 100),
     "log_ratio": _Measure("cost / optimum", 2, shown_as=np.exp),
-    "changes": _Measure("changes", 1),
+    "changes": _Measure("changes", 1, least=1),
     "plausible": _Measure("plausible %", 0, 100),
     "lasting": _Measure("survival %", 0, 100),
 }
 _LEAST_SPAN = 10
 """A logarithmic axis covers at least this factor, so that a narrow panel has room for its ticks."""
 _NOTE = (
+    "Methods are in the order of 'optimal'. "
     "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
     f"cost is within {NEAR_THE_BEST - 1:.0%} of it, and an unsolved run is not. The other columns describe a "
     "method's best answer where it has one, so read them beside 'solved'. 'Cost / optimum' is a geometric "
@@ -62,18 +64,20 @@ _NOTE = (
 def leaderboards(results: Results) -> list[Table | Plot]:
     """For runs that have proven optima, or several seeds to pool."""
     parts: list[Table | Plot] = []
-    for position, runs in enumerate(comparable_groups(results)):
+    groups = comparable_groups(results)
+    for position, runs in enumerate(groups):
         has_seeds = runs.groupby("run").seed.nunique().min() > 1
         if not has_seeds and not ("proof" in runs and runs.proof.eq("optimal").any()):
             continue
         runs = _measured(runs, has_seeds)
         note = _NOTE.format(units="seeds" if has_seeds else "cases")
         key = "leaderboard" + (f"_{position + 1}" if position else "")
+        title = "Leaderboard" + (f" of {', '.join(runs.run.unique())}" if len(groups) > 1 else "")
         models = dict(list(runs.groupby("model", sort=False)))
         for number_of_model, (model, searches) in enumerate(models.items(), 1):
             name = model if re.fullmatch(r"[a-z_]{1,40}", model) else f"model_{number_of_model}"
-            parts.append(_table(f"{key}_{name}", f"Leaderboard: {model}", note, searches))
-        parts.append(Plot(key, "Leaderboard", note, partial(_draw, runs)))
+            parts.append(_table(f"{key}_{name}", f"{title}: {model}", note, searches))
+        parts.append(Plot(key, title, note, partial(_draw, runs)))
     return parts
 
 

@@ -115,7 +115,8 @@ def _on_reasons(audit: Audit) -> Iterator[str]:
         if holding:
             yield (
                 f"The protected column {audit.name_of(column)} is among the main reasons for "
-                f"{share(shares['any'][holding[0]])} of the explained rows: the model leans on it."
+                f"{share(shares['any'][holding[0]])} of the explained rows, and the first for "
+                f"{share(shares['first'][holding[0]])}."
             )
 
 

@@ -63,7 +63,8 @@ def check(
     ]
     if len(claims):
         sentences.insert(1, _on_proofs(len(claims), len(tried), n_proved))
-    sentences.append(f"The audit fails {len(wrong):,} checks." if wrong else "The audit passes.")
+    failure = f"The audit fails {len(wrong):,} check{'s' * (len(wrong) != 1)}."
+    sentences.append(failure if wrong else "The audit passes.")
     return Checked(wrong, sentences)
 
 
