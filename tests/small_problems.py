@@ -403,12 +403,14 @@ class SmallProblem:
     def _constraints(self):
         chance, ways = self.chance, {name: self.rng.integers(9) for name in VALUES}
         rules = [text for text in RULES if chance(0.08) and (self.derived or "net" not in text)]
+        ranges = {"a": self._stretch_of("a")} if chance(0.2) else {}
+        if ranges and ranges["a"][1] < 3:  # with a second rule, this one would be refused as a contradiction
+            rules = [text for text in rules if text != "a + c == 6"]
         return Constraints(
             immutable=[name for name, way in ways.items() if way < 2],
             increase_only=[name for name, way in ways.items() if way == 2 and name != "job"],
             decrease_only=[name for name, way in ways.items() if way == 3 and name != "job"],
-            ranges=({"a": self._stretch_of("a")} if chance(0.2) else {})
-            | ({"net": (0, 3)} if self.derived and chance(0.5) else {}),
+            ranges=ranges | ({"net": (0, 3)} if self.derived and chance(0.5) else {}),
             allowed={name: self._some_of(name) for name in ("job", "grade") if chance(0.2)},
             steps={"a": 2} if chance(0.2) else {"b": 0.2} if chance(0.2) else {},
             max_change={"c": (1, 2), "grade": 1} if chance(0.2) else {"a": "50%"} if chance(0.2) else {},
