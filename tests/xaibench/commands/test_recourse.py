@@ -139,6 +139,7 @@ def test_retrained_models_and_a_file_must_hold():
     assert stricter.predict(rows).tolist() == ["bad", "good"]
 
 
+@pytest.mark.long
 def test_a_config_with_a_cost_gets_gaps_to_proven_optima_and_survival():
     section = {
         "models": [{"name": "random_forest", "params": {"n_estimators": 10}}],

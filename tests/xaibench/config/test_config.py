@@ -155,6 +155,7 @@ def test_version_and_completion(monkeypatch):
     ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [

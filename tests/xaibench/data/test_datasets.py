@@ -97,6 +97,7 @@ def test_any_openml_id_brings_its_default_target(server):
     assert load_dataset(DatasetSpec(openml=1063), Path()).y.tolist() == KC2.problems.tolist()
 
 
+@pytest.mark.long
 def test_a_download_keeps_its_declared_types_and_has_the_checksum_of_a_folders_copy(server, monkeypatch):
     offer_kc2(server)
     downloaded = load_named(catalogue()["kc2"]).checksum

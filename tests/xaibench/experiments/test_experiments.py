@@ -77,6 +77,7 @@ def test_the_grid_search_equals_separate_fits():
     assert set(pd.read_csv("results/c/importances.csv").query("preference < 0").feature) == set(avoided)
 
 
+@pytest.mark.long
 def test_built_in_and_imported_black_boxes_on_a_mixed_table():
     models = [
         "gradient_boosting",
@@ -95,6 +96,7 @@ def test_built_in_and_imported_black_boxes_on_a_mixed_table():
     assert runs.model_rows.max() <= 800
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("dataset", ["diabetes", "diabetes_progression"])
 def test_peers(dataset):
     for package in ("dice_ml", "treecf"):

@@ -68,6 +68,7 @@ def test_fit_names_the_stand_in_and_warns_of_a_collapse(people):
     assert "has levels" in refused(*fit, "--falling", "town")
 
 
+@pytest.mark.long
 def test_a_forest_that_avoids_the_immutable_feature_leaves_a_way_out(people):
     size = SMALL | {"max_features": None}
     results = run(

@@ -27,6 +27,7 @@ def run(dataset="iris", **section):
     return bench("run", write_config("c.yaml", dataset=dataset, counterfactuals=section), "--jobs", 1)
 
 
+@pytest.mark.long
 def test_each_swept_value_is_a_column_and_a_new_one_reruns_nothing_else():
     def study(budgets):
         swept = {"name": "growing_spheres", "sweep": {"radius": [0.1, 0.4], "max_model_rows": budgets}}

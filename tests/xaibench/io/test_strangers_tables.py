@@ -278,6 +278,7 @@ def strict_model():
     return ["t.csv", "--target", "y", "--to", 1, "--model", "m.joblib"]
 
 
+@pytest.mark.long
 def test_empty_and_refused_lines_get_no_decision_and_the_others_do(strict_model):
     flags = [*strict_model, "--rows-from", "new.csv", "--id", "key"]
     said = bench("explain", *flags, "--csv", "out.csv", "--plot", "out.png", status=1).stdout

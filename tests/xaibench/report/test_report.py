@@ -105,6 +105,7 @@ def test_a_cut_table_is_refused_and_a_copied_folder_counts_once(smoke):
     assert "runs.csv has" in refused("report", "results/first")
 
 
+@pytest.mark.long
 def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
     bench("report", smoke, "--html", "page.html", "--export", "out")
     table = Path("out/scores.tex").read_text()
