@@ -68,7 +68,8 @@ def trained_network(X: pd.DataFrame, y: pd.Series) -> torch.nn.Module:
     layers = [torch.nn.Linear(X.shape[1], 16), torch.nn.ReLU(), torch.nn.Linear(16, 2)]
     network = torch.nn.Sequential(*layers)
     optimiser = torch.optim.Adam(network.parameters(), 0.01, weight_decay=1e-3)
-    inputs, labels = torch.tensor(X.to_numpy("float32")), torch.tensor(y.to_numpy())
+    inputs = torch.tensor(X.to_numpy("float32"))
+    labels = torch.tensor(y.to_numpy())
     for _ in range(300):
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(network(inputs), labels).backward()
@@ -95,7 +96,10 @@ def our_methods(network: torch.nn.Module, X: pd.DataFrame) -> Iterator[tuple[str
 def carlas_methods(
     network: torch.nn.Module, X: pd.DataFrame, y: pd.Series
 ) -> Iterator[tuple[str, Callable[[Any], Any]]]:
-    """With its default settings. Its FACE gets the whole table, and its autoencoder as many steps as ours."""
+    """CARLA's methods keep their defaults, but for three settings that match them to ours.
+
+    Wachter's loss is the squared miss, FACE gets the whole table, and the autoencoder has our size and steps.
+    """
     from carla.recourse_methods import CCHVAE as TheirCCHVAE
     from carla.recourse_methods.catalog.face.library import graph_search
     from carla.recourse_methods.catalog.wachter.library import wachter_recourse
@@ -150,7 +154,8 @@ def roar_beside_its_optimum(name: str) -> dict[str, Any]:
     """For a linear model the objective is convex, so scipy finds its least value."""
     X, y, X_test = split_table(name)
     scaler = StandardScaler().set_output(transform="pandas").fit(X)
-    X, X_test = scaler.transform(X), scaler.transform(X_test)
+    X = scaler.transform(X)
+    X_test = scaler.transform(X_test)
     model = LogisticRegression().fit(X, y)
 
     def objective(point: np.ndarray, row: np.ndarray) -> float:

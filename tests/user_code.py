@@ -15,6 +15,11 @@ from sklearn.tree import DecisionTreeClassifier
 from baycon_core import Explainer
 
 
+def folder_of_the_test():
+    """A Dask worker runs elsewhere, and is told the folder. A forked worker is not told, but runs in it."""
+    return Path(os.environ.get("TEST_FOLDER", "."))
+
+
 class Uniform(Explainer):
     def search(self, search, rng):
         search.ask(search.domain.uniform(50, rng))
@@ -34,7 +39,7 @@ class Gated(Uniform):
     """Waits at every row from the one that the file `gate` names, for as long as that file exists."""
 
     def explain(self, row, target, **budget):
-        gate = Path(os.environ.get("TEST_FOLDER", "."), "gate")
+        gate = folder_of_the_test() / "gate"
         if gate.exists() and row.index[0] >= int(gate.read_text()):
             gate.with_name(f"waiting-{os.getpid()}-{os.getppid()}").touch()
             while gate.exists():
@@ -111,7 +116,7 @@ class Learner(Explainer):
 
     def __init__(self, model, X_train, random_state=None, seconds=0, **options):
         super().__init__(model, X_train, random_state=random_state, **options)
-        with Path(os.environ.get("TEST_FOLDER", "."), "set-ups").open("a") as log:
+        with (folder_of_the_test() / "set-ups").open("a") as log:
             print(random_state, file=log)
         time.sleep(seconds)
         self.rng = np.random.default_rng(random_state)

@@ -1,4 +1,4 @@
-"""Rows whose one way out is easily overlooked. Each expected value is worked out by hand."""
+"""Rows whose one way out is easily overlooked. Expected values come by hand or by brute force."""
 
 import itertools
 
@@ -48,7 +48,7 @@ def test_a_derived_value_that_breaks_its_formula_stays_while_its_inputs_do():
     X = GRID.assign(c=GRID.a * GRID.b % 10, total=GRID.a + GRID.b)
     model = LinearRegression().fit(X, X.c)
     model.coef_, model.intercept_ = np.array([0, 0, 1, 0.1]), 0.0
-    proof = proved(model, X, [1, 1, 0, 5], Target.at_least(5.45), True, derived={"total": "a + b"})
+    proof = proved(model, X, [1, 1, 0, 5], Target.at_least(5.45), by_reading=True, derived={"total": "a + b"})
     assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(5 / 9))  # c goes to 5
 
 

@@ -18,7 +18,10 @@ from xaibench.methods.peers.tree_inputs import TreeInputs
 _SHARE_OF_THE_TIME = 0.8
 """Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
 _FLOAT32_NOISE = 1e-3
-"""In steps. A falling number that ends this little below a step may work on it, so both are offered."""
+"""A share of a step. A threshold may lie on a step, and OCEAN then lowers a number to just below it.
+
+Rounding down would cost a whole step, so its answer is offered both with and without this allowance.
+"""
 
 
 class Ocean:
@@ -53,7 +56,8 @@ class Ocean:
         is_number = np.array([not code for _, code in self._inputs])
         features = [self._space.index(name) for name, _ in self._inputs]
         encoded = self._reading.encoded(X_train)
-        lowest, highest = encoded.min(axis=0), encoded.max(axis=0)
+        lowest = encoded.min(axis=0)
+        highest = encoded.max(axis=0)
         spans = np.where(self._space.categorical, 0, self._space.high - self._space.low)[features]
         self._units = np.where(is_number & (spans > 0), spans, 1)
 

@@ -43,8 +43,10 @@ def candidates(table: pd.DataFrame) -> list[Plot]:
         traced = traced[traced.method == traced.method.iloc[0]]
         solved = traced[traced.valid].model
         traced = traced[traced.model == (solved if len(solved) else traced.model).iloc[0]]
-        search = traced.filter(["seed", "row"])  # each seed has one; format 1 names no seed
-        chosen.append(traced[(search == search.iloc[0]).all(axis=1)])
+        # Each seed has its own traced search, and the first is drawn. Format 1 has no column for the seed.
+        labels = traced.filter(["seed", "row"])
+        is_first_search = (labels == labels.iloc[0]).all(axis=1)
+        chosen.append(traced[is_first_search])
     note = (
         "A sample of the candidates that one search evaluated. F is highest for rows that meet the target "
         "(circles; crosses miss it), lie near the explained row and change few features."
