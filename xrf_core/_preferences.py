@@ -57,7 +57,9 @@ def read_barred(given: Any, names: Sequence[Any] | None, preferences: Array) -> 
     barred = read_preferences(dict.fromkeys(keys, 1), names, len(preferences), "never") > 0
     if barred.all():
         raise ForestInputError("never bars every column, so nothing is left to split on.")
-    for i in np.flatnonzero(barred & (preferences > 0) & (preferences > preferences.min())).tolist():
+    is_preferred = (preferences > 0) & (preferences > preferences.min())
+    if (barred & is_preferred).any():
+        i = int((barred & is_preferred).argmax())
         raise ForestInputError(f"Column {i if names is None else names[i]!r} is both preferred and in never.")
     return np.asarray(barred)
 

@@ -15,7 +15,7 @@ from xrf_core._importances import forest_importances
 __all__ = ["plot_importances", "plot_trade_off"]
 
 _STEERED, _PLAIN, _CHOSEN = "#0072B2", "#999999", "#D55E00"
-_MARKER_REACH = 4.5  # points
+_MARKER_RADIUS = 4.5  # points
 _LABEL_PLACES = [(right, up * far) for far in (5, 14, 23) for up in (1, -1) for right in (4, -4)]
 
 
@@ -74,12 +74,12 @@ def plot_trade_off(
 def _label_points(axes: Any, alphas: list[float], points: Any) -> None:
     """Points that touch share a label. Each takes the first place that is clear of labels and markers."""
     on_page = axes.transData.transform(points)
-    reach = _MARKER_REACH * axes.figure.dpi / 72
+    radius = _MARKER_RADIUS * axes.figure.dpi / 72
     markers = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() != "None"])
-    taken = [Bbox([centre - reach, centre + reach]) for centre in axes.transData.transform(markers)]
+    taken = [Bbox([centre - radius, centre + radius]) for centre in axes.transData.transform(markers)]
     starts = [0]
     for position in range(1, len(points)):
-        if np.linalg.norm(on_page[position] - on_page[starts[-1]]) > 2 * reach:
+        if np.linalg.norm(on_page[position] - on_page[starts[-1]]) > 2 * radius:
             starts.append(position)
     for first, end in zip(starts, [*starts[1:], len(points)], strict=True):
         text = f"{alphas[first]:g}" + (f"–{alphas[end - 1]:g}" if end > first + 1 else "")

@@ -106,7 +106,7 @@ class CheckedConstraints:
         low, high, listed = self.limits.extent(part)
         if np.isnan(low):
             return listed, True
-        finest = Steps(self.space, np.ones(len(self.space)))
+        finest = Steps.finest(self.space)
         grids = [listed, np.array([low, high])]
         for steps in (finest, self.steps):
             first, last = np.ceil(low / steps.size[i]), np.floor(high / steps.size[i])

@@ -48,7 +48,7 @@ class ColumnLimits:
         self.stated = np.tile([-np.inf, np.inf], (len(space), 1))
         self._low = space.low.copy()
         self._high = space.high.copy()
-        finest_steps = Steps(space.replacing(parts), np.ones(len(space)))
+        finest_steps = Steps.finest(space.replacing(parts))
         for key, bounds in constraints.ranges.items():
             i = space.index(key, "column in ranges:")
             self.stated[i] = np.where(
@@ -127,8 +127,10 @@ def _directions(constraints: GivenConstraints, whole: FeatureSpace) -> list[Arra
         mask[[space.index(key, f"column in {name}:") for key in getattr(constraints, name)]] = True
     masks["immutable"][[space.index(key, "column in protected:") for key in constraints.protected]] = True
     for first, second in itertools.combinations(DIRECTIONS, 2):
-        for i in np.flatnonzero(masks[first] & masks[second]):
-            raise InputError(f"Constraints contradict: {space.names[i]!r} is both {first} and {second}.")
+        in_both = masks[first] & masks[second]
+        if in_both.any():
+            name = space.names[in_both.argmax()]
+            raise InputError(f"Constraints contradict: {name!r} is both {first} and {second}.")
     for i in np.flatnonzero(masks["increase_only"] | masks["decrease_only"]):
         _require_order(space.features[i], "increase or decrease")
     if constraints.only is not None:

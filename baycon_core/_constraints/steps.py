@@ -30,6 +30,11 @@ class Steps:
         for i, feature in space.narrow.items():
             self._narrow.setdefault(feature.storage, np.zeros(len(space), bool))[i] = True
 
+    @classmethod
+    def finest(cls, space: FeatureSpace) -> Steps:
+        """The steps of the columns' own precision, whatever coarser ones the user has stated."""
+        return cls(space, np.ones(len(space)))
+
     def stored(self, values: Array, at: Any = ALL, downwards: bool = False) -> Array:
         """The nearest numbers that the columns' float types hold, or the nearest that are no greater."""
         for storage, is_narrow in self._narrow.items():

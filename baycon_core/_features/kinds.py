@@ -157,8 +157,8 @@ class Categorical:
         if order is not None:
             if len(set(order)) < len(order):
                 raise InputError(f"The order of {column.name!r} lists a level twice.")
-            for level in (level for level in levels if level not in order):
-                raise InputError(f"The order of {column.name!r} lacks its level {plain(level)!r}.")
+            if unordered := [level for level in levels if level not in order]:
+                raise InputError(f"The order of {column.name!r} lacks its level {plain(unordered[0])!r}.")
             levels = sorted(levels, key=order.index)
             order = tuple(order)
         missing = distinct[distinct.isna()].tolist()[:1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import narwhals.stable.v1 as nw
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import InputError
+
+_ROWS_AT_ONCE = 128
 
 
 def library_of(data: Any) -> Any:
@@ -50,3 +53,29 @@ def as_table(data: Any) -> pd.DataFrame:
     if data.columns.has_duplicates:
         raise InputError(f"The training data repeats column {data.columns[data.columns.duplicated()][0]!r}.")
     return data
+
+
+def labelled_rows(rows: Any, as_tables: bool) -> Iterator[tuple[Any, Any]]:
+    """Each row with its index label, or else its position.
+
+    A table's rows come as mappings, which are far quicker to make, unless `as_tables` asks for DataFrames.
+    """
+    rows = to_pandas(rows)
+    if not isinstance(rows, pd.DataFrame):
+        yield from enumerate(map(_copied, rows))
+    elif as_tables:
+        yield from ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
+    else:
+        names = list(rows.columns)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            block = rows.iloc[start : start + _ROWS_AT_ONCE]
+            for label, values in zip(block.index, block.to_numpy(object), strict=True):
+                yield label, dict(zip(names, values, strict=True))
+
+
+def _copied(row: Any) -> Any:
+    """A row is copied as it is read, since an iterable may reuse one buffer."""
+    row = to_pandas(row)
+    if isinstance(row, pd.DataFrame | pd.Series | np.ndarray):
+        return row.copy()
+    return dict(row) if isinstance(row, Mapping) else np.array(row, dtype=object)

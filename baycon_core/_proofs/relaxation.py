@@ -160,7 +160,8 @@ def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
     """Raise `Unreadable` unless the forms are certain wherever these features move."""
     names = domain.space.names
     for form in joint.forms:
-        for i in form.rough & moving:
+        if uncertain := form.rough & moving:
+            i = min(uncertain)
             if domain.space.derived[i]:
                 raise Unreadable(f"a step may bend the derived column {names[i]!r} beyond its table")
             raise Unreadable(
@@ -168,7 +169,7 @@ def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
             )
     for form, _ in joint.networks:
         assert isinstance(form.head, Network) and form.effects is not None
-        for i in form.effects.knots.keys() & moving:
-            raise Unreadable(f"a step bends {names[i]!r} before a network")
+        if bent := form.effects.knots.keys() & moving:
+            raise Unreadable(f"a step bends {names[min(bent)]!r} before a network")
         if (n_units := sum(len(weights) for weights, _ in form.head.layers)) > _MOST_UNITS:
             raise Unreadable(f"its network has {n_units} units, and the limit is {_MOST_UNITS}")

@@ -1,1 +1,1 @@
-"""One search: its question, its budget, and the archive of its candidates."""
+"""One search: its case, the oracle with its budget, and the archive of its candidates."""

@@ -19,7 +19,8 @@ from baycon_core._search.setup import Setup
 
 @dataclass(frozen=True)
 class Case:
-    """
+    """It is frozen, so that a proof can try a copy with other constraints.
+
     Attributes
     ----------
     space, x, target

@@ -20,7 +20,7 @@ from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
 from baycon_core._constraints.checked import Constraints
 from baycon_core._features.rows import changed, fingerprints
-from baycon_core._features.tables import to_pandas
+from baycon_core._features.tables import labelled_rows
 from baycon_core._objective.cost import Cost
 from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
@@ -405,25 +405,8 @@ class Explainer(ABC):
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
 
     def _labelled(self, rows: Any) -> Iterator[tuple[Any, Any]]:
-        """Each row with its label. A row is copied as it is read, since an iterable may reuse one buffer."""
-        rows = to_pandas(rows)
-        if not isinstance(rows, pd.DataFrame):
-            yield from enumerate(map(_copied, rows))
-        elif type(self).explain is not Explainer.explain:  # a method's own `explain` may count on a DataFrame
-            yield from ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
-        else:
-            names = list(rows.columns)
-            for start in range(0, len(rows), _SEARCHES_TOGETHER):
-                block = rows.iloc[start : start + _SEARCHES_TOGETHER]
-                for label, values in zip(block.index, block.to_numpy(object), strict=True):
-                    yield label, dict(zip(names, values, strict=True))
-
-
-def _copied(row: Any) -> Any:
-    row = to_pandas(row)
-    if isinstance(row, pd.DataFrame | pd.Series | np.ndarray):
-        return row.copy()
-    return dict(row) if isinstance(row, Mapping) else np.array(row, dtype=object)
+        # A method's own `explain` may count on a DataFrame.
+        return labelled_rows(rows, as_tables=type(self).explain is not Explainer.explain)
 
 
 def _seed(random_state: int | np.random.Generator | None) -> int | None:

@@ -20,6 +20,11 @@ def unknown(kind: str, name: Any, known: Iterable[Any]) -> BadInput:
     return BadInput(f"Unknown {kind} {name!r}. {hint}")
 
 
+def cause_of(error: BaseException) -> str:
+    """A foreign error's message, without the native stack trace that XGBoost appends."""
+    return str(error).partition("Stack trace:")[0].strip()
+
+
 def is_bad_input(error: BaseException) -> bool:
     """Whether the error is the user's to correct. Any other is a fault in this program."""
     # A library that is not loaded has raised nothing, and loading it would take seconds.

@@ -9,7 +9,7 @@ from xrf_core._training import winners
 
 _CACHED_ROWS = 512
 """The votes of this many rows stay in the processor's cache."""
-_ROUNDING, _SPARE_REACH = 1e-5, 1.05
+_ROUNDING, _SPARE_RADIUS = 1e-5, 1.05
 
 
 class Election:
@@ -28,13 +28,13 @@ class Election:
         rows = np.arange(votes.shape[1])
         safe = (votes.max(axis=0) - votes - _ROUNDING) / (lengths + lengths[self._usual, rows] + _ROUNDING)
         safe[self._usual, rows] = np.inf
-        self._safe_distance, self._reach = safe.min(axis=0), -1.0
+        self._safe_distance, self._radius = safe.min(axis=0), -1.0
 
     def winners(self, weights: Array) -> Array:
         distance = np.linalg.norm(weights - 1 / weights.shape[1], axis=1).max()
-        if distance > self._reach:
-            self._reach = _SPARE_REACH * distance
-            open_rows = np.flatnonzero(self._safe_distance <= self._reach)
+        if distance > self._radius:
+            self._radius = _SPARE_RADIUS * distance
+            open_rows = np.flatnonzero(self._safe_distance <= self._radius)
             blocks = np.array_split(open_rows, len(open_rows) // _CACHED_ROWS + 1)
             self._blocks = [self._outputs.take(rows, axis=2) for rows in blocks]
             self._source = self._usual.copy()

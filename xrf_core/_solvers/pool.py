@@ -100,9 +100,7 @@ class Grower:
         """As a scikit-learn tree, which the forests of one path share."""
         if tree not in self._estimators:
             parameters = {name: self._forest[name] for name in _TREE_PARAMETERS}
-            self._estimators[tree] = tree.estimator(
-                self._training.n_classes, self._settings.max_features, parameters
-            )
+            self._estimators[tree] = tree.estimator(self._settings.max_features, parameters)
         return self._estimators[tree]
 
     def _grow_one(self, grade: Grade, pool: Pool, place: int, rng: np.random.Generator) -> GrownTree:

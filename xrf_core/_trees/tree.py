@@ -95,9 +95,11 @@ class GrownTree:
         decrease = spread[self._splits] - spread[left] - spread[left + 1]
         return np.asarray(np.bincount(self._features, decrease, self._n_features) / self._nodes["weight"][0])
 
-    def estimator(self, n_classes: int, max_features: int, parameters: dict[str, Any]) -> Any:
+    def estimator(self, max_features: int, parameters: dict[str, Any]) -> Any:
         """The same tree, as if scikit-learn had fitted it with these parameters."""
-        return make_estimator(self._tree(self._values(slice(None))), n_classes > 0, max_features, parameters)
+        return make_estimator(
+            self._tree(self._values(slice(None))), self._n_classes > 0, max_features, parameters
+        )
 
     def _spread(self) -> Array:
         """For two classes, Gini's index is twice the variance."""
@@ -108,9 +110,10 @@ class GrownTree:
 
         if self._n_classes <= 2:
             means = self._means[nodes]
-            return np.column_stack(
-                [1 - means, means] if self._n_classes == 2 else [means + self._n_classes]
-            )  # a lone class is 0
+            if self._n_classes == 2:
+                return np.column_stack([1 - means, means])
+            # A number is the mean itself. A lone class has the mean 0, and the probability 1.
+            return np.asarray((means + self._n_classes)[:, None])
         starts, sizes = self._nodes["start"][nodes], self._nodes["size"][nodes]
         shares = np.zeros((len(starts), self._n_classes))
         class_shares(starts, sizes, *self._sample, shares)

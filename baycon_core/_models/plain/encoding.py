@@ -155,9 +155,7 @@ class Encoding:
             return self.by_level(i)
         top = self.tables[i].values[-1] if i in self.tables else 2 * np.abs(cuts).max(initial=0) + 1
         tops = np.floor(np.append(cuts, top)) if self.space.whole[i] else np.append(cuts, top)
-        return self._inputs_along(
-            i, Steps(self.space, np.ones(len(self.space))).stored(tops, i, downwards=True)
-        ).T
+        return self._inputs_along(i, Steps.finest(self.space).stored(tops, i, downwards=True)).T
 
     def _inputs_along(self, i: int, values: Array) -> Array:
         rows = np.tile(self.probes.base, (len(values), 1))

@@ -115,7 +115,7 @@ def _corners(
         other = (lowest + highest) // 2
     if space.categorical[i]:
         return np.array([lowest, highest, other], float)
-    steps = Steps(space, np.ones(len(space)))
+    steps = Steps.finest(space)
     low, high = np.nan_to_num([space.low[i], space.high[i]])
     cuts = np.clip(cuts, *storage_limits(space.features[i]))
     firsts = steps.at_least(np.nextafter(cuts, np.inf), i)

@@ -131,8 +131,9 @@ class _Splits:
         encoding, space = self._encoding, self._encoding.space
         on_number = (self.source != CONSTANT) & ~space.categorical[self.source]
         on_number &= ~np.isin(self.source, list(encoding.tables))
-        for split in np.flatnonzero(on_number & (self._level_set != _BY_THRESHOLD)):
-            raise encoding.levels_of_a_number(self.source[split])
+        by_level = on_number & (self._level_set != _BY_THRESHOLD)
+        if by_level.any():
+            raise encoding.levels_of_a_number(self.source[by_level][0])
         columns = self._column[on_number]
         limits = [self._threshold[on_number]]
         if self._code is not None:  # the numbers that count as missing are a cell of their own

@@ -1,4 +1,4 @@
-"""A proof in words."""
+"""The scope of a proof, in words: which rows it is about."""
 
 from __future__ import annotations
 

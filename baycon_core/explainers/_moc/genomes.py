@@ -57,12 +57,12 @@ def simulated_binary_crossover(
     draws = rng.random(first.shape)
     power = index + 1
 
-    def reach(room: Array) -> Array:
+    def offset(room: Array) -> Array:
         scaled = draws * (2 - (1 + 2 * np.maximum(room, 0) / gap) ** -power)
         return np.asarray(np.where(scaled <= 1, scaled, 1 / (2 - scaled)) ** (1 / power) * gap / 2)
 
     middle = (lower + upper) / 2
-    return middle - reach(lower - domain.low), middle + reach(domain.high - upper)
+    return middle - offset(lower - domain.low), middle + offset(domain.high - upper)
 
 
 def repaired(values: Array, keep: Array, domain: Domain, rng: np.random.Generator) -> Genomes:

@@ -7,17 +7,14 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
 
 from baycon_core._common import Array, InputError
-from baycon_core._features.rows import changed
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._options import Amount, Count, CountOrZero
 from baycon_core.explainers._paper.program import PROGRAM_XI, program_search
 from baycon_core.explainers._paper.sampler import Sampler
+from baycon_core.explainers._paper.surrogate import expected_gains
 
 _ENOUGH_CANDIDATES = 100
 _BUDGET_SHARE_OF_POOL = 0.25
@@ -31,7 +28,6 @@ _PRINTED_ONLY = (
     "inward_share",
     "inward_width",
 )
-_SURROGATE_DEPTH = 16  # on mostly zero inputs, unbounded trees grow as long, slow chains
 
 
 class PaperBayCon(Explainer):
@@ -154,11 +150,8 @@ class PaperBayCon(Explainer):
         array
             Positions in `candidates`, the most promising first.
         """
-        score = search.score()
-        known, unknown = (_surrogate_input(search, rows) for rows in (search.rows, candidates))
-        guesses = _forest_guesses(known, score, unknown, self.options.n_trees, int(rng.integers(2**32)))
         xi = self.options.xi if self.options.variant == "printed" else PROGRAM_XI
-        gain = expected_improvement(guesses.mean(axis=0), guesses.std(axis=0), score.max(), xi)
+        gain = expected_gains(search, candidates, self.options.n_trees, xi, rng)
         return np.lexsort((rng.random(len(gain)), -gain))
 
 
@@ -181,36 +174,3 @@ class RandomSearch(PaperBayCon):
 
     def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
         return rng.permutation(len(candidates))
-
-
-def expected_improvement(mean: Array, deviation: Array, best: float, xi: float) -> Array:
-    lead = mean - best - xi
-    z = lead / np.maximum(deviation, 1e-12)
-    return np.asarray(lead * ndtr(z) + deviation * np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi))
-
-
-def _forest_guesses(X: Array, y: Array, unknown: Array, n_trees: int, seed: int) -> Array:
-    """Trees × unknown rows, from a random forest.
-
-    It is scikit-learn's forest without the checks around each tree, which take longer than growing it.
-    """
-    tree, guesses = DecisionTreeRegressor(max_features=1 / 3, max_depth=_SURROGATE_DEPTH), []
-    X = np.asfortranarray(X)  # a tree reads one feature at a time
-    tree.random_state = draws = np.random.RandomState(seed)
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        for tree_seed in draws.randint(2**31 - 1, size=n_trees):
-            draws.seed(tree_seed)
-            bag = np.bincount(draws.randint(len(X), size=len(X)), minlength=len(X))
-            draws.seed(tree_seed)
-            guesses.append(tree.fit(X, y, bag, check_input=False).tree_.predict(unknown)[:, 0])
-    return np.array(guesses)
-
-
-def _surrogate_input(search: Search, rows: Array) -> Array:
-    """Equation 7: the difference in each feature, the number of changes and the Gower distance."""
-    distances = search.distance.terms(rows, search.x)
-    differences = np.where(
-        search.space.categorical, rows - search.x, np.where(rows < search.x, -1, 1) * distances
-    )
-    n_changed = changed(rows, search.x).sum(axis=1)
-    return np.column_stack([differences, n_changed, distances.mean(axis=1)]).astype(np.float32)

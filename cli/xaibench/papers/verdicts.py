@@ -22,9 +22,9 @@ def outcome(lead: float, p: float) -> int:
     return int(np.sign(lead)) if p < SIGNIFICANT else UNDECIDED
 
 
-def interval_outcome(mean: float, reach: float) -> int:
+def interval_outcome(mean: float, half_width: float) -> int:
     """Whether an interval lies wholly above 0, wholly below it, or neither."""
-    return int(np.sign(mean)) if abs(mean) > reach + 1e-12 else UNDECIDED
+    return int(np.sign(mean)) if abs(mean) > half_width + 1e-12 else UNDECIDED
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,8 @@ def make_estimator(spec: ModelSpec, imported: Callable[..., Any] | None, task: T
         estimator = resolve_name(entry.classifier if task == "classification" else entry.regressor)(
             **entry.settings
         )
-        for name in spec.params.keys() - estimator.get_params().keys():
-            raise unknown(f"parameter of {spec.name}:", name, estimator.get_params())
+        if foreign := [name for name in spec.params if name not in estimator.get_params()]:
+            raise unknown(f"parameter of {spec.name}:", foreign[0], estimator.get_params())
         check_parameters(estimator.set_params(**spec.params))
     else:
         try:

@@ -96,9 +96,9 @@ def dots(
     )
     for axes, (name, title) in zip(panels, titles.items(), strict=True):
         for position, method in enumerate(methods):
-            means, reach = summarise(table[table.method == method], name)
+            means, half_width = summarise(table[table.method == method], name)
             heights = places.get_indexer(means.index) + 0.8 * ((position + 0.5) / len(methods) - 0.5)
-            whiskers = np.abs([np.clip(means + sign * reach, *limits[name]) - means for sign in (-1, 1)])
+            whiskers = np.abs([np.clip(means + sign * half_width, *limits[name]) - means for sign in (-1, 1)])
             axes.errorbar(
                 means,
                 heights,

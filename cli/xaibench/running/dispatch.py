@@ -77,9 +77,9 @@ class Dispatcher:
         function = work.run if isinstance(work, Job) else work.build
         seconds = work.hard_limit if isinstance(work, Job) else work.time_limit
         seconds += sum(self._rebuilding_seconds[key] for key in keys)
-        task = Call(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
+        call = Call(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
         blobs = {key: self._blobs[key] for key in keys}
-        self._executor.submit(task, blobs, lambda outcome: self._outcomes.put((work, outcome)))
+        self._executor.submit(call, blobs, lambda outcome: self._outcomes.put((work, outcome)))
 
     def _finish(self, work: _Work, outcome: Outcome) -> Record | None:
         key = work.id if isinstance(work, Job) else work.key

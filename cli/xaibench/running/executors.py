@@ -21,17 +21,17 @@ _thread = threading.local()
 class Executor(Protocol):
     def n_workers(self) -> int: ...
 
-    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
-        """Start a task; `done` is called once, from any thread."""
+    def submit(self, call: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
+        """Start a call; `done` is called once, from any thread."""
 
     def forget(self, key: str) -> None:
-        """No further task needs this shared value."""
+        """No further call needs this shared value."""
 
     def close(self) -> None: ...
 
 
 class LocalExecutor:
-    """Each of `n_workers` threads drives one sandbox, whose process starts with its first task."""
+    """Each of `n_workers` threads drives one sandbox, whose process starts with its first call."""
 
     def __init__(self, n_workers: int) -> None:
         self._waiting: queue.SimpleQueue[tuple[Call, Mapping[str, bytes], Callback] | None] = (
@@ -44,8 +44,8 @@ class LocalExecutor:
     def n_workers(self) -> int:
         return len(self._sandboxes)
 
-    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
-        self._waiting.put((task, blobs, done))
+    def submit(self, call: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
+        self._waiting.put((call, blobs, done))
 
     def forget(self, key: str) -> None:
         """A sandbox keeps only its last few values anyway."""
@@ -58,8 +58,8 @@ class LocalExecutor:
 
     def _serve(self, sandbox: Sandbox) -> None:
         while (item := self._waiting.get()) is not None:
-            task, blobs, done = item
-            done(sandbox.run(task, blobs))
+            call, blobs, done = item
+            done(sandbox.run(call, blobs))
 
 
 class DaskExecutor:
@@ -80,14 +80,14 @@ class DaskExecutor:
     def n_workers(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
 
-    def submit(self, task: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
+    def submit(self, call: Call, blobs: Mapping[str, bytes], done: Callback) -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for key in blobs.keys() - self._blobs.keys():
                 # A task rather than scattered data, so that it outlives the worker that holds it.
                 self._blobs[key] = self._client.submit(bytes, blobs[key], key=f"shared-{uuid.uuid4().hex}")
-        shared = [self._blobs[key] for key in task.keys]
-        future = self._client.submit(_run_on_worker, task, *shared, key=f"job-{uuid.uuid4().hex}")
+        shared = [self._blobs[key] for key in call.keys]
+        future = self._client.submit(_run_on_worker, call, *shared, key=f"job-{uuid.uuid4().hex}")
         self._running.add(future)
         future.add_done_callback(lambda finished: done(self._outcome(finished)))
 
@@ -106,10 +106,10 @@ class DaskExecutor:
         return outcome
 
 
-def _run_on_worker(task: Call, *blobs: bytes) -> Outcome:
+def _run_on_worker(call: Call, *blobs: bytes) -> Outcome:
     if not hasattr(_thread, "sandbox"):
         # Dask marks its workers as daemons, which may not start processes; a sandbox ends with its parent.
         multiprocessing.current_process().daemon = False
         _thread.sandbox = Sandbox()
     sandbox: Sandbox = _thread.sandbox
-    return sandbox.run(task, dict(zip(task.keys, blobs, strict=True)))
+    return sandbox.run(call, dict(zip(call.keys, blobs, strict=True)))

@@ -56,19 +56,19 @@ class Sandbox:
         self._group: int | None = None
         """The process group of the worker, and of all that its jobs started."""
 
-    def run(self, task: Call, blobs: Mapping[str, bytes]) -> Outcome:
+    def run(self, call: Call, blobs: Mapping[str, bytes]) -> Outcome:
         try:
             # A second try is for a process that died while idle, and was replaced by an empty one.
             for _ in range(2):
-                self._send(task, blobs)
-                outcome: Outcome | None = self._call(_perform, task, seconds=task.seconds)
+                self._send(call, blobs)
+                outcome: Outcome | None = self._call(_perform, call, seconds=call.seconds)
                 if outcome is not None:
                     return outcome
                 self._held.clear()
             outcome = Outcome("failed", error="The worker process keeps dying.")
         except Overdue:
             outcome = Outcome(
-                "timeout", error=f"It did not stop by itself, and was ended after {task.seconds:g} s."
+                "timeout", error=f"It did not stop by itself, and was ended after {call.seconds:g} s."
             )
         except (pebble.ProcessExpired, BrokenExecutor) as error:
             outcome = Outcome(
@@ -97,15 +97,15 @@ class Sandbox:
         if group is not None:
             _kill_group(group)
 
-    def _send(self, task: Call, blobs: Mapping[str, bytes]) -> None:
-        """Loading and imports happen here, outside the task's own time limit."""
-        new = {key: blobs[key] for key in task.keys if key not in self._held}
-        self._held = [*(key for key in self._held if key not in task.keys), *task.keys][-_MAX_VALUES:]
+    def _send(self, call: Call, blobs: Mapping[str, bytes]) -> None:
+        """Loading and imports happen here, outside the call's own time limit."""
+        new = {key: blobs[key] for key in call.keys if key not in self._held}
+        self._held = [*(key for key in self._held if key not in call.keys), *call.keys][-_MAX_VALUES:]
         if new:
             if (worker := self._call(os.getpid, seconds=_LOADING_SECONDS)) != self._group:
                 self._end_group()
                 self._group = worker
-            self._call(_load, new, self._held, task.function, seconds=_LOADING_SECONDS)
+            self._call(_load, new, self._held, call.function, seconds=_LOADING_SECONDS)
 
     def _call(self, function: Callable[..., Any], *arguments: Any, seconds: float) -> Any:
         if self._closed:
@@ -150,12 +150,12 @@ def _load(blobs: dict[str, bytes], kept: list[str], function: bytes) -> None:
     threadpool_limits(1)
 
 
-def _perform(task: Call) -> Outcome | None:
-    if not _values.keys() >= set(task.keys):
+def _perform(call: Call) -> Outcome | None:
+    if not _values.keys() >= set(call.keys):
         return None
     started = time.monotonic()
     try:
-        value = pickle.loads(task.function)(*(_values[key] for key in task.keys), *task.arguments)
+        value = pickle.loads(call.function)(*(_values[key] for key in call.keys), *call.arguments)
         return Outcome("done", cloudpickle.dumps(value), seconds=time.monotonic() - started)
     except (Exception, SystemExit) as error:
         return Outcome("failed", error=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())

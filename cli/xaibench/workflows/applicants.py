@@ -115,8 +115,8 @@ def _from_file(
     options = replace(source.read_options(), types={}, sheet=None, header_line=None, delimiter=None)
     others = [name for name in by if name not in training]
     table = read_table(path, options, None, [*others, *filter(None, [id_column])], types, others_ignored=True)
-    for name in (name for name in training if name not in table.kinds):
-        raise BadInput(f"{path} lacks a column of the model. {unknown('column', name, table.kinds)}")
+    if absent := [name for name in training if name not in table.kinds]:
+        raise BadInput(f"{path} lacks a column of the model. {unknown('column', absent[0], table.kinds)}")
     X = pd.DataFrame(index=table.frame.index)
     for name, column in training.items():
         given = table.frame.get(name, pd.Series(np.nan, X.index))

@@ -14,7 +14,7 @@ from typing import Any
 import joblib
 import sklearn
 
-from xaibench.errors import BadInput
+from xaibench.errors import BadInput, cause_of
 from xaibench.io.files import write_atomically
 from xaibench.io.imports import users_modules
 from xrf_core import ForestInputError, load_forest
@@ -106,7 +106,7 @@ def load_model(path: Path, trust: bool) -> Any:
             "working folder nor beside the file."
         ) from None
     except Exception as error:
-        cause = str(error).partition("Stack trace:")[0].strip()
+        cause = cause_of(error)
         raise BadInput(
             f"{path} cannot be loaded as {found.name if found else 'skops'}: {type(error).__name__}: {cause}"
             + _likely_cause(error)

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn import metrics
 
 from baycon_core import ModelAdapter
-from xaibench.errors import BadInput, is_bad_input
+from xaibench.errors import BadInput, cause_of, is_bad_input
 
 _SCORED_ROWS, _REPEATED_ROWS = 5000, 200
 _STANDARD_ERRORS = 4
@@ -24,8 +24,7 @@ def predictions(model: ModelAdapter, X: pd.DataFrame) -> Any:
     except Exception as error:
         if is_bad_input(error):
             raise
-        cause = str(error).partition("Stack trace:")[0].strip()  # XGBoost appends its native one
-        raise BadInput(f"The model's predict raised {type(error).__name__}: {cause}") from None
+        raise BadInput(f"The model's predict raised {type(error).__name__}: {cause_of(error)}") from None
     if predicted.shape[:1] != (len(X),):
         raise BadInput(f"The model's predict returned shape {predicted.shape} for {len(X)} rows.")
     if pd.isna(predicted).any():

@@ -17,8 +17,8 @@ from baycon_core.explainers._moc.selection import (
     most_crowded_first,
     non_dominated,
 )
-from baycon_core.explainers._paper import expected_improvement
 from baycon_core.explainers._paper.sampler import Sampler
+from baycon_core.explainers._paper.surrogate import expected_improvement
 from samples import REFUSED, LoanModel, bundled, loan_margin, loans
 
 

@@ -22,7 +22,7 @@ def grown(X, y, bag_counts, n_classes, factors=(1, 1, 1, 1), max_features=4, **l
     bags = [Bag(np.flatnonzero(counts), counts[counts > 0], np.array(factors)) for counts in bag_counts]
     settings = TreeSettings(n_classes, max_features, **limits)
     trees = [grow_tree(Bins(X), y, bag, settings, np.random.default_rng(0)) for bag in bags]
-    return [tree.estimator(n_classes, max_features, {}) for tree in trees]
+    return [tree.estimator(max_features, {}) for tree in trees]
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3, 20])

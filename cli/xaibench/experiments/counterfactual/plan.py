@@ -26,8 +26,8 @@ from xaibench.experiments.counterfactual.search import GUEST_VERSION, VERSION, r
 from xaibench.experiments.counterfactual.tables import FIXED_COLUMNS
 from xaibench.experiments.counterfactual.trained_method import is_explainer, train_method
 from xaibench.experiments.counterfactual.trained_model import (
-    Case,
-    Terms,
+    Conditions,
+    PlannedSearch,
     train_black_box,
     train_future_models,
 )
@@ -126,10 +126,10 @@ class SearchPlanner:
         self._targets = _targets(section, dataset, self._explained)
         self._test_size = section.test_size or (TEST_SIZE_FOR_DECLINED if n_declined else None)
         self._tested = _tested_rows(self._test_size, dataset, seed)
-        self._terms = Terms(with_catalogue(section.constraints, dataset), section.cost)
+        self._conditions = Conditions(with_catalogue(section.constraints, dataset), section.cost)
 
         X_train = dataset.labelled([*self._explained, *self._tested])[0]
-        settings = recourse_settings(self._terms.constraints, section.cost, X_train)
+        settings = recourse_settings(self._conditions.constraints, section.cost, X_train)
         settings.pop("constraints").check(X_train, dataset.categorical, **settings)
 
     def jobs(self) -> Iterator[Job]:
@@ -147,9 +147,9 @@ class SearchPlanner:
     def _searches(
         self, model: ModelSpec, trained: Shared, method: ResolvedMethod, for_metrics: list[Shared]
     ) -> Iterator[Job]:
-        section, spec, terms = self._section, method.spec, self._terms
-        priced = [] if terms.cost is None else [terms.cost.model_dump()]
-        method_key = digest(spec.identity(), method.version, terms.constraints.identity(), *priced)
+        section, spec, conditions = self._section, method.spec, self._conditions
+        priced = [] if conditions.cost is None else [conditions.cost.model_dump()]
+        method_key = digest(spec.identity(), method.version, conditions.constraints.identity(), *priced)
         measured = [self._study.metrics.key] if self._study.metrics.value else []
         set_ups = [
             self._trained_method(trained, Shared(method_key, spec.shown, method.kind), spec, repeat)
@@ -160,19 +160,19 @@ class SearchPlanner:
         for row, target, (repeat, set_up) in itertools.product(self._rows, self._targets, enumerate(set_ups)):
             seed = _seed_of(self._seed, row, target.shown, repeat)
             trace = (row, target) == traced and repeat == 0
-            case = Case(spec, terms, row, target, seed, section.time_limit, trace)
+            planned = PlannedSearch(spec, conditions, row, target, seed, section.time_limit, trace)
             labels = {"dataset": self._data.value.name, "model": model.shown, "method": spec.shown}
             labels |= {"row": row, "target": target.shown, "repeat": repeat}
             identity = digest(VERSION, trained.key, method_key, labels, seed, *measured)
             labels["seed"] = self._seed
             needs = trained, set_up, *for_metrics
-            yield Job(identity, "search", labels, partial(run_search, case), section.time_limit, needs)
+            yield Job(identity, "search", labels, partial(run_search, planned), section.time_limit, needs)
 
     def _built(self, key: str, name: str, build: Any, *needs: Shared) -> Shared:
         return Shared(key, name, build=build, needs=needs, time_limit=self._section.training_time_limit)
 
     def _trained_method(self, trained: Shared, kind: Shared, spec: MethodSpec, repeat: int) -> Shared:
-        build = partial(train_method, spec, self._terms, _seed_of(self._seed, "set-up", repeat))
+        build = partial(train_method, spec, self._conditions, _seed_of(self._seed, "set-up", repeat))
         shared = self._built(
             digest(trained.key, kind.key, repeat), f"the set-up of {spec.shown}", build, trained, kind
         )

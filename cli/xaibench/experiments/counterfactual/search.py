@@ -14,7 +14,7 @@ import pandas as pd
 from baycon_core import Explainer, Explanation, ModelAdapter, NotApplicable, PaperBayCon, Target
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.trained_method import TrainedMethod, seed_global_generators
-from xaibench.experiments.counterfactual.trained_model import Case, TrainedModel
+from xaibench.experiments.counterfactual.trained_model import PlannedSearch, TrainedModel
 from xaibench.io.imports import call_with
 from xaibench.methods.counting import OverBudget, RowCounter
 from xaibench.registry.metrics import Metric, measure_answers
@@ -40,44 +40,45 @@ class _Answer:
     """The rows that the method gives as counterfactuals."""
     further: pd.DataFrame
     """Rows that are scored too, but are no claim of the method's."""
-    effort: dict[str, Any]
+    spent: dict[str, Any]
+    """The time and the model rows that it took, and what it says of its own result."""
 
 
 def run_search(
-    case: Case,
+    planned: PlannedSearch,
     trained: TrainedModel,
     method: TrainedMethod,
     metrics: Mapping[str, Metric],
     future: Sequence[ModelAdapter] = (),
 ) -> dict[str, Any]:
-    if (resolved := trained.resolve(case)) is None:
+    if (resolved := trained.resolve(planned)) is None:
         return {"status": NO_ROW}
     row, target = resolved.row, resolved.target
     result = {"prediction": resolved.prediction, "goal": str(target), "tuned": trained.tuned}
     result |= {"model_score": trained.score}
-    if case.row < 0:
+    if planned.row < 0:
         result |= {
             "row": resolved.number,
-            "declined_share": len(trained.declined(case.target)) / len(trained.tested),
+            "declined_share": len(trained.declined(planned.target)) / len(trained.tested),
         }
     if resolved.already_met:
         return result | {"status": "already_met"}
 
     try:
         explainer, counter = method.fresh(trained)
-        answer = _call_method(case, explainer, counter, row, target)
+        answer = _call_method(planned, explainer, counter, row, target)
     except NotApplicable as reason:
         return result | {"status": "not_applicable", "reason": str(reason)}
     result["setup_seconds"] = method.seconds
-    judge = trained.judge(case.terms)
+    judge = trained.judge(planned.conditions)
     proposals = pd.concat([table for table in (answer.claimed, answer.further) if len(table)] or [row[:0]])
     scores = judge.score(row, target, proposals)
     lenient = isinstance(explainer, PaperBayCon) and target.kind == "range"
-    result |= answer.effort | _scored(scores, len(answer.claimed), lenient)
+    result |= answer.spent | _scored(scores, len(answer.claimed), lenient)
     valid = scores.index[scores.valid]
     if len(valid):
         cost = result["best_cost"]
-        result["merit"] = result["best_score"] if case.terms.cost is None else 1 / (1 + cost)
+        result["merit"] = result["best_score"] if planned.conditions.cost is None else 1 / (1 + cost)
         best = proposals.iloc[valid[:OUTLIER_SAMPLE]]
         are_outliers = judge.outliers(row, best)
         result["best_is_outlier"] = int(are_outliers.iloc[0])
@@ -87,51 +88,52 @@ def run_search(
     if len(valid) and metrics:
         in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)
         result["metrics"] = measure_answers(
-            metrics, row, in_its_order, target, trained.reference(case.terms, future)
+            metrics, row, in_its_order, target, trained.reference(planned.conditions, future)
         )
     return result
 
 
 def _call_method(
-    case: Case, explainer: Any, counter: RowCounter | None, row: pd.DataFrame, target: Target
+    planned: PlannedSearch, explainer: Any, counter: RowCounter | None, row: pd.DataFrame, target: Target
 ) -> _Answer:
     """An `Explainer` counts its own model rows. Any other method has been given a counting model."""
-    spec = case.method
-    offered: dict[str, Any] = {"max_seconds": case.time_limit, "max_model_rows": spec.max_model_rows}
+    spec = planned.method
+    offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
-        explainer = explainer.with_seed(case.seed)
+        explainer = explainer.with_seed(planned.seed)
     elif "random_state" in inspect.signature(explainer.explain).parameters:
-        offered["random_state"] = case.seed
-    seed_global_generators(case.seed)
+        offered["random_state"] = planned.seed
+    seed_global_generators(planned.seed)
     if counter:
-        counter.start(spec.max_model_rows, case.time_limit)
-    started, cpu_started = time.perf_counter(), time.process_time()
+        counter.start(spec.max_model_rows, planned.time_limit)
+    started = time.perf_counter()
+    cpu_started = time.process_time()
     try:
         returned = call_with(explainer.explain, row.copy(), target, **offered)
     except OverBudget:
         returned = OverBudget
     seconds = time.perf_counter() - started
     cpu_seconds = time.process_time() - cpu_started
-    effort: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds}
-    effort |= {"timed_out": seconds >= case.time_limit}
+    spent: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds}
+    spent |= {"timed_out": seconds >= planned.time_limit}
     further = row[:0]
     if counter and returned is OverBudget:
         returned, further = None, counter.asked()
     elif isinstance(returned, Explanation):
-        effort |= _effort(returned, case)
+        spent |= _spent(returned, planned)
         # Under an outlier filter a proof is about fewer rows than the runner accepts.
         if returned.proof is not None and getattr(explainer, "plausibility", None) is None:
             bound = returned.proof.lower_bound
-            effort |= {"proof": returned.proof.kind, "lower_bound": bound if bound < math.inf else None}
+            spent |= {"proof": returned.proof.kind, "lower_bound": bound if bound < math.inf else None}
         returned, further = (
             returned.counterfactuals,
             returned.near_misses if target.kind == "range" else further,
         )
     if counter:
-        effort |= {"model_rows": counter.rows, "model_calls": counter.calls}
-    if spec.max_model_rows is not None and not effort.get("model_rows", math.inf) <= spec.max_model_rows:
+        spent |= {"model_rows": counter.rows, "model_calls": counter.calls}
+    if spec.max_model_rows is not None and not spent.get("model_rows", math.inf) <= spec.max_model_rows:
         raise BadInput(f"{spec.shown} did not keep to max_model_rows. Its explain must pass the budget on.")
-    return _Answer(_as_table(getattr(returned, "counterfactuals", returned), row), further, effort)
+    return _Answer(_as_table(getattr(returned, "counterfactuals", returned), row), further, spent)
 
 
 def _as_table(rows: Any, row: pd.DataFrame) -> pd.DataFrame:
@@ -140,18 +142,18 @@ def _as_table(rows: Any, row: pd.DataFrame) -> pd.DataFrame:
     return rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), columns=row.columns)
 
 
-def _effort(explanation: Explanation, case: Case) -> dict[str, Any]:
+def _spent(explanation: Explanation, planned: PlannedSearch) -> dict[str, Any]:
     stats, candidates = explanation.stats, explanation.candidates.drop(columns="cost")
-    effort: dict[str, Any] = {
+    spent: dict[str, Any] = {
         name: getattr(stats, name)
         for name in ("seconds_to_first", "model_rows", "model_calls", "gradient_calls", "complete_changes")
     }
     if stats.complete_changes is not None:
-        effort["optimal"] = stats.optimal
-    if case.trace:
+        spent["optimal"] = stats.optimal
+    if planned.trace:
         sample = candidates.sample(min(len(candidates), CANDIDATES_PER_RUN), random_state=0).sort_index()
-        effort["candidates"] = sample.round(5).to_dict("list")
-    return effort
+        spent["candidates"] = sample.round(5).to_dict("list")
+    return spent
 
 
 def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> dict[str, Any]:

@@ -21,7 +21,7 @@ import numpy as np
 
 from baycon_core import Explainer, NotApplicable
 from xaibench.config.components import MethodSpec
-from xaibench.experiments.counterfactual.trained_model import Terms, TrainedModel
+from xaibench.experiments.counterfactual.trained_model import Conditions, TrainedModel
 from xaibench.methods.counting import RowCounter
 from xaibench.registry.training import explainable
 
@@ -66,9 +66,9 @@ class TrainedMethod:
 
 
 def train_method(
-    spec: MethodSpec, terms: Terms, seed: int, trained: TrainedModel, kind: Any
+    spec: MethodSpec, conditions: Conditions, seed: int, trained: TrainedModel, kind: Any
 ) -> TrainedMethod:
-    construct = partial(_constructed, kind, spec, terms, seed)
+    construct = partial(_constructed, kind, spec, conditions, seed)
     started = time.perf_counter()
     try:
         method, counter = construct(trained)
@@ -87,7 +87,9 @@ def train_method(
     return TrainedMethod(seconds, construct, None, library_parts, state)
 
 
-def _constructed(kind: Any, spec: MethodSpec, terms: Terms, seed: int, trained: TrainedModel) -> Constructed:
+def _constructed(
+    kind: Any, spec: MethodSpec, conditions: Conditions, seed: int, trained: TrainedModel
+) -> Constructed:
     seed_global_generators(seed)
     model, counter = trained.model, None
     if is_explainer(kind):
@@ -95,7 +97,7 @@ def _constructed(kind: Any, spec: MethodSpec, terms: Terms, seed: int, trained: 
     elif not getattr(kind, "reads_the_model", False):
         counter = RowCounter(model, trained.dataset.X.columns)
         model = counter.model
-    method = trained.construct(kind, model, terms, random_state=seed, **spec.params)
+    method = trained.construct(kind, model, conditions, random_state=seed, **spec.params)
     return (method.with_seed(seed) if is_explainer(kind) else method), counter
 
 

@@ -27,7 +27,7 @@ from xaibench.registry.training import explainable, train_model
 
 
 @dataclass(frozen=True)
-class Terms:
+class Conditions:
     """What may change on one data set, and at what cost."""
 
     constraints: ConstraintsSpec
@@ -39,9 +39,11 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Case:
+class PlannedSearch:
+    """What one job is to do: a method on a row and its target."""
+
     method: MethodSpec
-    terms: Terms
+    conditions: Conditions
     row: int
     """Its number in the table. Below 0, it is the first, second and so on that the model declines."""
     target: TargetSpec
@@ -82,26 +84,28 @@ class TrainedModel:
             self._kept[key] = make()
         return self._kept[key]
 
-    def construct(self, kind: Callable[..., Any], model: Any, terms: Terms, **params: Any) -> Any:
+    def construct(self, kind: Callable[..., Any], model: Any, conditions: Conditions, **params: Any) -> Any:
         """A method or a judge. It gets the keywords that it declares."""
         X, y = (part.copy(deep=False) for part in self.training)
         offered = {"categorical": self.dataset.categorical}
-        offered |= recourse_settings(terms.constraints, terms.cost, X)
+        offered |= recourse_settings(conditions.constraints, conditions.cost, X)
         offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
         with warnings.catch_warnings(action="ignore", category=InputWarning):  # the plan has shown these
             return call_with(kind, model, X, **offered, **params)
 
-    def judge(self, terms: Terms) -> Judge:
+    def judge(self, conditions: Conditions) -> Judge:
         judge: Judge = self._once(
-            ("judge", terms.key), lambda: self.construct(Judge, explainable(self.model), terms)
+            ("judge", conditions.key), lambda: self.construct(Judge, explainable(self.model), conditions)
         )
         return judge
 
-    def reference(self, terms: Terms, future: Sequence[ModelAdapter]) -> Reference:
-        parts = self.model, *self.training, self.dataset.categorical, terms.constraints.one_hot, future
-        reference: Reference = self._once(("reference", terms.key, len(future)), lambda: Reference(*parts))
+    def reference(self, conditions: Conditions, future: Sequence[ModelAdapter]) -> Reference:
+        parts = self.model, *self.training, self.dataset.categorical, conditions.constraints.one_hot, future
+        reference: Reference = self._once(
+            ("reference", conditions.key, len(future)), lambda: Reference(*parts)
+        )
         return reference
 
     def declined(self, spec: TargetSpec) -> list[int]:
@@ -122,19 +126,21 @@ class TrainedModel:
         declined: list[int] = self._once(("declined", spec.shown), find)
         return declined
 
-    def resolve(self, case: Case) -> ResolvedCase | None:
+    def resolve(self, planned: PlannedSearch) -> ResolvedCase | None:
         """None if the model declines too few rows for this case to have one."""
-        if case.row < 0 and -case.row > len(self.declined(case.target)):
+        if planned.row < 0 and -planned.row > len(self.declined(planned.target)):
             return None
-        number = case.row if case.row >= 0 else self.declined(case.target)[-case.row - 1]
+        number = planned.row if planned.row >= 0 else self.declined(planned.target)[-planned.row - 1]
 
         def resolved() -> ResolvedCase:
             row = self.dataset.X.iloc[[number]]
             prediction = np.ravel(self.model.predict(row)).tolist()[0]
-            target = resolve_target(case.target, prediction, self.dataset.labelled()[1])
-            return ResolvedCase(number, row, prediction, target, self.judge(case.terms).meets(row, target))
+            target = resolve_target(planned.target, prediction, self.dataset.labelled()[1])
+            return ResolvedCase(
+                number, row, prediction, target, self.judge(planned.conditions).meets(row, target)
+            )
 
-        result: ResolvedCase = self._once((number, case.target.shown), resolved)
+        result: ResolvedCase = self._once((number, planned.target.shown), resolved)
         return result
 
 

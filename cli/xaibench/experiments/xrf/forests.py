@@ -83,7 +83,8 @@ def run_fit(
     split = split.redrawn(fit.seed) if choices.split_per_repeat else split
     split = with_numbered_levels(split) if imported else split
     X = split.X_train.loc[:, used]
-    started, cpu_started = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
+    cpu_started = time.process_time()
     if imported:
         offered = {**settings, **fit.variant, "preferences": wanted, "random_state": fit.seed}
         forests = [make_imported(*imported, **offered, alpha=alpha) for alpha in fit.alphas or [None]]

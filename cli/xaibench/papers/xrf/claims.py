@@ -233,8 +233,8 @@ def _shifts(reading: Reading, datasets: Sequence[str]) -> dict[str, pd.DataFrame
         if reading.dataset(run)["catalogue"] in datasets and len(plain) and table.n_runs.min() > 1:
             both = pd.concat([steered, plain.assign(importance=-plain.importance)])
             groups = both.assign(variance=both.importance_sd**2).groupby("preference")
-            reach = half_interval(np.sqrt(groups.variance.sum()), table.n_runs.min())
-            shifts[run] = pd.DataFrame({"change": groups.importance.sum(), "reach": reach})
+            half_width = half_interval(np.sqrt(groups.variance.sum()), table.n_runs.min())
+            shifts[run] = pd.DataFrame({"change": groups.importance.sum(), "half_width": half_width})
     return shifts
 
 
@@ -251,7 +251,7 @@ def _exchange(datasets: Sequence[str], receiver: int, reading: Reading) -> Evide
     shifts = _shifts(reading, datasets)
     outcomes = {
         run: min(
-            interval_outcome(direction * shift.change[sign] - reading.visible, shift.reach[sign])
+            interval_outcome(direction * shift.change[sign] - reading.visible, shift.half_width[sign])
             for sign, direction in ((_PENALISED, -1), (receiver, 1))
         )
         for run, shift in shifts.items()
@@ -262,7 +262,7 @@ def _exchange(datasets: Sequence[str], receiver: int, reading: Reading) -> Evide
 def _stay_flat(reading: Reading) -> Evidence:
     shifts = _shifts(reading, ("adult", "yeast"))
     outcomes = {
-        run: interval_outcome(reading.visible - abs(shift.change[_REWARDED]), shift.reach[_REWARDED])
+        run: interval_outcome(reading.visible - abs(shift.change[_REWARDED]), shift.half_width[_REWARDED])
         for run, shift in shifts.items()
     }
     return Evidence(outcomes, f"A change above {reading.visible} counts as visible.", _described(shifts))
@@ -319,8 +319,10 @@ def _size_hardly_matters(reading: Reading) -> Evidence:
             line = stats.linregress(by_size.index, by_size)
             span = np.ptp(by_size.index)
             change = line.slope * span
-            reach = stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
+            half_width = stats.t.ppf(0.975, len(by_size) - 2) * line.stderr * span
             test = f"A change above {reading.visible} counts as visible."
-            figures = f"A straight line through XS changes by {change:+.3f} ± {reach:.3f} over the sizes."
-            return Evidence({run: interval_outcome(reading.visible - abs(change), reach)}, test, figures)
+            figures = (
+                f"A straight line through XS changes by {change:+.3f} ± {half_width:.3f} over the sizes."
+            )
+            return Evidence({run: interval_outcome(reading.visible - abs(change), half_width)}, test, figures)
     return Evidence({})

@@ -32,8 +32,8 @@ class _Measure:
 
     def interval(self, searches: pd.DataFrame, name: str) -> tuple[float, float, float]:
         """The mean, and the ends of its interval."""
-        mean, reach = pooled_mean(searches[name], searches.run, searches.unit)
-        ends = np.clip(self.shown_as(np.array([mean - reach, mean + reach])), self.least, self.most)
+        mean, half_width = pooled_mean(searches[name], searches.run, searches.unit)
+        ends = np.clip(self.shown_as(np.array([mean - half_width, mean + half_width])), self.least, self.most)
         return float(self.shown_as(mean)), ends[0], ends[1]
 
     def cell(self, searches: pd.DataFrame, name: str) -> str:

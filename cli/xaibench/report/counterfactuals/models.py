@@ -90,11 +90,12 @@ def _draw(seeds: pd.DataFrame) -> Figure:
     for position, (run, models) in enumerate(runs):
         row = panels[position * len(_MEASURES) :]
         for axes, (name, title) in zip(row, _MEASURES.items(), strict=False):
-            means, reach = mean_and_interval(models[name], models.pooled)
+            means, half_width = mean_and_interval(models[name], models.pooled)
             is_share = name in ("declined", "recourse")
             low = -float("inf") if name == "score" else 0
             whiskers = [
-                ((means + side * reach).clip(low, 1 if is_share else None) - means).abs() for side in (-1, 1)
+                ((means + side * half_width).clip(low, 1 if is_share else None) - means).abs()
+                for side in (-1, 1)
             ]
             axes.errorbar(means, range(len(means)), xerr=whiskers, fmt="o", markersize=4, color=BLUE)
             axes.set_xlim((-0.04, 1.04) if is_share else (0 if name == "cost" else None, None))

@@ -93,13 +93,13 @@ def _against_parameter(points: pd.DataFrame, name: str) -> Figure:
     figure, panels = grid(points.run.nunique(), 3, 2.8)
     for axes, (run, on_run) in zip(panels, points.groupby("run", sort=False), strict=True):
         for line, cases in on_run.groupby("line", sort=False):
-            means, reach = (
+            means, half_width = (
                 values.sort_index() for values in mean_and_interval(cases.score, cases.text.map(places))
             )
             axes.errorbar(
                 means.index,
                 means,
-                _whiskers(means, reach),
+                _whiskers(means, half_width),
                 label=label(line),
                 capsize=2,
                 **look(lines.get_loc(line)),
@@ -125,13 +125,13 @@ def _against_rows(results: Results, runs: pd.DataFrame) -> Figure:
     for axes, (run, on_run) in zip(panels, cases.groupby("run", sort=False), strict=True):
         for line, on_line in on_run.groupby("line", sort=False):
             rows = on_line.groupby("method").model_rows.mean().sort_values()
-            means, reach = (
+            means, half_width = (
                 values[rows.index] for values in mean_and_interval(1 - on_line.score, on_line.method)
             )
             axes.errorbar(
                 rows,
                 means,
-                _whiskers(means, reach),
+                _whiskers(means, half_width),
                 label=label(line),
                 capsize=2,
                 **look(lines.get_loc(line)),
@@ -143,5 +143,5 @@ def _against_rows(results: Results, runs: pd.DataFrame) -> Figure:
     return figure
 
 
-def _whiskers(means: pd.Series, reach: pd.Series) -> Any:
-    return np.abs([np.clip(means + sign * reach, 0, 1) - means for sign in (-1, 1)])
+def _whiskers(means: pd.Series, half_width: pd.Series) -> Any:
+    return np.abs([np.clip(means + sign * half_width, 0, 1) - means for sign in (-1, 1)])

@@ -72,12 +72,12 @@ def _trade_offs(table: pd.DataFrame) -> Figure:
         )
         for axes, name in zip(panels[4 * position :], [*names, "reliance"], strict=False):
             for line, rows in forests.sort_values("alpha", kind="stable").groupby("line", sort=False):
-                means, reach = rows[f"{name}_mean"], half_interval(rows[f"{name}_sd"], rows.n_done)
+                means, half_width = rows[f"{name}_mean"], half_interval(rows[f"{name}_sd"], rows.n_done)
                 if rows.alpha.notna().any():
                     axes.errorbar(
                         rows.alpha,
                         means,
-                        reach,
+                        half_width,
                         markersize=4,
                         label=label(line),
                         **look(places.get_loc(line)),
@@ -89,7 +89,9 @@ def _trade_offs(table: pd.DataFrame) -> Figure:
                         line,
                     )
                     axes.axhline(mean, color=colour, linestyle=dashes, label=label(text))
-                    axes.axhspan(mean - reach[0], mean + reach[0], color=colour, alpha=0.15, linewidth=0)
+                    axes.axhspan(
+                        mean - half_width[0], mean + half_width[0], color=colour, alpha=0.15, linewidth=0
+                    )
             if len(lost := forests[forests.collapsed & forests.alpha.notna()]):
                 axes.plot(
                     lost.alpha,
@@ -129,14 +131,14 @@ def _importances(table: pd.DataFrame) -> Figure:
         for _, line in rows.groupby("feature", sort=False):
             sign = int(np.sign(line.preference.iloc[0]))
             colour, dashes, wish = _PREFERENCES[sign]
-            reach = half_interval(line.importance_sd, line.n_runs) if sign else None
+            half_width = half_interval(line.importance_sd, line.n_runs) if sign else None
             style = {
                 "color": colour,
                 "linestyle": dashes,
                 "linewidth": 1.6 if sign else 0.8,
                 "zorder": 2 + abs(sign),
             }
-            axes.errorbar(range(len(line)), line.importance, reach, label=wish, **style)
+            axes.errorbar(range(len(line)), line.importance, half_width, label=wish, **style)
         axes.set_xticks(range(len(steps)), steps, rotation=45 if len(steps) > 5 else 0)
         axes.set_ylim(0, 1.1 * whole.importance.max() + 0.01)
         axes.set_title(f"{run}\n{solver}", loc="left")
@@ -157,11 +159,11 @@ def _sizes(table: pd.DataFrame) -> Figure:
     for axes, ((run, solver, *_), forests) in zip(panels, groups, strict=True):
         for alpha, line in forests.sort_values("n_estimators").groupby("alpha"):
             colour = shades.to_rgba(alpha)
-            reach = half_interval(line.xs_sd, line.n_done)
+            half_width = half_interval(line.xs_sd, line.n_done)
             axes.plot(line.n_estimators, line.xs_mean, color=colour, marker="o", markersize=3)
             axes.fill_between(
                 line.n_estimators,
-                *np.clip([line.xs_mean - reach, line.xs_mean + reach], -1, 1),
+                *np.clip([line.xs_mean - half_width, line.xs_mean + half_width], -1, 1),
                 color=colour,
                 alpha=0.07,
                 linewidth=0,

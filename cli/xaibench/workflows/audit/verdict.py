@@ -33,8 +33,8 @@ class Checked:
 def read_answers(path: Path) -> pd.DataFrame:
     """As text, indexed by the row."""
     lines = pd.read_csv(path, dtype=object, keep_default_na=False, na_values=[""]).map(unescape)
-    for name in (name for name in _NEEDED if name not in lines):
-        raise BadInput(f"{path} lacks its column {name!r}.")
+    if absent := [name for name in _NEEDED if name not in lines]:
+        raise BadInput(f"{path} lacks its column {absent[0]!r}.")
     return lines.set_axis(pd.to_numeric(lines.row, errors="coerce"))
 
 
