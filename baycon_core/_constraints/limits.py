@@ -129,8 +129,8 @@ def _directions(constraints: GivenConstraints, whole: FeatureSpace) -> list[Arra
     for first, second in itertools.combinations(DIRECTIONS, 2):
         in_both = masks[first] & masks[second]
         if in_both.any():
-            name = space.names[in_both.argmax()]
-            raise InputError(f"Constraints contradict: {name!r} is both {first} and {second}.")
+            column = space.names[in_both.argmax()]
+            raise InputError(f"Constraints contradict: {column!r} is both {first} and {second}.")
     for i in np.flatnonzero(masks["increase_only"] | masks["decrease_only"]):
         _require_order(space.features[i], "increase or decrease")
     if constraints.only is not None:

@@ -17,7 +17,8 @@ from baycon_core._results.panel import Panel
 RAISED, LOWERED, OTHER = "#0072B2", "#D55E00", "#999999"
 _DATA = "#d5d9de"
 _MAX_LEVELS, _MAX_CHANGES, _BINS = 8, 6, 40
-_INCHES = {"title": 0.4, "answer": 0.3, "change": 0.85, "reason": 0.6}
+_INCHES = {"title": 0.4, "answer": 0.3, "change": 0.85, "reason": 0.3}
+_LINE_CHARACTERS, _INCHES_A_FURTHER_LINE = 110, 0.17
 
 
 def draw_answers(panels: Sequence[Panel]) -> Figure:
@@ -35,7 +36,7 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
                 ("answer", head, panel),
                 *(("change", one, panel) for one in answer.changes[:_MAX_CHANGES]),
             ]
-    heights = [_INCHES[kind] for kind, _, _ in strips]
+    heights = [_height(kind, content) for kind, content, _ in strips]
     figure = Figure(figsize=(9, sum(heights) + 0.35), layout="constrained")
     cells = figure.subfigures(len(strips), squeeze=False, height_ratios=heights)[:, 0]
     for cell, (kind, content, panel) in zip(cells, strips, strict=True):
@@ -43,7 +44,9 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
             style = {"title": {"size": 12, "weight": "bold"}, "answer": {"size": 10.5, "color": RAISED}}.get(
                 kind, {}
             )
-            cell.text(0.01, 0.4, textwrap.fill(content, 110), va="center", parse_math=False, **style)
+            cell.text(
+                0.01, 0.4, textwrap.fill(content, _LINE_CHARACTERS), va="center", parse_math=False, **style
+            )
             continue
         words, axes = cell.subplots(1, 2, width_ratios=[1, 2])
         words.text(
@@ -62,6 +65,11 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
         "Grey: the training data. Open dot: the row. Filled dot: the answer.", size=8, color="#555555"
     )
     return figure
+
+
+def _height(kind: str, content: Any) -> float:
+    n_lines = 1 if kind == "change" else len(textwrap.wrap(content, _LINE_CHARACTERS))
+    return _INCHES[kind] + _INCHES_A_FURTHER_LINE * (n_lines - 1)
 
 
 def _draw_number(axes: Axes, change: Change, values: Array) -> None:

@@ -212,7 +212,8 @@ class Explanation:
         ]
         before = self._outcome(self.prediction, outputs[0])
         title = f"{title and title + ': '}predicted {before}. To get {self.target}:"
-        return Panel(title[0].upper() + title[1:], answers, self.reason, self._distributions or {})
+        reason = self.reason if self.proof is None else f"{self.reason} {self.proof.scope}"
+        return Panel(title[0].upper() + title[1:], answers, reason, self._distributions or {})
 
     def _outcome(self, prediction: Any, output: float) -> str:
         if self.target.kind == "range":

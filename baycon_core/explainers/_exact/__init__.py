@@ -15,7 +15,7 @@ from baycon_core._results.proof import Proof
 from baycon_core._search.search import Search
 from baycon_core._search.setup import VALUES_FOR_A_PROOF
 from baycon_core.explainers._exact.openings import best_opening
-from baycon_core.explainers._exact.scope import how_many, scope
+from baycon_core.explainers._exact.scope import scope
 from baycon_core.explainers._options import Count, Positive
 from baycon_core.explainers._tuned import BayCon
 
@@ -106,5 +106,5 @@ class Exact(BayCon):
         if bound < np.inf:
             return Proof("optimal", bound, covered, "Proved: no cheaper change exists.")
         opening = best_opening(case, search._archive.oracle, limits) if self.options.openings else None
-        statement = f"Proved: no change of {how_many(case.domain)} these features reaches the target."
+        statement = "Proved: no allowed change reaches the target."
         return Proof("infeasible", np.inf, covered, statement, opening)

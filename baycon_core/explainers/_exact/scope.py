@@ -25,7 +25,7 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
             "column's precision"
         )
     clauses = [
-        f"Allowed rows change {how_many(domain)} these features: {'; '.join(free)}"
+        f"Allowed rows change {_how_many(domain)} these features: {'; '.join(free)}"
         if free
         else "No feature may change"
     ]
@@ -42,7 +42,7 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
     return ", and ".join(clauses) + "." + (f" Shown by {outcome.method}." if outcome.method else "")
 
 
-def how_many(domain: Domain) -> str:
+def _how_many(domain: Domain) -> str:
     return f"at most {domain.max_changed} of" if domain.max_changed < len(domain.free) else "any of"
 
 

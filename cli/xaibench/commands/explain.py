@@ -28,6 +28,7 @@ _MAX_ROWS = 100_000
     metavar="N",
     help="From 0. Also 3,7 or 10-19; repeatable.  [default with --rows-from: all]",
 )
+@click.option("--row-id", "row_ids", multiple=True, metavar="ID", help="A row by its --id; repeatable.")
 @click.option(
     "--to",
     metavar="VALUE|LO..HI",
@@ -56,12 +57,19 @@ def explain(data: str, **options: Any) -> None:
     `bench datasets`. It gives the ranges and levels, and trains the model unless one is loaded.
     """
     check_outputs(input_files(data, options), options["plot"], options["csv"])
-    if not (options["rows"] or options["rows_from"]):
-        raise BadInput("Name the rows to explain with --row, or a table of them with --rows-from.")
-    rows = _rows(options["rows"]) if options["rows"] else None
+    names_rows = options["rows"] or options["row_ids"]
+    if not (names_rows or options["rows_from"]):
+        raise BadInput(
+            "Name the rows to explain with --row or --row-id, or a table of them with --rows-from."
+        )
+    numbers = _row_numbers(options["rows"]) if options["rows"] else []
+
+    from xaibench.data.rows import ChosenRows
+
+    chosen = ChosenRows(numbers, options["row_ids"]) if names_rows else None
     with stdout_to_stderr() if options["as_json"] else contextlib.nullcontext():
         (recourse,) = open_recourses(
-            data, options, recourse_spec(options), rows, options["as_json"], n_distinct=options["answers"]
+            data, options, recourse_spec(options), chosen, options["as_json"], n_distinct=options["answers"]
         )
 
     from xaibench.workflows.explain import advice, wording
@@ -86,7 +94,7 @@ def explain(data: str, **options: Any) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _rows(given: tuple[str, ...]) -> list[int]:
+def _row_numbers(given: tuple[str, ...]) -> list[int]:
     rows: list[int] = []
     for part in ",".join(given).split(","):
         match = re.fullmatch(r"\s*(-?\d+)(?:(?:-|\.\.)(\d+))?\s*", part)
@@ -96,4 +104,4 @@ def _rows(given: tuple[str, ...]) -> list[int]:
                 f"--row needs up to {_MAX_ROWS:,} row numbers, such as 3, 3,7 or 10-19; got {part!r}."
             )
         rows += span
-    return list(dict.fromkeys(rows))
+    return rows

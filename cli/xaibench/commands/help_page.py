@@ -7,7 +7,7 @@ import click
 from xaibench.constraint_keys import CONSTRAINT_KEYS
 
 _GROUPS = {
-    "What to explain": ["rows", "rows_from", "id_column", "to", "probability", "by", "sample"],
+    "What to explain": ["rows", "row_ids", "rows_from", "id_column", "to", "probability", "by", "sample"],
     "What to run": ["overrides", "added", "dry_run"],
     "Preferences": ["prefer", "avoid", "never", "rising", "falling"],
     "The price in accuracy": ["alpha", "max_loss", "performance"],

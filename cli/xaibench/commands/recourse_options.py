@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from xaibench.config.constraints import RecourseSpec
     from xaibench.config.dataset import DatasetSpec
     from xaibench.data.dataset import Dataset
+    from xaibench.data.rows import ChosenRows
     from xaibench.workflows.explained_model import LacksColumns
     from xaibench.workflows.recourse import Recourse
 
@@ -122,14 +123,14 @@ def open_recourses(
     data: str,
     options: dict[str, Any],
     spec: RecourseSpec,
-    rows: list[int] | None,
+    chosen: ChosenRows | None,
     quiet: bool,
     in_folds: bool = False,
     **settings: Any,
 ) -> list[Recourse]:
     """Read the tables, get the model, and set up the explainer, saying what was found on the way.
 
-    `rows` is None for all. `settings` are options for `BayCon` and `Exact`. There is one `Recourse`, unless
+    `chosen` is None for all. `settings` are options for `BayCon` and `Exact`. There is one `Recourse`, unless
     `in_folds` is set and the model would be trained on the very rows that it is to judge.
     """
     if options["prove"] and options["method"] not in (None, "exact"):
@@ -147,8 +148,8 @@ def open_recourses(
 
     dataset = dataset.without(options["id_column"])
     spec = with_catalogue(spec, dataset)
-    if rows is not None and not options["rows_from"]:
-        dataset.check_rows(rows)
+    # A model that is trained here is kept from the explained rows, if they are rows of DATA.
+    held_out = chosen.among(len(dataset.X), dataset.ids) if chosen and not options["rows_from"] else []
     classes = options["classes"] and listed(options["classes"])
     model = ModelRequest(options["model"], options["trust"], options["output"], classes, options["threshold"])
     folds: list[tuple[Any, Any]] = []
@@ -161,9 +162,7 @@ def open_recourses(
         explained = folds[0][1]
     while not folds:
         try:
-            explained = prepare_model(
-                model, dataset, [] if options["rows_from"] else rows or [], options["seed"]
-            )
+            explained = prepare_model(model, dataset, held_out, options["seed"])
             break
         except LacksColumns as error:
             source, dataset = _with_keys(source, id_column, error)
@@ -181,6 +180,7 @@ def open_recourses(
         *(f"Note: {hint.as_flag()}" for hint in hints(explained.X, explained.categorical, spec)),
     ]:
         say(line, err=True)
+    rows = chosen.among(len(applicants.X), applicants.ids) if chosen else None
     method = "exact" if options["prove"] else options["method"] or "baycon"
     search = SearchRequest(
         method, **{name: options[name] for name in SearchRequest.__dataclass_fields__ if name != "method"}

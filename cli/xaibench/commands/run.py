@@ -43,7 +43,10 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
     "--add", "added", metavar="METHOD", multiple=True, help="One more method: a name, or my_module:MyClass."
 )
 @click.option(
-    "--dry-run", is_flag=True, help="List the jobs and how many are done. It needs the data, and runs none."
+    "--dry-run",
+    is_flag=True,
+    help="List the jobs and how many are done, and run none. It still downloads missing data, whose checksum "
+    "names the jobs.",
 )
 def run(
     configs: tuple[str, ...],

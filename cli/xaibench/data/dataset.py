@@ -21,6 +21,7 @@ from xaibench.data.leaks import copies_of_target
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import digest, write_atomically
 from xaibench.io.tables.reader import read_table
+from xaibench.io.terminal import say
 
 _MAX_NUMBERED_CLASSES = 10
 _MAX_LISTED = 30
@@ -93,11 +94,6 @@ class Dataset:
         if name not in self.X:
             raise unknown(kind, name, self.X.columns)
 
-    def check_rows(self, rows: list[int]) -> None:
-        for row in rows:
-            if not 0 <= row < len(self.X):
-                raise BadInput(f"Row {row} is out of range: the table has rows 0 to {len(self.X) - 1}.")
-
 
 def load_dataset(spec: DatasetSpec, folder: Path, id_column: str | None = None) -> Dataset:
     """An `id_column` is no feature."""
@@ -154,6 +150,7 @@ def _from_scikit_learn(name: str) -> pd.DataFrame:
 
 def _fetch(entry: Entry) -> Path:
     path = cache_folder() / f"{entry.name}.csv"
+    say(f"Downloading {entry.name} from {entry.source}.", err=True)
     try:
         download = (
             download_openml(entry.openml)
@@ -174,6 +171,7 @@ def _fetch_openml(number: int) -> tuple[Path, str]:
         note = found[1].with_suffix(".target")
         return found[1], note.read_text("utf-8") if note.is_file() else ""
     path = cache_folder() / f"{name}.csv"
+    say(f"Downloading OpenML {number}.", err=True)
     try:
         download = download_openml(number)
     except DownloadFailed as error:

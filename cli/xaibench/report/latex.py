@@ -1,7 +1,8 @@
 """Tables as LaTeX that fits an `article` page and needs only booktabs, and a document that holds them all.
 
 In a table that is too wide, the data set and the model become headings; if that is not enough, it is split by
-columns, with its key columns repeated. One that is too long goes on in further floats under the same number.
+columns, with its key columns repeated, and the parts stand one above the other. One that is too long goes
+on in further floats under the same number.
 """
 
 from __future__ import annotations
@@ -43,6 +44,8 @@ _USUAL_WIDTH = 4.2
 _WIDEST_TITLE_WORD, _WIDEST_WORD, _WIDEST_COLUMN = 35, 70, 95
 """A longer word may break, and a longer cell wraps."""
 _LINES_A_PAGE, _CAPTION_LINE_CHARACTERS = 60, 50
+_LINES_OF_A_HEAD = 6
+"""The column titles and rules of a further part, with the gap above them."""
 _HEADINGS = ["data set", "model"]
 
 
@@ -59,16 +62,20 @@ def table(part: Table) -> str:
         headings = cells[lifted].agg(", ".join, axis=1)
         cells = cells.drop(columns=lifted)
         n_keys = n_keys - lifted.size
-    floats = list[str]()
     n_lines = _LINES_A_PAGE - math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
+    pages: list[list[str]] = []
+    lines_left = 0.0
     for columns in _column_groups(cells, n_keys):
         widths = _fitted_widths(cells.iloc[:, columns])
-        for rows in _row_groups(cells.iloc[:, columns], headings, widths, n_lines):
-            caption = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(part.title)} (continued).}}"
-            floats.append(
-                _float(caption if floats else _caption(part, "tab"), _tabular(rows, headings, widths))
-            )
-    return "".join(floats)
+        for rows, height in _row_groups(cells.iloc[:, columns], headings, widths, n_lines):
+            if not pages or height > lines_left:
+                pages.append([])
+                lines_left = n_lines
+            pages[-1].append(_tabular(rows, headings, widths))
+            lines_left -= height + _LINES_OF_A_HEAD
+    continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(part.title)} (continued).}}"
+    captions = [_caption(part, "tab"), *[continued] * (len(pages) - 1)]
+    return "".join(map(_float, captions, pages))
 
 
 def document(sections: Sequence[Section]) -> str:
@@ -96,7 +103,8 @@ def _caption(part: Table | Plot, kind: str) -> str:
     return rf"\caption[{{{title}}}]{{\sloppy {title}. {escaped(part.note)}}}\label{{{kind}:{part.key}}}"
 
 
-def _float(caption: str, tabular: str) -> str:
+def _float(caption: str, tabulars: list[str]) -> str:
+    tabular = "\n\\par\\medskip\n".join(tabulars)
     settings = rf"\centering\scriptsize\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2:g}pt}}"
     return "\n".join(
         [r"\begin{table}[!htbp]", caption, r"\smallskip" + settings, tabular, r"\end{table}", ""]
@@ -190,7 +198,8 @@ def _fitted_widths(cells: pd.DataFrame) -> list[float]:
 
 def _row_groups(
     cells: pd.DataFrame, headings: pd.Series | None, widths: list[float], n_lines: int
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[tuple[pd.DataFrame, float]]:
+    """Stretches of rows that each fit into so many lines, with the lines that they take."""
     start, used = 0, 0.0
     for position, row in enumerate(cells.astype(str).itertuples(index=False)):
         # A wrapped cell loses the end of each line.
@@ -199,7 +208,7 @@ def _row_groups(
         if headings is not None and headings.iloc[position] != headings.iloc[position - 1]:
             height += 1.3
         if used and used + height > n_lines:
-            yield cells.iloc[start:position]
+            yield cells.iloc[start:position], used
             start, used = position, 0
         used += height
-    yield cells.iloc[start:]
+    yield cells.iloc[start:], used

@@ -50,8 +50,6 @@ class Applicants:
     def taken(self, rows: list[int] | None) -> Applicants:
         if rows is None:
             return self
-        for row in (row for row in rows if not 0 <= row < len(self.X)):
-            raise BadInput(f"Row {row} is out of range: the table has rows 0 to {len(self.X) - 1}.")
         return replace(
             self,
             X=self.X.iloc[rows],

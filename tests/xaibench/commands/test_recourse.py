@@ -124,6 +124,18 @@ def test_rows_from_another_file_keep_their_ids():
     assert "Did you mean 'debts'" in refused(*common, "--rows-from", "new.csv")
 
 
+def test_rows_can_be_named_by_their_ids():
+    keys = ["007", "7", "twice", "twice", *(f"k{i}" for i in range(len(X) - 4))]
+    X.assign(ref=keys).to_csv("keyed.csv", index=False)
+    common = ("--model", "known.joblib", "--to", "good", "--id", "ref")
+    for tables in (["keyed.csv"], ["loans.csv", "--target", "risk", "--rows-from", "keyed.csv"]):
+        chosen = answers("explain", *tables, *common, "--row", 3, "--row-id", "7", "--row-id", "twice")
+        assert [(one["row"], one["id"]) for one in chosen] == [(3, "twice"), (1, "7"), (2, "twice")]
+        assert "Did you mean 'twice'" in refused("explain", *tables, *common, "--row-id", "twise")
+        assert f"rows 0 to {len(X) - 1}" in refused("explain", *tables, *common, "--row", len(X))
+    assert "Name it with --id" in refused(*KNOWN, "--row-id", "7")
+
+
 def test_retrained_models_and_a_file_must_hold():
     stricter = HistGradientBoostingClassifier(max_iter=60, min_samples_leaf=2).fit(
         X[["income", "debt"]], np.where(X.income > 96, "good", "bad")

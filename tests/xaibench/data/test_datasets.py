@@ -87,7 +87,9 @@ def test_the_listing():
 
 def test_an_openml_download_is_kept(server):
     offer_kc2(server)
-    assert "kc2: 522 rows" in bench("datasets", "fetch", "kc2").stdout
+    fetched = bench("datasets", "fetch", "kc2")
+    assert "kc2: 522 rows" in fetched.stdout
+    assert "Downloading kc2 from OpenML 1063." in fetched.stderr
     server.files.clear()
     pd.testing.assert_frame_equal(load_named(catalogue()["kc2"]).X, KC2.drop(columns="problems"))
 

@@ -57,11 +57,11 @@ def claims_after(dataset, method, **values):
 )
 def test_the_authors_program_and_the_papers_moc_alone_give_the_verdict(method, count, verdict):
     claims = claims_after("diabetes", method, n_counterfactuals=count, n_counted_by_paper=count)
-    assert claims["finds more"].verdict == verdict
+    assert claims["more answers"].verdict == verdict
 
 
 def test_near_misses_count_in_the_verdict_and_valid_rows_in_its_robustness():
-    claim = claims_after("bike", "baycon_program", n_counterfactuals=0)["finds more"]
+    claim = claims_after("bike", "baycon_program", n_counterfactuals=0)["more answers"]
     assert claim.verdict == "reproduced"
     assert claim.robustness.startswith(
         "Not robust: reproduced under the paper's protocol, but not reproduced when only valid"
@@ -116,6 +116,6 @@ def test_a_lead_in_the_means_that_the_ranks_contradict_is_not_robust():
     tests.assign(mean_a=0.5 + sign / 10, mean_b=0.5, effect_size=-sign / 2, p=0.001).to_csv(
         "diabetes/mann_whitney.csv", index=False
     )
-    closer = next(claim for claim in baycon_claims(load_results([Path()])) if claim.short == "closer")
+    closer = next(claim for claim in baycon_claims(load_results([Path()])) if claim.short == "closer answers")
     assert closer.verdict == "reproduced"
     assert "0 of 2 when the U test's ranks say who leads" in closer.robustness

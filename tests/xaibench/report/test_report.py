@@ -9,7 +9,9 @@ import pytest
 
 from program import bench, refused, write_config
 from samples import ROOT, loans
+from xaibench.report import latex
 from xaibench.report.counterfactuals.figures import candidates
+from xaibench.report.parts import Table
 from xaibench.report.results import load_results
 
 PAPER = ROOT / "results/paper"
@@ -114,6 +116,14 @@ def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
     if shutil.which("pdflatex"):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
         assert b"Overfull" not in subprocess.check_output(command, cwd="out")
+
+
+@pytest.mark.parametrize(("n_rows", "n_floats"), [(20, 1), (40, 2)])
+def test_the_parts_of_a_wide_table_share_a_float_where_the_page_holds_them(n_rows, n_floats):
+    cells = pd.DataFrame("1.34 (1.11–1.63)", range(n_rows), [f"column {i}" for i in range(8)])
+    text = latex.table(Table("wide", "Wide", "", cells))
+    assert (text.count(r"\begin{tabular}"), text.count(r"\begin{table}")) == (2, n_floats)
+    assert text.count("1.34") == n_rows * 9  # the key column stands in both parts
 
 
 def test_one_kind_of_table_is_printed_with_its_note(smoke):

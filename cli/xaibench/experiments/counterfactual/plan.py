@@ -20,6 +20,7 @@ from xaibench.config.schema import Config
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import match_label, recourse_settings
 from xaibench.data.presets import with_catalogue
+from xaibench.data.rows import ChosenRows
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.search import GUEST_VERSION, VERSION, run_search
@@ -210,8 +211,7 @@ def _rows(instances: Instances, dataset: Dataset, seed: int) -> list[int]:
     if instances.declined is not None:
         return []
     if instances.rows is not None:
-        dataset.check_rows(instances.rows)
-        return list(instances.rows)
+        return ChosenRows(instances.rows).among(len(dataset.X))
     if instances.random is not None:
         if instances.random > len(dataset.X) // 2:
             raise BadInput(

@@ -49,12 +49,12 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
 
     return [
         judged(
-            Claim("BayCon finds more counterfactuals.", "§4.2, Table 2; §5", "finds more"),
+            Claim("BayCon finds more counterfactuals.", "§4.2, Table 2; §5", "more answers"),
             partial(_has_more, _COUNTS, "Mean answers a run"),
             stricter,
         ),
         judged(
-            Claim("BayCon's counterfactuals are more diverse.", "§5", "more diverse"),
+            Claim("BayCon's counterfactuals are more diverse.", "§5", "more diverse answers"),
             partial(
                 _has_more, _FEATURE_SETS, "The paper has no measure. Distinct sets of changed features a run"
             ),
@@ -64,7 +64,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
             Claim(
                 "BayCon's counterfactuals lie closer to the row (S_x).",
                 "§4.2, Table 3",
-                "closer",
+                "closer answers",
                 cases=_PAIRS,
             ),
             partial(_scores_higher, "s_x"),
@@ -84,7 +84,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
             Claim(
                 "MOC is better in S_y only with the SVM on bike and tecator.",
                 "§4.2, Table 3",
-                "S_y as published",
+                "meets the target as published",
                 cases=_PAIRS,
             ),
             _output_scores,
@@ -104,7 +104,10 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
             why_not_run=_IN_R,
         ),
         Claim(
-            "MOC does not finish on house_sales in 15 minutes.", "§4.1", "MOC times out", why_not_run=_IN_R
+            "MOC does not finish on house_sales in 15 minutes.",
+            "§4.1",
+            "MOC times out on house_sales",
+            why_not_run=_IN_R,
         ),
     ]
 

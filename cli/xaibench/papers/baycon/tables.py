@@ -14,6 +14,8 @@ from xaibench.report.counterfactuals.tables import features, score_cells
 from xaibench.report.parts import Table
 from xaibench.report.results import Results, Run
 
+_TO_FIRST = "to first (MOC: per answer)"
+
 
 def published(table_number: int) -> pd.DataFrame:
     """A table of the paper, with this project's names for the models."""
@@ -51,12 +53,12 @@ def runtimes(results: Results, runs: Mapping[str, Run]) -> Table:
         measured = results.table("runtimes", [shown]).set_index("method")
         for method, labels in (("BayCon", baycon_labels(run, variant)[:1]), ("MOC", moc_labels(run)[:2])):
             if labels and (key := (run.dataset["catalogue"], method.lower())) in printed.index:
-                theirs = {"seconds": ("seconds", 1), "to first": ("first_seconds", 1), "count": ("count", 0)}
+                theirs = {"seconds": ("seconds", 1), _TO_FIRST: ("first_seconds", 1), "count": ("count", 0)}
                 cells = _spreads(printed.loc[key], theirs)
                 rows.append({"data set": shown, "method": method, "source": "published", **cells})
             ours = {
                 "seconds": ("seconds", 2),
-                "to first": ("seconds_per_counterfactual" if method == "MOC" else "seconds_to_first", 3),
+                _TO_FIRST: ("seconds_per_counterfactual" if method == "MOC" else "seconds_to_first", 3),
                 "count": ("n_counted_by_paper", 0),
                 "valid": ("n_counterfactuals", 0),
             }

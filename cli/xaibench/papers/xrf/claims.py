@@ -79,7 +79,7 @@ def xrf_claims(results: Results) -> list[Claim]:
             Claim(
                 "On most data sets, accuracy and F1 fall gradually as α grows.",
                 "Figure 1",
-                "performance falls",
+                "performance falls with α",
             ),
             _performance_falls,
             baseline,
@@ -88,21 +88,27 @@ def xrf_claims(results: Results) -> list[Claim]:
             Claim(
                 "Performance falls less on the wider data sets.",
                 "Figure 1",
-                "less so if wide",
+                "wide tables lose less",
                 cases="wide data sets",
             ),
             _wide_tables_lose_less,
         ),
-        judged(Claim("On most data sets, XS rises with α.", "Figure 1", "XS rises"), _xs_rises, baseline),
         judged(
-            Claim("At α = 0.5 it beats the plain forest on nursery.", "Figure 1", "beats plain on nursery"),
+            Claim("On most data sets, XS rises with α.", "Figure 1", "XS rises with α"), _xs_rises, baseline
+        ),
+        judged(
+            Claim(
+                "At α = 0.5 it beats the plain forest on nursery.",
+                "Figure 1",
+                "beats the plain forest on nursery",
+            ),
             _beats_plain,
         ),
         judged(
             Claim(
                 "Importance moves from penalised features to rewarded ones on iris and nursery.",
                 "Figure 2",
-                "penalised to rewarded",
+                "importance moves to rewarded features",
             ),
             partial(_exchange, ("iris", "nursery"), _REWARDED),
             visible,
@@ -111,13 +117,15 @@ def xrf_claims(results: Results) -> list[Claim]:
             Claim(
                 "Importance moves from penalised features to neutral ones on adult.",
                 "Figure 2",
-                "penalised to neutral",
+                "importance moves to neutral features",
             ),
             partial(_exchange, ("adult",), _NEUTRAL),
             visible,
         ),
         judged(
-            Claim("Rewarded features stay flat on adult and yeast.", "Figure 2", "rewarded stay flat"),
+            Claim(
+                "Rewarded features stay flat on adult and yeast.", "Figure 2", "rewarded features stay flat"
+            ),
             _stay_flat,
             visible,
         ),
@@ -125,7 +133,7 @@ def xrf_claims(results: Results) -> list[Claim]:
             Claim(
                 "The ablation's four searches choose the same settings.",
                 "the text before Table 3",
-                "searches agree",
+                "the grid searches agree",
             ),
             _searches_agree,
         ),
@@ -133,14 +141,14 @@ def xrf_claims(results: Results) -> list[Claim]:
             Claim(
                 "Softmax with cosine is as good as the other variants, or better.",
                 "Table 3",
-                "softmax + cosine as good",
+                "softmax with cosine is as good",
                 cases="comparisons",
             ),
             _as_good,
             measure,
         ),
         judged(
-            Claim("XS hardly depends on the number of trees.", "Figure 3", "size hardly matters"),
+            Claim("XS hardly depends on the number of trees.", "Figure 3", "forest size hardly matters"),
             _size_hardly_matters,
             visible,
             largest,
