@@ -59,5 +59,6 @@ def test_the_reference_page_lists_exactly_the_public_names():
     listed = set()
     for section in re.split(r"^## ", (ROOT / "docs/reference/api.md").read_text(), flags=re.M)[1:]:
         module = section.split("`")[1]
-        listed |= {(module, name) for name in re.findall(r"^\| `(\w+)`", section, re.M)}
+        first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
+        listed |= {(module, name) for name in re.findall(r"`(\w+)`", first_cells)}
     assert listed == PUBLIC.keys()
