@@ -45,7 +45,8 @@ class Mender:
         """`follower` names the feature that follows first. A row that cannot be mended stays broken."""
         if not len(self.features) or not len(rows):
             return rows
-        rows, used = rows.copy(), np.zeros(rows.shape, bool)
+        rows = rows.copy()
+        used = np.zeros(rows.shape, bool)
         broken = np.flatnonzero(self._domain.in_bounds(rows))
         for number in range(_ROUNDS * len(self._rules)):
             errors = self._errors(rows[broken])

@@ -129,7 +129,8 @@ class FeatureSpace:
         features: list[Feature] = []
         for position, (_, column) in enumerate(table.items()):
             if position in groups:
-                features += [groups[position]] * (position == min(groups[position].columns))
+                if position == min(groups[position].columns):  # a group stands where its first column does
+                    features.append(groups[position])
             elif position in declared or position in orders or _has_levels(column):
                 features.append(Categorical.from_column(column, position, orders.get(position)))
             else:

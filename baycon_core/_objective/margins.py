@@ -101,9 +101,9 @@ class TargetMargins:
 def _margins_of(form: PlainForm, goal: Goal) -> Margins:
     target = goal.target
     if target.kind == "range":
-        conditions: list[Callable[[Array], Array]] = [lambda output: output <= target.high] * (
-            target.high < np.inf
-        )
+        conditions: list[Callable[[Array], Array]] = []
+        if target.high < np.inf:
+            conditions.append(lambda output: output <= target.high)
         if target.low > -np.inf or not conditions:
             conditions.append(lambda output: output >= target.low)
         return _edges(form, np.ones(1), conditions)

@@ -159,7 +159,8 @@ class IntegerSearch:
             feature = self._row.features[i]
             runs = feature.destinations.taken(feature.picks == feature.choice(solution))
             for first, last in np.sort([runs.values, runs.far_ends], axis=0).T:
-                found += [(i, first, last)] * bool(last - first > 1.5 * runs.step)
+                if last - first > 1.5 * runs.step:
+                    found.append((i, first, last))
         self._relaxation.too_coarse += found
         return bool(found)
 

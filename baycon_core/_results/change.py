@@ -40,7 +40,8 @@ class Change:
     def __str__(self) -> str:
         if self.moves is not None:
             moves = ", ".join(f"{one._name} from {value_words(one.old)} to {one._new}" for one in self.moves)
-            return f"{self._name} {self._new}" + f" (which takes {moves})" * bool(moves)
+            action = f"{self._name} {self._new}"
+            return f"{action} (which takes {moves})" if moves else action
         if self.old is None:
             return f"set {self._name} to {self._new}"
         verb = "change" if not self.numeric else "raise" if self.new > self.old else "lower"

@@ -25,13 +25,14 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
     """One strip a change: the training data's distribution in grey, and an arrow from old to new."""
     strips: list[tuple[str, Any, Panel]] = []
     for panel in panels:
-        strips += [("title", panel.title, panel)] + [("reason", panel.reason, panel)] * (not panel.answers)
+        strips.append(("title", panel.title, panel))
+        if not panel.answers:
+            strips.append(("reason", panel.reason, panel))
         for number, answer in enumerate(panel.answers, 1):
             hidden = len(answer.changes) - _MAX_CHANGES
-            head = (
-                f"{number}. Gives {answer.outcome}; cost {answer.cost:.3g}"
-                + f" ({hidden} more changes are not drawn)" * (hidden > 0)
-            )
+            head = f"{number}. Gives {answer.outcome}; cost {answer.cost:.3g}"
+            if hidden > 0:
+                head += f" ({hidden} more changes are not drawn)"
             strips += [
                 ("answer", head, panel),
                 *(("change", one, panel) for one in answer.changes[:_MAX_CHANGES]),
@@ -73,7 +74,8 @@ def _height(kind: str, content: Any) -> float:
 
 
 def _draw_number(axes: Axes, change: Change, values: Array) -> None:
-    ends = [change.new, *[change.old] * change.numeric * (change.old is not None)]
+    starts_at_a_number = change.numeric and change.old is not None
+    ends = [change.new, change.old] if starts_at_a_number else [change.new]
     # The thin tails are cut, as they would squeeze the change into a sliver.
     span = [*ends, *(np.quantile(values, [0.02, 0.98]) if len(values) else ())]
     low, high = min(span), max(span)

@@ -120,7 +120,11 @@ def _corners(
     cuts = np.clip(cuts, *storage_limits(space.features[i]))
     firsts = steps.at_least(np.nextafter(cuts, np.inf), i)
     lasts = steps.at_most(cuts, i)
-    firsts, lasts = np.append(lasts.min(initial=low), firsts), np.append(lasts, firsts.max(initial=high))
+    # The outermost cells have no cut at their far side, so the training range ends them.
+    bottom = lasts.min(initial=low)
+    top = firsts.max(initial=high)
+    firsts = np.append(bottom, firsts)
+    lasts = np.append(lasts, top)
     values = np.clip([firsts[lowest], lasts[highest], lasts[other]], *storage_limits(space.features[i]))
     values[2, has_gaps & conditions.hold(np.array([len(cuts) + 1]))[0]] = np.nan
     return np.asarray(values)

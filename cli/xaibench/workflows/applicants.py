@@ -96,9 +96,11 @@ def applicants_of(
     if applicants.ids is None:
         return applicants
     n_repeated = int(applicants.ids.duplicated().sum())
-    notes = [
-        f"Note: {n_repeated:,} rows repeat an earlier {id_column!r}; their row numbers tell them apart."
-    ] * (n_repeated > 0)
+    notes = []
+    if n_repeated:
+        notes.append(
+            f"Note: {n_repeated:,} rows repeat an earlier {id_column!r}; their row numbers tell them apart."
+        )
     return replace(applicants, ids=applicants.ids.rename(id_column), notes=applicants.notes + notes)
 
 

@@ -91,7 +91,8 @@ def _codes(column: pd.Series) -> list[int]:
     ):
         # -2, -1, 0, 1 and so on may as well be a scale, unless it runs much further upwards.
         stands_apart = values[negative][-1] < -1 or values[-1] > 10 * negative.sum()
-        codes += values[negative].tolist() * bool(stands_apart and counts[negative].sum() >= _FEWEST_ROWS)
+        if stands_apart and counts[negative].sum() >= _FEWEST_ROWS:
+            codes += values[negative].tolist()
     for n in range(1, min(_MOST_CODES, len(values) - _FEWEST_QUANTITIES) + 1):
         nines = all(_NINES.fullmatch(f"{value:.12g}") and value >= 96 for value in values[-n:])
         if nines and values[-n] >= 2 * values[-n - 1] and counts[-n:].sum() >= _FEWEST_ROWS:

@@ -233,7 +233,9 @@ class Column:
                 f"{self.name!r} to ignore.",
             )
         has_gaps = bool(pc.any(pc.equal(self._texts, "#N/A")).as_py())
-        return (f"{self.name!r} has the error value '#N/A', which among numbers is a gap",) * has_gaps
+        return (
+            (f"{self.name!r} has the error value '#N/A', which among numbers is a gap",) if has_gaps else ()
+        )
 
     def _first(self, marked: Any) -> str:
         return str(self._texts[int(marked.argmax())].as_py())

@@ -44,7 +44,8 @@ def value_ranges(
         special = constraints.special.get(name, ())
         column = column[~column.isin(special)]
         low, high = constraints.ranges.get(name, (None, None))
-        low, high = column.min() if low is None else low, column.max() if high is None else high
+        low = column.min() if low is None else low
+        high = column.max() if high is None else high
         if row is not None:
             value = row[name].iloc[0]
             # A special code is no quantity, so a range that took it in would hold values that are none.

@@ -180,7 +180,8 @@ def pair_tests(results: Results, run: str, baycon: str, moc: str) -> pd.DataFram
 
 
 def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dict[tuple[str, str], int]:
-    outcomes, ending = {}, "_by_case" * comparison.by_case
+    outcomes = {}
+    ending = "_by_case" if comparison.by_case else ""
     for run, pair in comparison.pairs.items():
         tests = pair_tests(results, run, *pair)
         # Classification has one way of counting.

@@ -55,7 +55,8 @@ def check(
         wrong += [f"{part.applicants.name(row)}: {fault}." for row, fault in faults(part, lines.loc[own])]
         for row, is_proved, fault in proofs_checked(part, tried[tried.index.isin(own)]) if len(tried) else ():
             n_proved += is_proved
-            wrong += [f"{part.applicants.name(row)}: {fault}."] * (fault is not None)
+            if fault is not None:
+                wrong.append(f"{part.applicants.name(row)}: {fault}.")
     sentences = [
         f"Checked the decision on {len(lines):,} rows, and {(lines.status == 'found').sum():,} answers "
         f"against the model, the constraints and their costs.",

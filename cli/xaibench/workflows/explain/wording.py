@@ -45,7 +45,8 @@ def as_text(advice: Advice | NoDecision) -> str:
             if explanation.target.kind in ("range", "other_class"):
                 remarks.insert(0, f"predicted {written(explanation.scores.prediction.tolist()[position])}")
             lines.append(f"  {number}. {explanation.describe(position)} ({'; '.join(remarks)})")
-        lines += [f"  {proof}"] * (proof is not None)
+        if proof is not None:
+            lines.append(f"  {proof}")
     if proof is not None and explanation.status != "already_met":
         lines.append(f"  {proof.scope}")
     if advice.reasons is not None and len(advice.reasons):
@@ -70,8 +71,10 @@ def _what_else_works(changes: list[Change], working: WorkingValues | None) -> li
         ]
     new = {change.new for change in changes}
     others = [level for level in working if not new <= set(level if isinstance(level, tuple) else [level])]
-    more = f" and {len(others) - _MAX_LEVELS} more" * (len(others) > _MAX_LEVELS)
-    return [f"also works: {', '.join(map(repr, others[:_MAX_LEVELS]))}{more}"] * bool(others)
+    if not others:
+        return []
+    more = f" and {len(others) - _MAX_LEVELS} more" if len(others) > _MAX_LEVELS else ""
+    return [f"also works: {', '.join(map(repr, others[:_MAX_LEVELS]))}{more}"]
 
 
 def _proof_fields(proof: Proof) -> dict[str, Any]:
