@@ -1,4 +1,6 @@
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -24,11 +26,18 @@ def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
     assert set(results.runs) == {path.stem for path in (ROOT / "configs/paper").glob("*.yaml")}
     assert all(run["jobs"]["done"] == sum(run["jobs"].values()) for run in results.manifests.values())
     docs = " ".join((ROOT / "docs/reference/reproduction.md").read_text().split())
-    for claim in baycon_claims(results) + xrf_claims(results):
+    claims = baycon_claims(results) + xrf_claims(results)
+    for claim in claims:
         assert f"| {claim.text} | {claim.place} | {claim.verdict} | {claim.robustness} |" in docs
-    opening = paper_sections(results)[0]
-    assert len(opening.paragraphs) == 5
-    assert all(sentence in docs for sentence in opening.paragraphs)
+    n = Counter(claim.verdict for claim in claims)
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    assert (
+        f"Of their {len(claims)} claims, {n['reproduced']} are reproduced, {n['in part']} in part, and "
+        f"{n['not reproduced']} not; {n['not run']} could not be run."
+    ) in readme
+    assert f"choice changes {sum(bool(claim.flips) for claim in claims)} verdicts" in readme
+    *_, on_variants = (text for text in paper_sections(results)[0].paragraphs if "XRF" not in text)
+    assert re.search(r"finds a valid row in \d+ of \d+ runs", on_variants)[0] in docs
 
 
 def test_the_report_opens_with_what_holds_and_then_the_published_table():
