@@ -6,13 +6,14 @@ from functools import partial
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from xaibench.report.parts import Plot
 from xaibench.report.results import Results
 from xaibench.report.style import dots, grid
 
 _LONG_TICK = 1e6
-"""Three labels of this size would touch."""
+"""Labels of this size would touch, so they are written as 1.5M."""
 
 
 def score_comparison(results: Results) -> list[Plot]:
@@ -69,8 +70,9 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
                     part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7
                 )
             axes.update_datalim([(traced.output.min(), 0), (traced.output.max(), 0)])
-            axes.locator_params("x", nbins=2 if traced.output.abs().max() >= _LONG_TICK else 3)
-            axes.xaxis.set_major_formatter("{x:,.10g}")
+            axes.locator_params("x", nbins=3)
+            is_long = traced.output.abs().max() >= _LONG_TICK
+            axes.xaxis.set_major_formatter(EngFormatter(sep="") if is_long else "{x:,.10g}")
             axes.set_xlabel(f"model output; {size}{' or more' * (size == 3)} changed")
         row[0].set_ylabel("Gower distance")
         title = f"{first.run}: {first.method}, {first.model}, row {first.row}, {first.target}"
