@@ -46,7 +46,6 @@ def dice(model: Any, X: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Any]:
     settings = {
         "categorical": list(levels),
         "constraints": LIMITS,
-        "random_state": 0,
         "n_answers": 3,
         "posthoc_sparsity": False,
     }
