@@ -72,7 +72,7 @@ class BayCon(Explainer):
     'raise `0` from 2 to 7'
     """
 
-    version = 4
+    version = 5
     default_plausibility: ClassVar[str | None] = "lof"
     _spends_its_budget: ClassVar[bool] = True
 

@@ -17,6 +17,9 @@ from baycon_core._models.plain.structure import LEAF
 from baycon_core._models.plain.trees import Trees
 from baycon_core._models.plain.walking import MISSING, child, first_not_below
 
+_Index = np.uint32
+"""Numba tests a signed index for being negative at each use, which is slow in the descent of a tree."""
+
 
 class Places(NamedTuple):
     """Arrays with one entry a place, by feature and rising value. A missing value comes first.
@@ -86,11 +89,11 @@ def look_ahead(
                 jumps[place + i, m] = 0
     n_tested_before = np.zeros(len(row), np.int64)
     # Stretches of places that are still to be sent down: from which node, and their first and last place.
-    waiting = np.empty((len(cells) + 1, 3), np.int64)
+    waiting = np.empty((len(cells) + 1, 3), _Index)
     n_visits = 0
     for tree in range(len(spans)):
         n_waiting = 0
-        own_leaf = sums.trees.roots[tree]
+        own_leaf = _Index(sums.trees.roots[tree])
         while nodes[own_leaf].feature != LEAF:
             node = nodes[own_leaf]
             i = node.feature
@@ -105,7 +108,7 @@ def look_ahead(
             turn = node.start + (own_cells[i] > node.first_turn)
             if node.stop - node.start > 1:
                 turn = first_not_below(turns, node.start, node.stop, own_cells[i])
-            own_leaf = child(node, own_cells[i], turn)
+            own_leaf = _Index(child(node, own_cells[i], turn))
         for m in range(spans[tree, 0], spans[tree, 1]):
             for k in range(values.shape[1]):
                 margins[m] += values[own_leaf, k] * weights[tree, k, m]
@@ -117,7 +120,7 @@ def look_ahead(
             while nodes[at].feature != LEAF:
                 n_visits += 1
                 node = nodes[at]
-                cell = cells[first] if node.feature == i else own_cells[node.feature]
+                cell = cells[first] if node.feature == i else own_cells[_Index(node.feature)]
                 turn = node.start + (cell > node.first_turn)
                 if node.stop - node.start > 1:
                     turn = first_not_below(turns, node.start, node.stop, cell)
@@ -127,7 +130,9 @@ def look_ahead(
                         waiting[n_waiting, 0], waiting[n_waiting, 1], waiting[n_waiting, 2] = at, beyond, last
                         n_waiting += 1
                         last = beyond - 1
-                at = child(node, cell, turn)
+                at = _Index(child(node, cell, turn))
+            if at == own_leaf:  # these places add nothing
+                continue
             for m in range(spans[tree, 0], spans[tree, 1]):
                 for k in range(values.shape[1]):
                     gain = (values[at, k] - values[own_leaf, k]) * weights[tree, k, m]

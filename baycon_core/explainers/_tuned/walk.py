@@ -154,10 +154,13 @@ def _best_move(
 def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: Ways) -> None:
     """Walk from the row, and fill in the ways. `draws` are random numbers between 0 and 1."""
     n_features, homes = len(row), places.homes
+    max_changed = len(aim.fixed_costs) - 1
     margins = np.empty(len(sums.base))
     jumps = np.empty((len(places.cells) + n_features + 1, len(margins)))
     lows = np.zeros(n_features, np.int64)
     highs = np.zeros(n_features, np.int64)
+    open_lows = np.zeros(n_features, np.int64)
+    open_highs = np.zeros(n_features, np.int64)
     rests_until = np.zeros(n_features, np.int64)
     look_ahead(sums, places, homes, homes, homes, margins, jumps)
     gap = max(-_standing(margins, aim.models), _REAL_SAVING)
@@ -169,15 +172,22 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
     step = last_progress = work = n_drawn = 0
     while step <= last_progress + aim.patience[n_in_best] and work < aim.max_work:
         step += 1
-        work += look_ahead(sums, places, row, lows, highs, margins, jumps)
-        own_standing = min(_standing(margins, aim.models), _SURPLUS * gap)
         n_changed, effort = 0, 0.0
         for i in range(n_features):
             n_changed += row[i] != homes[i]
             effort += places.terms[row[i]]
-            if own_standing > highest_standing:
+
+        # At the cap on changes only a changed feature can move, so the others' windows close for this step.
+        for i in range(n_features):
+            can_move = n_changed < max_changed or row[i] != homes[i]
+            open_lows[i] = lows[i] if can_move else row[i]
+            open_highs[i] = highs[i] if can_move else row[i]
+        work += look_ahead(sums, places, row, open_lows, open_highs, margins, jumps)
+        own_standing = min(_standing(margins, aim.models), _SURPLUS * gap)
+        if own_standing > highest_standing:
+            highest_standing = own_standing
+            for i in range(n_features):
                 ways.nearest[i] = row[i]
-        highest_standing = max(highest_standing, own_standing)
         own_cost = aim.fixed_costs[n_changed] + aim.costs_of_effort[n_changed] * effort
         rate *= _RATE_UP if own_standing >= 0 or own_cost >= least_cost else _RATE_DOWN
         rate = min(max(rate, usual_rate / _RATE_RANGE), usual_rate * _RATE_RANGE)
@@ -185,9 +195,9 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
         # A cheaper answer is taken at once. Else the move with the highest worth is.
         moved, destination, highest = -1, -1, -np.inf
         for i in range(n_features):
-            n_others = n_changed - (row[i] != homes[i])
-            if lows[i] == highs[i] or n_others + 1 >= len(aim.fixed_costs):
+            if open_lows[i] == open_highs[i]:
                 continue
+            n_others = n_changed - (row[i] != homes[i])
             work += highs[i] - lows[i]
             n_drawn += 1
             own_rate = rate * (1 + _RATE_NOISE * (draws[n_drawn % len(draws)] - 0.5))
