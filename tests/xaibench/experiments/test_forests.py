@@ -100,7 +100,7 @@ def test_a_forest_that_avoids_the_immutable_feature_leaves_a_way_out(people):
     forest = RandomForestClassifier(**size, random_state=0).fit(X.drop(tested), y.drop(tested))
     scores = results.table("runs").groupby("model").model_score.first()
     assert scores.random_forest == pytest.approx(forest.score(X.loc[tested], y[tested]))
-    bench("report")
+    assert "Leaderboard" not in bench("report").stdout  # a lone method has only itself to lead
 
 
 def test_exact_reads_a_forest_that_splits_on_being_missing(people):

@@ -62,12 +62,13 @@ _NOTE = (
 
 
 def leaderboards(results: Results) -> list[Table | Plot]:
-    """For runs that have proven optima, or several seeds to pool."""
+    """For runs that have several seeds to pool, or proven optima and another method to set against them."""
     parts: list[Table | Plot] = []
     groups = comparable_groups(results)
     for position, runs in enumerate(groups):
         has_seeds = runs.groupby("run").seed.nunique().min() > 1
-        if not has_seeds and not ("proof" in runs and runs.proof.eq("optimal").any()):
+        has_optima = "proof" in runs and runs.proof.eq("optimal").any()
+        if not (has_seeds or (has_optima and runs.method.nunique() > 1)):
             continue
         runs = _measured(runs, has_seeds)
         note = _NOTE.format(units="seeds" if has_seeds else "cases")

@@ -98,7 +98,11 @@ def _draw(seeds: pd.DataFrame) -> Figure:
                 for side in (-1, 1)
             ]
             axes.errorbar(means, range(len(means)), xerr=whiskers, fmt="o", markersize=4, color=BLUE)
-            axes.set_xlim((-0.04, 1.04) if is_share else (0 if name == "cost" else None, None))
+            if is_share:
+                axes.set_xlim(-0.04, 1.04)
+            elif name == "cost":
+                axes.update_datalim([(0, 0)])  # the axis starts at no cost, and keeps its margins
+                axes.autoscale_view()
             axes.set_xlabel(title if position == len(runs) - 1 else "")
             axes.grid(axis="y", color="#eeeeee")
         row[0].set_yticks(range(len(means)), means.index)
