@@ -275,7 +275,7 @@ TWO_CLASSES_ONLY = {
     "resampled",
 }
 OPTIONAL = {"catboost", "scorecard", "explainable", "resampled"}
-CAN_TIE = {"tree", "forest", "fixed_threshold", "isotonic_forest", "tuned_threshold"}
+CAN_TIE = {"tree", "forest", "fixed_threshold", "isotonic", "isotonic_forest", "tuned_threshold"}
 """Rows can lie on the very edge: votes tie, and a tuned threshold is the score of some row."""
 SUMS_BY_BATCH = {
     "linear",

@@ -27,7 +27,7 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
     for panel in panels:
         strips.append(("title", panel.title, panel))
         if not panel.answers:
-            strips.append(("reason", panel.reason, panel))
+            strips.append(("reason", panel.reason.replace("`", ""), panel))
         for number, answer in enumerate(panel.answers, 1):
             hidden = len(answer.changes) - _MAX_CHANGES
             head = f"{number}. Gives {answer.outcome}; cost {answer.cost:.3g}"

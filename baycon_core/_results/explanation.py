@@ -211,7 +211,9 @@ class Explanation:
             for i in self.diverse(n, minimal=True).index
         ]
         before = self._outcome(self.prediction, outputs[0])
-        title = f"{title and title + ': '}predicted {before}. To get {self.target}:"
+        title = f"{title and title + ': '}predicted {before}."
+        if answers:
+            title += f" To get {self.target}:"
         reason = self.reason if self.proof is None else f"{self.reason} {self.proof.scope}"
         return Panel(title[0].upper() + title[1:], answers, reason, self._distributions or {})
 

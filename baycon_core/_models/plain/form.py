@@ -97,5 +97,8 @@ class PlainForm:
         value = linked[:, 0]
         for step in self.after:
             with np.errstate(over="ignore"):
-                value = np.ravel(step(value)).astype(float)
+                value = np.ravel(step(value))
+            # In single precision, even the flat parts of an isotonic calibration wobble in the last digit.
+            step_noise = _LINK_NOISE["single"] if value.dtype == np.float32 else 0.0
+            value = value.astype(float) + lean * step_noise
         return np.column_stack([1 - value, value]) if self._gives_probability else value

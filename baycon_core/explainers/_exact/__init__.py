@@ -15,7 +15,7 @@ from baycon_core._results.proof import Proof
 from baycon_core._search.search import Search
 from baycon_core._search.setup import VALUES_FOR_A_PROOF
 from baycon_core.explainers._exact.openings import best_opening
-from baycon_core.explainers._exact.scope import scope
+from baycon_core.explainers._exact.scope import further_models, scope
 from baycon_core.explainers._options import Count, Positive
 from baycon_core.explainers._tuned import BayCon
 
@@ -55,7 +55,7 @@ class Exact(BayCon):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 4
+    version = 5
     default_plausibility = None
     _spends_its_budget = False
     _most_values = VALUES_FOR_A_PROOF
@@ -92,19 +92,28 @@ class Exact(BayCon):
         proof = self._in_words(search, outcome, limits)
         reason = f"{explanation.reason} {proof}"
         if proof.kind == "infeasible":
-            reason = f"There is no way to get {explanation.target}. {proof} {proof.opening or ''}".rstrip()
+            verdict = f"There is no way to get {explanation.target}{self._that_lasts}."
+            reason = f"{verdict} {proof} {proof.opening or ''}".rstrip()
         stats = dataclasses.replace(explanation.stats, seconds=meter.seconds, timed_out=timed_out)
         return dataclasses.replace(explanation, reason=reason, proof=proof, stats=stats)
+
+    @property
+    def _that_lasts(self) -> str:
+        """With further models a claim is not about the model alone, so each claim names them."""
+        return f" that also holds under {further_models(self._setup)}" if self._setup.must_hold else ""
 
     def _in_words(self, search: Search, outcome: Outcome, limits: Limits) -> Proof:
         case, bound = search._archive.case, outcome.lower_bound
         covered = scope(self._setup, case, outcome)
         if outcome.reason is not None:
             least = float(_ROUNDED_DOWN.create_decimal(repr(float(bound))))
-            statement = f"Proved only that no change costs less than {least:g}: {outcome.reason}."
+            statement = (
+                f"Proved only that no change{self._that_lasts} costs less than {least:g}: {outcome.reason}."
+            )
             return Proof("bound", bound, covered, statement, reason=outcome.reason)
         if bound < np.inf:
-            return Proof("optimal", bound, covered, "Proved: no cheaper change exists.")
+            return Proof("optimal", bound, covered, f"Proved: no cheaper change exists{self._that_lasts}.")
         opening = best_opening(case, search._archive.oracle, limits) if self.options.openings else None
-        statement = "Proved: no allowed change reaches the target."
+        under_all = " under all the models" if self._setup.must_hold else ""
+        statement = f"Proved: no allowed change reaches the target{under_all}."
         return Proof("infeasible", np.inf, covered, statement, opening)

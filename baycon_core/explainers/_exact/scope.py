@@ -35,8 +35,8 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
         clauses.append(f"they recompute {', '.join(f'`{formula.column}`' for formula in domain.formulas)}")
     if setup.outlier_filter is not None:
         clauses.append("they are no outliers")
-    if n_further := len(setup.must_hold):
-        clauses.append(f"the target must hold under {n_further} further model{'s' * (n_further > 1)}")
+    if setup.must_hold:
+        clauses.append(f"the target must hold under {further_models(setup)}")
     if outcome.skipped_ties:
         clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
     return ", and ".join(clauses) + "." + (f" Shown by {outcome.method}." if outcome.method else "")
@@ -55,3 +55,9 @@ def _where(domain: Domain, i: int) -> str:
     low, high = (value_words(feature.show(np.float64(end))) for end in (domain.low[i], domain.high[i]))
     step = domain.values.steps.size[i]
     return f"`{feature.name}` from {low} to {high} in steps of {step:g}"
+
+
+def further_models(setup: Setup) -> str:
+    """The models that must hold, in words."""
+    n_further = len(setup.must_hold)
+    return f"{n_further} further model{'s' * (n_further > 1)}"

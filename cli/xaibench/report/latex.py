@@ -36,6 +36,7 @@ _ESCAPES = str.maketrans(
         "\n": " ",
     }
 )
+_OPENING_QUOTE = re.compile(r"(?<![^\s(])'(?=\S)")
 # In points, for \scriptsize in an article of 10 pt. Column widths are shares of the line, so wider pages
 # fit too.
 _LINE_WIDTH, _COLUMN_GAP = 345, 6
@@ -50,7 +51,7 @@ _HEADINGS = ["data set", "model"]
 
 
 def escaped(text: object) -> str:
-    return str(text).translate(_ESCAPES)
+    return _OPENING_QUOTE.sub("`", str(text)).translate(_ESCAPES)
 
 
 def table(part: Table) -> str:

@@ -52,3 +52,18 @@ def test_a_row_that_needs_no_change_claims_nothing_of_further_models():
     result = Exact(lambda rows: rows.a > 0, grid, must_hold=[lambda rows: rows.a > 5]).explain([1, 1], YES)
     assert result.status == "already_met"
     assert "must hold" not in result.proof.scope
+
+
+def test_a_claim_names_the_further_models_on_which_it_rests():
+    grid = pd.DataFrame(itertools.product(range(10), repeat=2), columns=["a", "b"])
+
+    def explained(least):
+        explainer = Exact(lambda rows: rows.a > 1, grid, must_hold=[lambda rows: rows.a > least])
+        return explainer.explain([1, 1], YES)
+
+    assert (
+        str(explained(5).proof) == "Proved: no cheaper change exists that also holds under 1 further model."
+    )
+    verdict, statement = explained(9).reason.split(". ")
+    assert verdict.endswith(" that also holds under 1 further model")
+    assert statement == "Proved: no allowed change reaches the target under all the models."

@@ -1,5 +1,6 @@
 """`Exact` against brute force, and the plain form against the models themselves."""
 
+import copy
 import os
 
 import lightgbm
@@ -99,6 +100,21 @@ def assert_plain_form_equals(model, X):
 def test_the_plain_form_equals_the_model_on_and_beside_every_threshold(kind, n_classes):
     n_classes = min(n_classes, 2) if kind in TWO_CLASSES_ONLY else n_classes
     assert_plain_form_equals(fitted(kind, n_classes, 0, True), training_data(0)[0])
+
+
+def test_a_calibration_is_read_though_its_flat_parts_wobble_in_the_last_digit():
+    model = copy.deepcopy(fitted("isotonic", 2, 0, True))
+    calibrator = model.calibrated_classifiers_[0].calibrators[0]
+    knots, heights = calibrator.X_thresholds_, calibrator.y_thresholds_
+
+    def weighted_mean(x):  # as scipy interpolates from version 1.18 on
+        high = np.searchsorted(knots, x).clip(1, len(knots) - 1)
+        width = knots[high] - knots[high - 1]
+        return (x - knots[high - 1]) / width * heights[high] + (knots[high] - x) / width * heights[high - 1]
+
+    calibrator.f_ = weighted_mean
+    assert np.diff(calibrator.predict(np.linspace(0, 1, 1000))).min() < 0
+    assert_plain_form_equals(model, training_data(0)[0])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -161,6 +161,8 @@ def test_no_summary_counts_a_method_that_does_not_apply():
     parts = {part.key: part for part in comparisons(results) if hasattr(part, "cells")}
     overview = parts["counterfactual_overview"].cells
     assert set(overview[overview.method == "wachter_gradient"].solved) == {"100%"}
+    assert overview.cases.eq("all").tolist() == [True, True, False, False]
+    assert overview.method[:2].tolist() == ["exact", "nearest"]
     assert parts["ranks"].cells.method.tolist() == ["exact", "nearest"]
     linear, forest, _ = leaderboards(results)
     assert forest.cells.method.tolist() == ["exact", "nearest"]

@@ -107,6 +107,10 @@ def test_a_cut_table_is_refused_and_a_copied_folder_counts_once(smoke):
     assert "runs.csv has" in refused("report", "results/first")
 
 
+def test_latex_opens_a_quotation_and_leaves_an_apostrophe():
+    assert latex.escaped("'Solved' is a method's share ('x')") == "`Solved' is a method's share (`x')"
+
+
 @pytest.mark.long
 def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
     bench("report", smoke, "--html", "page.html", "--export", "out")

@@ -14,6 +14,7 @@ from scipy import stats
 from baycon_core import audit_groups
 from program import bench, records, refused, stamps, start, tables, wait_for
 from samples import LoanModel, loan_margin, loans
+from xaibench.workflows.audit.findings import difference
 
 NEW = loans(150, seed=1).assign(ref=[f"0{i}" for i in range(150)], sex=["f", "m", "m"] * 49 + ["<b>x"] * 3)
 NEW["debt"] = (NEW.debt + 12 * (NEW.sex == "f")).round(1)
@@ -111,8 +112,16 @@ def test_proofs_a_sample_and_retraining():
     assert answers.proof.notna().sum() == 20
     assert (answers.status == "infeasible").equals(answers.proof == "infeasible")
     assert answers.survival.notna().equals(answers.status == "found")
+    assert "a way to get it that also holds under 2 further models. For" in printed
     assert "it is proved" in printed
     assert "none was found" not in printed
+
+
+def test_a_difference_in_cost_says_when_it_has_no_interval():
+    line = pd.Series({"measure": "cost", "difference": 0.16, "low": -0.1, "high": 0.3})
+    assert difference(line) == "+0.16 (-0.1 to +0.3)"
+    line[["low", "high"]] = -np.inf, np.inf
+    assert difference(line) == "+0.16 (too few rows for an interval)"
 
 
 def test_a_bad_row_fails_alone():

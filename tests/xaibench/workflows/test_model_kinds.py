@@ -49,6 +49,7 @@ def one_hot(*before):
 
 
 def to_onnx(model, path):
+    pytest.importorskip("onnxruntime")
     kinds = {"housing": skl2onnx.common.data_types.StringTensorType}
     inputs = [
         (name, kinds.get(name, skl2onnx.common.data_types.FloatTensorType)([None, 1])) for name in TRAINING

@@ -39,7 +39,10 @@ def comparisons(results: Results) -> list[Table | Plot]:
     parts: list[Table | Plot] = []
     groups = comparable_groups(results)
     for position, runs in enumerate(groups):
-        for part in [_overview(runs), *_figures(runs), *_ranks(results, runs)]:
+        every = results.table("runs", runs.run.unique())
+        partial_methods = list(every.method[every.status == "not_applicable"].unique())
+        overview = _overview(runs, partial_methods)
+        for part in [overview, *_figures(runs), *_ranks(results, runs, partial_methods)]:
             if len(groups) > 1:
                 key = part.key + (f"_{position + 1}" if position else "")
                 part = replace(part, key=key, title=f"{part.title}: {', '.join(runs.run.unique())}")
@@ -47,11 +50,11 @@ def comparisons(results: Results) -> list[Table | Plot]:
     return parts
 
 
-def _overview(runs: pd.DataFrame) -> Table:
+def _overview(runs: pd.DataFrame, partial_methods: list[str]) -> Table:
+    """`partial_methods` do not apply to every case. They come last, as their means are of other cases."""
+    scores = runs.groupby("method", sort=False).score.mean().sort_values(ascending=False, kind="stable")
     rows = []
-    for method in (
-        runs.groupby("method", sort=False).score.mean().sort_values(ascending=False, kind="stable").index
-    ):
+    for method in sorted(scores.index, key=lambda method: method in partial_methods):
         searches = runs[runs.method == method]
         solvable = searches.ratio.dropna()
         rows.append(
@@ -66,12 +69,14 @@ def _overview(runs: pd.DataFrame) -> Table:
                 "median model rows": number(searches.model_rows.median(), 0),
             }
         )
+        if partial_methods:
+            rows[-1]["cases"] = "some only: not comparable" if method in partial_methods else "all"
     note = (
         "Over all data sets and models, by falling best F, in which an unsolved run counts 0. 'Solved' and "
         f"'near the best' (a cost within {NEAR_THE_BEST - 1:.0%} of the least that any method reached) are "
         "shares of the runs whose case some method solved. 'Cost' is the mean ratio to that least cost, "
         f"over the {runs[runs.common].groupby('method').size().max() if runs.common.any() else 0} runs that "
-        "all methods solved. A method with fewer runs has had fewer cases or repeats."
+        "all methods solved where they apply. A method with fewer runs has had fewer cases or repeats."
     )
     return Table(
         "counterfactual_overview", "Counterfactual methods at a glance", note, pd.DataFrame(rows), True
@@ -152,10 +157,8 @@ def _profile(runs: pd.DataFrame) -> Figure:
     return figure
 
 
-def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
+def _ranks(results: Results, runs: pd.DataFrame, partial_methods: list[str]) -> list[Table | Plot]:
     """After Demšar (JMLR 2006). A data set that several runs share counts once."""
-    every = results.table("runs", runs.run.unique())
-    partial_methods = every.method[every.status == "not_applicable"].unique()
     runs = runs[~runs.method.isin(partial_methods)]
     data = runs.run.map(lambda shown: results.runs[shown].dataset["checksum"])
     scores = runs.groupby([data, runs.method], sort=False).score.mean().unstack().dropna()
@@ -179,7 +182,7 @@ def _ranks(results: Results, runs: pd.DataFrame) -> list[Table | Plot]:
         f"they lie over {difference:.2f} apart (Nemenyi's critical difference)."
     )
     caption = "Mean ranks, the best on the left. A bar joins methods that the test cannot tell apart."
-    if len(partial_methods):
+    if partial_methods:
         left_out = f" Not ranked, as they do not apply to every case: {', '.join(partial_methods)}."
         note += left_out
         caption += left_out

@@ -56,7 +56,9 @@ _NOTE = (
     "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
     f"cost is within {NEAR_THE_BEST - 1:.0%} of it, and an unsolved run is not. The other columns describe a "
     "method's best answer where it has one, so read them beside 'solved'. 'Cost / optimum' is a geometric "
-    "mean, 'plausible' means no outlier by the unit-free rule, and times are medians. In brackets are 95% "
+    "mean, 'changes' counts the changed features, and 'plausible' means no outlier by the Local Outlier "
+    "Factor. 'Survival', where measured, is the share of retrained models under which the answer holds. "
+    "'Seconds' is a search's median time, and 'set-up' that of the method's training. In brackets are 95% "
     "intervals over {units}, within each data set."
 )
 

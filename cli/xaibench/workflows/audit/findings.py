@@ -54,8 +54,11 @@ def findings(audit: Audit) -> list[str]:
             if everyone.n_explained < everyone.n_declined
             else f"Of the {everyone.n_declined:,} that do not"
         )
+        way = "a way to get it"
+        if n_further := len(audit.recourse.settings["must_hold"]):
+            way += f" that also holds under {n_further} further model{'s' * (n_further > 1)}"
         sentences.append(
-            f"{sampled}, {everyone.n_found:,} ({share(everyone.share_with_recourse)}) have a way to get it."
+            f"{sampled}, {everyone.n_found:,} ({share(everyone.share_with_recourse)}) have {way}."
         )
     if everyone.n_infeasible:
         sentences[-1] += (
@@ -123,11 +126,11 @@ def _on_reasons(audit: Audit) -> Iterator[str]:
 def difference(line: pd.Series) -> str:
     """A comparison's difference in words, with its interval."""
     if line.measure == "cost":
-        ends = (
-            amount(value, "+") if np.isfinite(value) else "any"
-            for value in (line.difference, line.low, line.high)
+        is_bounded = np.isfinite([line.low, line.high]).all()
+        interval = f"{amount(line.low, '+')} to {amount(line.high, '+')}"
+        return (
+            f"{amount(line.difference, '+')} ({interval if is_bounded else 'too few rows for an interval'})"
         )
-        return "{} ({} to {})".format(*ends)
     return "{:+z.0f} points ({:+z.0f} to {:+z.0f})".format(*(100 * line[["difference", "low", "high"]]))
 
 

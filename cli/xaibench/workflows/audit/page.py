@@ -130,7 +130,8 @@ def _curves(audit: Audit, column: str | None) -> Plot:
             if column is None
             else audit.by[column][costs.index].astype(object).fillna("(missing)")
         )
-        allowed = np.linspace(0, 1.05 * costs[np.isfinite(costs)].quantile(0.99) or 1, 300)
+        dearest_shown = costs[np.isfinite(costs)].quantile(0.99, interpolation="higher")
+        allowed = np.linspace(0, 1.05 * dearest_shown or 1, 300)
         figure = Figure(figsize=(6.4, 3.9), layout="constrained")
         axes = figure.subplots()
         for position, (group, size) in enumerate(members.value_counts()[:_MAX_CURVES].items()):
@@ -153,7 +154,7 @@ def _curves(audit: Audit, column: str | None) -> Plot:
 
     note = (
         f"A higher curve means cheaper recourse. It shows the {_MAX_CURVES} largest groups at most, with "
-        "their explained rows."
+        "their explained rows. Of over 100 answers, the dearest 1% may lie beyond the axis."
     )
     key = f"curves_{list(audit.by).index(column) if column else 0}"
     return Plot(
