@@ -44,14 +44,16 @@ lowest:
 	$(call first_commands,.venv-lowest)
 
 # With the newest Python and the newest packages, and then all tests. It needs micromamba. An optional package
-# that has no build for that Python yet is left out, and its tests are skipped.
+# that has no build for that Python yet, or that wants older packages, is left out, and its tests are skipped.
 newest:
 	rm -rf .venv-newest
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv-newest" --channel conda-forge python pip
 	$(NEWEST_INSTALL) .
 	$(call first_commands,.venv-newest)
+	.venv-newest/bin/python -m pip list --format freeze --exclude xaibench > .venv-newest/newest.txt
 	$(PYTHON) -c "$(PROJECT); print(*project['optional-dependencies']['dev'], 'dask[distributed]', sep='\n')" | \
-		while read -r package; do $(NEWEST_INSTALL) --prefer-binary "$$package" || echo "Left out: $$package"; done
+		while read -r package; do $(NEWEST_INSTALL) --prefer-binary --constraint .venv-newest/newest.txt "$$package" \
+			|| echo "Left out: $$package"; done
 	$(NEWEST_INSTALL) --no-deps --editable . $(PEERS)
 	.venv-newest/bin/pytest --quiet --numprocesses 2 --dist worksteal
 
