@@ -13,10 +13,12 @@ import sys
 from pathlib import Path
 
 import pytest
+import sklearn
 
 from samples import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+IS_PINNED = f"scikit-learn=={sklearn.__version__}" in (ROOT / "constraints.txt").read_text("utf-8")
 
 
 def name_of(page):
@@ -31,6 +33,12 @@ def without_digits(text):
     """Blanks the fractions in the output lines of an example."""
     lines = text.splitlines(keepends=True)
     return "".join(line if line[0] in "$>" else re.sub(r"(?<= )-?\d+\.\d+", "...", line) for line in lines)
+
+
+def without_numbers(text):
+    """Blanks every number in the output lines of a console block."""
+    lines = text.replace("\\\n", "").splitlines(keepends=True)
+    return "".join(line if line[0] == "$" else re.sub(r"\d+(\.\d+)?", "...", line) for line in lines)
 
 
 def without_our_figures(text):
@@ -71,6 +79,9 @@ def test_examples(page, tmp_path, monkeypatch):
             text = without_digits(text)
         if page.name == "reproduce-a-paper.md":
             text = without_our_figures(text)
+        # Another version of scikit-learn trains a slightly different model, as the page says.
+        if page.name == "credit-model.md" and language == "console" and not IS_PINNED:
+            text = without_numbers(text)
         if file := re.match(r"# (\w+\.(?:yaml|py))\n", text):
             Path(file[1]).write_text(text)
         elif language == "console":

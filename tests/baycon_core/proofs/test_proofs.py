@@ -167,7 +167,7 @@ def test_no_way_out_names_the_release_that_opens_one():
     capped, frozen, hopeless = prove(max_changed=1), prove(immutable=["b"]), prove(ranges={"a": (0, 5)})
     assert "Proved: no allowed change reaches the target." in capped.reason
     drawn = " ".join(text.get_text() for part in capped.plot().subfigs for text in part.texts)
-    assert "at most 1 of these features: `a` from 0 to 9" in drawn.replace("\n", " ")
+    assert "at most 1 of these features: a from 0 to 9" in drawn.replace("\n", " ")
     assert "Allowing more changes would open one" in capped.reason
     assert (frozen.status, frozen.proof.lower_bound, frozen.proof.opening.feature) == (
         "not_found",
