@@ -20,7 +20,8 @@ from xaibench.methods.peers import Dice
 
 ROWS, PEER_ROWS = 384, 24
 WORKERS_ROWS = 5000
-LIMITS, WANTED = Constraints(immutable=adult.PERSONAL), Target.label(1)
+LIMITS = Constraints(immutable=adult.PERSONAL)
+WANTED = Target.label(1)
 
 
 def release_2(name: str) -> dict[str, Any]:
@@ -49,7 +50,8 @@ def dice(model: Any, X: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Any]:
         "n_answers": 3,
         "posthoc_sparsity": False,
     }
-    explainer, started = Dice(wrapped, X[: adult.N_TRAINING], **settings), time.process_time()
+    explainer = Dice(wrapped, X[: adult.N_TRAINING], **settings)
+    started = time.process_time()
     answers = [explainer.explain(rows.iloc[[i]], WANTED) for i in range(len(rows))]
     return judged(model, X, rows, answers, time.process_time() - started)
 
@@ -103,10 +105,8 @@ def main() -> None:
             **({"treecf, batch": treecf_batch(model, X, rows)} if name == "LightGBM" else {}),
         }
         for method, run in runs.items():
-            costs, ours = (
-                np.array(run["costs"], float),
-                np.array(runs["BayCon"]["costs"][: len(run["costs"])]),
-            )
+            costs = np.array(run["costs"], float)
+            ours = np.array(runs["BayCon"]["costs"][: len(costs)])
             lines.append(
                 {
                     "model": name,

@@ -80,7 +80,11 @@ def _draw_number(axes: Axes, change: Change, values: Array) -> None:
     span = [*ends, *(np.quantile(values, [0.02, 0.98]) if len(values) else ())]
     low, high = min(span), max(span)
     whole = high - low <= _BINS and not (values % 1).any()
-    edges = np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high + (low == high), _BINS + 1)
+    if whole:  # each whole number gets a bin of its own
+        edges = np.arange(low - 0.5, high + 1)
+    else:
+        end = high if low < high else high + 1
+        edges = np.linspace(low, end, _BINS + 1)
     counts = np.histogram(values, edges)[0]
     axes.stairs(counts / max(counts.max(), 1), edges, fill=True, color=_DATA)
     _arrow(

@@ -92,14 +92,14 @@ class Exact(BayCon):
         proof = self._in_words(search, outcome, limits)
         reason = f"{explanation.reason} {proof}"
         if proof.kind == "infeasible":
-            verdict = f"There is no way to get {explanation.target}{self._that_lasts}."
+            verdict = f"There is no way to get {explanation.target}{self._also_holds}."
             reason = f"{verdict} {proof} {proof.opening or ''}".rstrip()
         stats = dataclasses.replace(explanation.stats, seconds=meter.seconds, timed_out=timed_out)
         return dataclasses.replace(explanation, reason=reason, proof=proof, stats=stats)
 
     @property
-    def _that_lasts(self) -> str:
-        """With further models a claim is not about the model alone, so each claim names them."""
+    def _also_holds(self) -> str:
+        """The clause that names the further models in a claim. It is empty if there are none."""
         return f" that also holds under {further_models(self._setup)}" if self._setup.must_hold else ""
 
     def _in_words(self, search: Search, outcome: Outcome, limits: Limits) -> Proof:
@@ -108,11 +108,11 @@ class Exact(BayCon):
         if outcome.reason is not None:
             least = float(_ROUNDED_DOWN.create_decimal(repr(float(bound))))
             statement = (
-                f"Proved only that no change{self._that_lasts} costs less than {least:g}: {outcome.reason}."
+                f"Proved only that no change{self._also_holds} costs less than {least:g}: {outcome.reason}."
             )
             return Proof("bound", bound, covered, statement, reason=outcome.reason)
         if bound < np.inf:
-            return Proof("optimal", bound, covered, f"Proved: no cheaper change exists{self._that_lasts}.")
+            return Proof("optimal", bound, covered, f"Proved: no cheaper change exists{self._also_holds}.")
         opening = best_opening(case, search._archive.oracle, limits) if self.options.openings else None
         under_all = " under all the models" if self._setup.must_hold else ""
         statement = f"Proved: no allowed change reaches the target{under_all}."

@@ -37,6 +37,7 @@ _ESCAPES = str.maketrans(
     }
 )
 _OPENING_QUOTE = re.compile(r"(?<![^\s(])'(?=\S)")
+"""A quote opens a quotation at the start of a text, or after a space or bracket. LaTeX writes it as `."""
 # In points, for \scriptsize in an article of 10 pt. Column widths are shares of the line, so wider pages
 # fit too.
 _LINE_WIDTH, _COLUMN_GAP = 345, 6

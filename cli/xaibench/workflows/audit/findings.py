@@ -126,11 +126,11 @@ def _on_reasons(audit: Audit) -> Iterator[str]:
 def difference(line: pd.Series) -> str:
     """A comparison's difference in words, with its interval."""
     if line.measure == "cost":
-        is_bounded = np.isfinite([line.low, line.high]).all()
-        interval = f"{amount(line.low, '+')} to {amount(line.high, '+')}"
-        return (
-            f"{amount(line.difference, '+')} ({interval if is_bounded else 'too few rows for an interval'})"
-        )
+        if np.isfinite([line.low, line.high]).all():
+            interval = f"{amount(line.low, '+')} to {amount(line.high, '+')}"
+        else:
+            interval = "too few rows for an interval"
+        return f"{amount(line.difference, '+')} ({interval})"
     return "{:+z.0f} points ({:+z.0f} to {:+z.0f})".format(*(100 * line[["difference", "low", "high"]]))
 
 
