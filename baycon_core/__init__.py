@@ -1,7 +1,8 @@
 """Counterfactual explanations for any tabular model: the least change that gets another prediction."""
 
+from baycon_core._assumptions.constraints import Constraints
+from baycon_core._assumptions.roles import column_role
 from baycon_core._common import InputError, InputWarning, NotApplicable
-from baycon_core._constraints.checked import Constraints
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.rules import LinearRule
 from baycon_core._features.space import FeatureSpace
@@ -83,6 +84,7 @@ __all__ = [
     "adapt_model",
     "audit_answers",
     "audit_groups",
+    "column_role",
     "median_deviations",
     "retrained",
 ]

@@ -1,6 +1,7 @@
 """The array type, the error for bad input, and the wording of its messages."""
 
 import difflib
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -32,6 +33,18 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def composed(name: Any) -> str:
+    """Text in one Unicode form. A Mac may write é as e and an accent, which looks the same."""
+    return unicodedata.normalize("NFC", str(name))
+
+
+def matching_name(name: Any, names: Iterable[Any]) -> Any:
+    """The one of `names` that is this one, in whatever Unicode form; else the name itself."""
+    if not isinstance(name, str) or name.isascii():
+        return name
+    return {composed(one): one for one in names}.get(composed(name), name)
+
+
 def unknown(kind: str, name: Any, known: Iterable[Any]) -> InputError:
     """An error for a name that does not exist, with the nearest one that does."""
     spelled = {str(option): plain(option) for option in known}
@@ -42,9 +55,11 @@ def unknown(kind: str, name: Any, known: Iterable[Any]) -> InputError:
     return InputError(f"Unknown {kind} {plain(name)!r}. Choose from {listed}.")
 
 
-def check_count(name: str, value: Any, least: int = 1) -> int:
+def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    if value > most:
+        raise InputError(f"{name} is past the limit of {most:,}; got {value:,}.")
     return int(value)
 
 

@@ -10,6 +10,7 @@ counterfactuals:
   targets: [other_class]
   repeats: 3
   time_limit: 900
+  constraints: {infer: false}  # the paper takes every table as it is
 xrf:
   alphas: [0.5, 1.0, 2.0]
   gradient_alphas: [0.05, 0.1, 0.2]

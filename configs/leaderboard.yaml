@@ -39,11 +39,11 @@ counterfactuals:
   cost: {scale: range}  # the L1 distance, with each number over its range and 1 for another level
   metrics: [survival]
   time_limit: 10
-  constraints: preset
+  constraints: {preset: true, infer: false}  # what is stated, which every peer can be given
   by_dataset:
     diabetes: {targets: [{label: tested_negative}]}
     german_credit: {targets: [{label: good}]}
     breast_cancer: {targets: [{label: benign}]}
-    yeast: {targets: [{label: MIT}], constraints: {}}
+    yeast: {targets: [{label: MIT}], constraints: {infer: false}}
     adult: {targets: [{label: ">50K"}]}
     heloc: {targets: [{label: Good}]}

@@ -2,6 +2,7 @@
 dataset: adult
 counterfactuals:
   constraints:
+    infer: false
     immutable: &immutable [age, sex, race, native-country, marital-status, relationship, fnlwgt]
     max_changed: 2
     together: [[education, education-num]]

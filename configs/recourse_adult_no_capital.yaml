@@ -3,6 +3,7 @@
 dataset: adult
 counterfactuals:
   constraints:
+    infer: false
     immutable: &immutable [age, sex, race, native-country, marital-status, relationship, fnlwgt, capital-gain, capital-loss]
     max_changed: 2
     together: [[education, education-num]]

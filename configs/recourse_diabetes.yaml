@@ -2,6 +2,7 @@
 dataset: diabetes
 counterfactuals:
   constraints:
+    infer: false
     immutable: &immutable [age, preg, pedi]
     max_changed: 2
   models:

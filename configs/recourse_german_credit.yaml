@@ -2,6 +2,7 @@
 dataset: german_credit
 counterfactuals:
   constraints:
+    infer: false
     immutable: &immutable [age, personal_status, foreign_worker, num_dependents, credit_history]
     max_changed: 2
   models:

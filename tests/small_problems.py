@@ -414,12 +414,18 @@ class SmallProblem:
             allowed={name: self._some_of(name) for name in ("job", "grade") if chance(0.2)},
             steps={"a": 2} if chance(0.2) else {"b": 0.2} if chance(0.2) else {},
             max_change={"c": (1, 2), "grade": 1} if chance(0.2) else {"a": "50%"} if chance(0.2) else {},
-            special={"c": [int(self.rng.choice([0, 2]))]} if chance(0.3) else {},
+            special=self._special(),
             together=[["grade", "job"]] if chance(0.2) else [["c", "job"]] if chance(0.1) else [],
             derived={"net": "a - c"} if self.derived else {},
             rules=rules,
             max_changed=[None, 1, 2, 3][self.rng.integers(4)],
+            infer=False,
         )
+
+    def _special(self):
+        """They are stated for every number, which overrules a scorecard's own."""
+        codes = [int(self.rng.choice([0, 2]))] if self.chance(0.3) else []
+        return {"a": [], "b": [], "c": codes}
 
     def _cost(self):
         if self.chance(0.3):

@@ -12,18 +12,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
 
 from baycon_core._common import Array, InputError, check_count
 from baycon_core._constraints.derived import Formula
 from baycon_core._features.kinds import Amount, Numeric
 from baycon_core._features.space import FeatureSpace
 
+MAX_AMOUNT = 1_000_000
+
 
 def check_action(name: Any, given: Any) -> None:
     if not (isinstance(name, str) and isinstance(given, Mapping) and set(given) == {"effects", "up_to"}):
         raise InputError(f"Action {name!r} needs a name in text, and just effects and up_to; got {given!r}.")
-    check_count(f"up_to of action {name!r}", given["up_to"])
+    check_count(f"up_to of action {name!r}", given["up_to"], most=MAX_AMOUNT)
     effects = given["effects"]
     if not (
         isinstance(effects, Mapping)
@@ -71,23 +72,3 @@ class Actions:
             for column, start, special in starts
             if not (np.isnan(start) or start in special)
         ]
-
-    def with_amounts(self, space: FeatureSpace, x: Array, rows: Array, per_unit: Array) -> Array:
-        """Rows with the cheapest amounts that give their moved columns, where there are any."""
-        formulas = self.formulas(space, x)
-        if not formulas or not len(rows):
-            return rows
-        moved = [space.index(formula.column) for formula in formulas]
-        effects = [
-            [self.effects[one.column].get(str(amount.name), 0) for amount in self.amounts] for one in formulas
-        ]
-        half_steps = 0.5 / space.steps_per_unit[moved]
-        limits = optimize.Bounds(0, space.high[space.actions])
-        rows = rows.copy()
-        changes, copy_of = np.unique(np.nan_to_num(rows[:, moved] - x[moved]), axis=0, return_inverse=True)
-        for number, change in enumerate(changes):
-            must_give = optimize.LinearConstraint(effects, change - half_steps, change + half_steps)
-            amounts = optimize.milp(per_unit + 1e-9, integrality=1, bounds=limits, constraints=must_give).x
-            if amounts is not None:
-                rows[np.ix_(copy_of.ravel() == number, space.actions)] = amounts.round()
-        return rows

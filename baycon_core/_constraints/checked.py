@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from baycon_core._common import Array, InputError, unknown
+from baycon_core._common import Array, InputError, matching_name, unknown
 from baycon_core._constraints.actions import Actions
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.expressions import Level, Term, column_of
-from baycon_core._constraints.given import GivenConstraints, Rule, as_tuple
+from baycon_core._constraints.given import GivenConstraints, Rule
 from baycon_core._constraints.limits import DIRECTIONS, ColumnLimits
+from baycon_core._constraints.reach import Box, reach
 from baycon_core._constraints.rules import JoinedRule, LinearRule, comparisons
 from baycon_core._constraints.steps import Steps
 from baycon_core._features.kinds import Categorical
@@ -24,25 +25,6 @@ from baycon_core._features.space import FeatureSpace, Wording
 from baycon_core._features.tables import as_table, to_pandas
 
 _STRICT_GAP = 1e-6
-
-
-@dataclass(frozen=True)
-class Constraints(GivenConstraints):
-    __doc__ = GivenConstraints.__doc__
-
-    def check(
-        self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
-    ) -> None:
-        """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
-
-        Parameters
-        ----------
-        X_train, categorical, ordered, cost
-            As for `Explainer`.
-        """
-        parts = CheckedConstraints(self, X_train, as_tuple(categorical), ordered).space.parts
-        for column in getattr(cost, "weights", ()):
-            parts.index(column, "column in weights:")
 
 
 class CheckedConstraints:
@@ -57,10 +39,14 @@ class CheckedConstraints:
     """
 
     def __init__(
-        self, constraints: GivenConstraints, data: Any, categorical: Sequence[Any], ordered: Any
+        self,
+        constraints: GivenConstraints,
+        data: Any,
+        categorical: Sequence[Any],
+        ordered: Any,
+        assumed_rules: Sequence[Rule] = (),
     ) -> None:
-        if not isinstance(ordered or {}, Mapping):
-            raise InputError(f"ordered must map columns to their levels, from low to high; got {ordered!r}.")
+        self._assumed_rules = assumed_rules
         table = as_table(data)
         data = to_pandas(data)
         array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
@@ -100,10 +86,37 @@ class CheckedConstraints:
             )
         return tuple(rules)
 
-    def possible_values(self, i: int, most: int) -> tuple[Array, bool]:
+    def assumed_rules_for(self, space: FeatureSpace, x: Array) -> list[Rule]:
+        """The guessed rules that this row meets. A row that breaks one shows that it is no rule."""
+        if not self._assumed_rules:
+            return []
+        row = space.decode(x[None])
+        return [rule for rule in self._assumed_rules if rule(row)[0]]
+
+    @cached_property
+    def usual_box(self) -> Box:
+        """The training ranges, widened by the stated ranges and values."""
+        low, high = self.space.low.copy(), self.space.high.copy()
+        for i in np.flatnonzero(~self.space.categorical).tolist():
+            first, last, choices = self.limits.extent(self.space.part_positions[i].start)
+            low[i] = np.fmin.reduce([low[i], first, *choices])
+            high[i] = np.fmax.reduce([high[i], last, *choices])
+        return Box(low, high)
+
+    def reach(self, space: FeatureSpace, start: Box) -> Box:
+        """Where rows that start in this box can get, with the columns that follow from others."""
+        stated = self.limits.stated[[positions.start for positions in space.part_positions]]
+        of_actions = [
+            Formula.of_actions(column, 0, effects) for column, effects in self.actions.effects.items()
+        ]
+        return reach(space, [*of_actions, *self.formulas], Box(*stated.T), start)
+
+    def possible_values(self, i: int, reachable: Box, most: int) -> tuple[Array, bool]:
         """The values that number i may take in any row, or about `most` of them; and whether they are all."""
-        part = self.space.part_positions[i].start
-        low, high, listed = self.limits.extent(part)
+        low, high, listed = self.limits.extent(self.space.part_positions[i].start)
+        listed = np.append(listed, self.space.special.get(i, ()))
+        if self.space.derived[i]:
+            low, high = reachable.low[i], reachable.high[i]
         if np.isnan(low):
             return listed, True
         finest = Steps.finest(self.space)
@@ -141,11 +154,11 @@ def _range_as_rules(name: Any, low: float, high: float) -> tuple[LinearRule, ...
 
 
 def _check_term(term: Term, space: FeatureSpace, where: str) -> None:
-    if (name := column_of(term)) not in list(space.columns):
+    if (name := matching_name(column_of(term), space.columns)) not in list(space.columns):
         raise unknown(f"column in {where}:", name, space.columns)
     part = space.features[space.index(name)]
     if isinstance(term, Level):
-        if isinstance(part, Categorical) and term.level not in (part.order or part.levels):
+        if isinstance(part, Categorical) and term.level not in (*(part.order or part.levels), None):
             raise unknown(f"level of {name!r} in {where}:", term.level, part.levels)
         if not isinstance(part, Categorical) and isinstance(term.level, str):
             raise InputError(f"Column {name!r} holds numbers, but {where} compares it with {term.level!r}.")

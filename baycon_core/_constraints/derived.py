@@ -88,7 +88,7 @@ class Formula:
         return np.where(np.isinf(values), np.inf, feature.stored(values))
 
     def check(self, space: FeatureSpace, table: pd.DataFrame) -> None:
-        feature, table = space.features[space.index(self.column)], table[:_CHECKED_ROWS]
+        feature, table = space.features[space.index(self.column)], table[:_CHECKED_ROWS].copy()
         stored = feature.encode(table)
         computed = self.codes(space, table)
         step = 1.001 * 10.0**-feature.decimals if isinstance(feature, Numeric) else 0

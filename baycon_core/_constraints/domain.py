@@ -44,7 +44,8 @@ class Domain:
         self.space = space
         self.x = x
         self.constraints = constraints
-        self.rules = constraints.rules_for(x)
+        self.stated_rules = constraints.rules_for(x)
+        self.rules = (*self.stated_rules, *constraints.assumed_rules_for(space, x))
         self.formulas = [*constraints.actions.formulas(space, x), *constraints.formulas]
         self.values = values = _allowed_values(constraints, space, x)
         self.low, self.high = values.low, values.high

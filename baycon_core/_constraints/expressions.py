@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array, InputError
+from baycon_core._common import Array, InputError, matching_name
 
 _TOKEN = re.compile(
     r"""(?P<text>'[^']*'|"[^"]*")|`(?P<quoted>[^`]+)`|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"""
-    r"|(?P<name>[^\W\d][\w.]*)|(?P<equals>(?<![<>=!])=(?!=))|(?P<space>\s+)"
+    r"|(?P<name>[^\W\d][\w.\u0300-\u036f]*)|(?P<equals>(?<![<>=!])=(?!=))|(?P<space>\s+)"
 )
-_KEYWORDS = frozenset({"and", "or", "not", "in", "True", "False"})
+_KEYWORDS = frozenset({"and", "or", "not", "in", "is", "True", "False"})
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -30,9 +30,9 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 
 @dataclass(frozen=True)
 class Level:
-    """1 where a column has this level, and 0 where it has another."""
+    """1 where a column has this level, and 0 where it has another. The level None is a missing value."""
 
-    column: str
+    column: Any
     level: Any
 
 
@@ -45,9 +45,15 @@ def column_of(term: Term) -> str:
     return term.column if isinstance(term, Level) else term
 
 
+def column_in(rows: pd.DataFrame, term: Term) -> pd.Series:
+    return rows[matching_name(column_of(term), rows.columns)]
+
+
 def term_values(term: Term, rows: pd.DataFrame) -> Array:
     """NaN where the value is missing."""
-    column = rows[column_of(term)]
+    column = column_in(rows, term)
+    if isinstance(term, Level) and term.level is None:
+        return np.asarray(column.isna().to_numpy(float))
     if isinstance(term, Level):
         return np.where(column.isna(), np.nan, column.isin([term.level]))
     return np.asarray(column.to_numpy(float, na_value=np.nan))

@@ -69,6 +69,10 @@ class GivenConstraints:
         one that is never below 0 in training stays so. A missing value or special code stays as it is.
     labels
         For some columns or actions, a plain `name` and a `unit` for the wording of advice.
+    infer
+        Whether to apply what the training table shows, such as dummies and codes for "missing". An explainer
+        lists it in `assumptions`. What is stated here overrules it: `special={"months": []}` says that every
+        value of that column is a quantity.
     """
 
     immutable: Sequence[Any] = ()
@@ -88,6 +92,7 @@ class GivenConstraints:
     protected: Sequence[Any] = ()
     actions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     labels: Mapping[Any, Mapping[str, str | None]] = field(default_factory=dict)
+    infer: bool = True
 
     def __post_init__(self) -> None:
         for name in ("immutable", "increase_only", "decrease_only", "rules", "protected"):
@@ -129,6 +134,8 @@ class GivenConstraints:
                 raise InputError(f"allowed gives no value for {column!r}; use immutable to freeze it.")
         if self.max_changed is not None:
             check_count("max_changed", self.max_changed)
+        if not isinstance(self.infer, bool):
+            raise InputError(f"infer must be True or False; got {self.infer!r}.")
         self.parsed_rules()
 
     def parsed_rules(self) -> tuple[Rule, ...]:

@@ -21,7 +21,6 @@ from baycon_core._features.kinds import Categorical, Numeric, OneHot, Part
 from baycon_core._features.space import FeatureSpace
 
 DIRECTIONS = ("immutable", "increase_only", "decrease_only")
-_MOST_NAMED = 8
 _AMOUNT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf)\s*(%?)\s*")
 
 
@@ -54,7 +53,7 @@ class ColumnLimits:
             self.stated[i] = np.where(
                 [end is None for end in bounds], self.stated[i], np.array(bounds, float)
             )
-            if not space.derived[i]:
+            if not (space.derived[i] or _has_numbered_levels(parts[i])):
                 self._low[i], self._high[i] = _range(parts[i], finest_steps, i, *self.stated[i])
 
         for action in constraints.actions.values():  # nobody repays more than they owe
@@ -63,14 +62,16 @@ class ColumnLimits:
                     self.stated[i, 0] = 0
 
         levels = np.flatnonzero(space.categorical).tolist()
-        self._choices: dict[int, Array] = {i: np.arange(parts[i].n_seen, dtype=float) for i in levels}
+        self._choices: dict[int, Array] = {
+            i: _within(parts[i], np.arange(parts[i].n_seen, dtype=float), *self.stated[i]) for i in levels
+        }
         for key, values in constraints.allowed.items():
             i = space.index(key, "column in allowed:")
             parts[i], codes = _allowed(parts[i], values)
-            self._choices[i] = codes[(codes >= self.stated[i, 0]) & (codes <= self.stated[i, 1])]
+            self._choices[i] = _within(parts[i], codes, *self.stated[i])
             if not len(self._choices[i]):
                 raise InputError(f"Constraints contradict: no allowed value of {key!r} lies in its range.")
-        self._choices |= _two_values(constraints, space, self.immutable)
+        self._choices |= _two_values(constraints, space)
         self._special = {space.index(key): codes for key, codes in constraints.special.items()}
         stated_steps = {space.index(key): step for key, step in constraints.steps.items()}
         for i, codes in self._choices.items():
@@ -79,9 +80,8 @@ class ColumnLimits:
         self.steps = Steps(self.space.parts, strides)
 
     def extent(self, i: int) -> tuple[float, float, Array]:
-        """The ends of a number's range, and its listed values and special codes."""
-        listed = np.append(self._choices.get(i, []), self.space.parts.special.get(i, ()))
-        return self._low[i], self._high[i], listed
+        """The ends of a number's range, and its listed values."""
+        return self._low[i], self._high[i], self._choices.get(i, np.empty(0))
 
     def seen_from(self, parts: FeatureSpace, x: Array) -> AllowedValues:
         """Where each part of this row may go."""
@@ -144,7 +144,7 @@ def _directions(constraints: GivenConstraints, whole: FeatureSpace) -> list[Arra
     return list(masks.values())
 
 
-def _two_values(constraints: GivenConstraints, space: FeatureSpace, immutable: Array) -> dict[int, Array]:
+def _two_values(constraints: GivenConstraints, space: FeatureSpace) -> dict[int, Array]:
     """A number with only two values in training keeps to them, unless the user has said where it may go."""
     stated = {space.index(key) for key in (*constraints.ranges, *constraints.allowed, *constraints.steps)}
     choices = {}
@@ -153,13 +153,6 @@ def _two_values(constraints: GivenConstraints, space: FeatureSpace, immutable: A
             continue
         if round((part.high - part.low) * space.steps_per_unit[i]) > 1:  # else nothing lies between them
             choices[i] = np.array([part.low, part.high])
-    if names := [repr(space.names[i]) for i in choices if not immutable[i]]:
-        listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
-        message = (
-            f"The training data has only two values in {listed}, so answers keep to those. To allow the "
-            "values between them, state a range."
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
     return choices
 
 
@@ -202,7 +195,7 @@ def _with_steps(constraints: GivenConstraints, space: FeatureSpace) -> tuple[lis
                 raise InputError(f"Column {key!r} holds whole numbers, so its step cannot be {step}.")
             parts[i] = part = replace(part, decimals=max(decimals, part.decimals), rounded=True)
             strides[i] = round(step * 10**part.decimals)
-        elif not (isinstance(part, Categorical) and part.dtype.kind in "iuf"):
+        elif not _has_numbered_levels(part):
             raise InputError(f"Column {key!r} holds no numbers, so it can have no steps.")
     return parts, strides
 
@@ -232,6 +225,18 @@ def _require_order(feature: Any, purpose: str) -> None:
         raise InputError(f"One-hot group {feature.name!r} has no order to {purpose} in.")
     if isinstance(feature, Categorical):
         feature.ranks()
+
+
+def _has_numbered_levels(part: object) -> bool:
+    return isinstance(part, Categorical) and part.dtype.kind in "iuf"
+
+
+def _within(part: Part, codes: Array, low: float, high: float) -> Array:
+    """The codes whose values lie in a stated range. A float32 is compared as that, so 0.1 is at most 0.1."""
+    if np.isinf([low, high]).all() or not (isinstance(part, Numeric) or _has_numbered_levels(part)):
+        return codes
+    values = pd.Series(part.decode(codes)[0])
+    return np.asarray(codes[values.between(float(low), float(high)).to_numpy(bool, na_value=False)])
 
 
 def _fitting(part: Part, codes: Array, special: Sequence[Any], step: float | None) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
+from baycon_core._constraints.gap_rules import GapRule
 from baycon_core._constraints.rules import comparisons
 from baycon_core._features.kinds import Numeric
 from baycon_core._features.rows import changed
@@ -27,6 +28,7 @@ class Mender:
         self._domain, self._cost_of, space = domain, cost_of, domain.space
         required = [one for rule in domain.rules for one in comparisons(rule, required_only=True)]
         self._rules = [rule for rule in required if rule.comparison == "=="]
+        self._gap_rules = [rule for rule in domain.rules if isinstance(rule, GapRule)]
         self._weights = np.zeros((len(self._rules), len(space)))
         for weights, rule in zip(self._weights, self._rules, strict=True):
             by_name: dict[Any, float] = dict(rule.weights)
@@ -43,6 +45,8 @@ class Mender:
 
     def mended(self, rows: Array, follower: int | None = None) -> Array:
         """`follower` names the feature that follows first. A row that cannot be mended stays broken."""
+        for rule in self._gap_rules:
+            rows = rule.mended(self._domain, rows)
         if not len(self.features) or not len(rows):
             return rows
         rows = rows.copy()

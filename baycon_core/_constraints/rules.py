@@ -13,10 +13,11 @@ import pandas as pd
 
 from baycon_core._common import Array, InputError
 from baycon_core._constraints.expressions import (
+    Level,
     Sum,
     Term,
     added,
-    column_of,
+    column_in,
     level_in,
     linear_sum,
     parse,
@@ -25,7 +26,13 @@ from baycon_core._constraints.expressions import (
 )
 
 _SLACK = 1e-12
-_OPPOSITES: dict[type, type] = {ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Eq: ast.NotEq, ast.In: ast.NotIn}
+_OPPOSITES: dict[type, type] = {
+    ast.Lt: ast.GtE,
+    ast.Gt: ast.LtE,
+    ast.Eq: ast.NotEq,
+    ast.In: ast.NotIn,
+    ast.Is: ast.IsNot,
+}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
@@ -70,11 +77,12 @@ class LinearRule:
     def _total(self, rows: pd.DataFrame) -> tuple[Array, Array]:
         """The sum, and how far rounding may have moved it."""
         terms = np.array([weight * term_values(term, rows) for term, weight in self.weights])
-        noise = [
-            _noise(rows[column_of(term)].dtype) if self.comparison == "==" else _SLACK
-            for term, _ in self.weights
-        ]
-        return terms.sum(axis=0) + self.constant, noise @ np.abs(terms) + _SLACK * abs(self.constant)
+        return terms.sum(axis=0) + self.constant, self._slack(rows, np.abs(terms))
+
+    def _slack(self, rows: pd.DataFrame, sizes: Array) -> Array:
+        """How far rounding may move a sum whose terms have these sizes. The float32 0.1 is at most 0.1."""
+        noise = [_noise(column_in(rows, term).dtype) for term, _ in self.weights]
+        return np.asarray(noise @ sizes + _SLACK * abs(self.constant))
 
 
 @dataclass(frozen=True)
@@ -136,13 +144,22 @@ def _comparison(left: ast.expr, right: ast.expr, sign: Any, text: str) -> TextRu
             _comparison(left, value, ast.Eq if sign is ast.In else ast.NotEq, text) for value in right.elts
         ]
         return _joined(text, each, sign is ast.NotIn)
+    if sign in (ast.Is, ast.IsNot):
+        if not (isinstance(left, ast.Name) and isinstance(right, ast.Name) and right.id == "missing"):
+            raise InputError("is can only ask whether a column is missing")
+        return has_level(text, Level(left.id, None), sign is ast.Is)
     if sign in (ast.Eq, ast.NotEq) and (level := level_in(left, right)):
-        return _linear(text, {level: -1.0, None: 1.0} if sign is ast.Eq else {level: 1.0}, "<=")
+        return has_level(text, level, sign is ast.Eq)
     if sign is ast.NotEq:
         return _joined(text, [_comparison(left, right, way, text) for way in (ast.Lt, ast.Gt)], False)
     difference = added(linear_sum(left), scaled(linear_sum(right), -1))
     comparison = {ast.Lt: "<", ast.Gt: "<", ast.Eq: "=="}.get(sign, "<=")
     return _linear(text, scaled(difference, -1 if sign in (ast.Gt, ast.GtE) else 1), comparison)
+
+
+def has_level(text: str, level: Level, holds: bool) -> LinearRule:
+    """The rule that a column has this level; or, unless it `holds`, that it has not."""
+    return _linear(text, {level: -1.0, None: 1.0} if holds else {level: 1.0}, "<=")
 
 
 def _linear(text: str, terms: Sum, comparison: str) -> LinearRule:
@@ -158,4 +175,4 @@ def _joined(text: str, rules: list[TextRule], needs_all: bool) -> TextRule:
 
 def _noise(dtype: Any) -> float:
     storage = getattr(dtype, "numpy_dtype", dtype)
-    return max(float(np.finfo(storage).eps), _SLACK) if storage.kind == "f" else _SLACK
+    return max(float(np.finfo(storage).eps) / 2, _SLACK) if storage.kind == "f" else _SLACK

@@ -66,7 +66,8 @@ class Steps:
 
     def inwards(self, low: Array, high: Array, at: Any = ALL) -> tuple[Array, Array]:
         """The first and the last step of a range. A bound beside a step through float noise is on it."""
-        noise = SAME_STEP * self.size
-        for is_narrow in self._narrow.values():
-            noise[is_narrow] = 0  # the nearest float32 may lie just outside the range
-        return self.at_least(low - noise[at], at), self.at_most(high + noise[at], at)
+        noise = SAME_STEP * self.size[at]
+        # In a float32 column, the end -0.3 means the float32 that is written so, though it lies just below.
+        return self.at_least(self.stored(low - noise, at), at), self.at_most(
+            self.stored(high + noise, at), at
+        )

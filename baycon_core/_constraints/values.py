@@ -122,13 +122,13 @@ class AllowedValues:
         low[i], high[i] = np.clip(ends, self.low[i], self.high[i])
         return replace(self, low=low, high=high)
 
-    def spanning(self, i: int, size: float) -> AllowedValues:
-        """The same, but number i may take any step from -size to size, as a derived one may."""
+    def spanning(self, i: int, low: float, high: float) -> AllowedValues:
+        """The same, but number i may take any step from low to high, as a derived one may."""
         is_i = np.arange(len(self.x)) == i
-        low, high = self.steps.inwards(np.array(-size), np.array(size), i)
+        first, last = self.steps.inwards(np.array(low), np.array(high), i)
         return replace(
             self,
             x=np.where(is_i, np.nan, self.x),
-            low=np.where(is_i, low, self.low),
-            high=np.where(is_i, high, self.high),
+            low=np.where(is_i, first, self.low),
+            high=np.where(is_i, last, self.high),
         )

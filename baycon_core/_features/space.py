@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array, InputError, unknown
+from baycon_core._common import Array, InputError, matching_name, unknown
 from baycon_core._features.combination import Combination, Feature
 from baycon_core._features.kinds import Amount, Categorical, Numeric, OneHot, Part
 from baycon_core._features.tables import to_pandas
@@ -28,7 +28,7 @@ class Wording(NamedTuple):
 
 def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
     """The position of a name; a whole number that is no name is a position already."""
-    if key in names:
+    if key in names or (key := matching_name(key, names)) in names:
         return names.index(key)
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
         return int(key)
@@ -290,9 +290,10 @@ class FeatureSpace:
         if isinstance(row, pd.Series | Mapping):
             cells = dict(row.items())
             if self.array_dtype is None:
-                if missing := [name for name in self.columns if name not in cells]:
+                names = [name if name in cells else matching_name(name, cells) for name in self.columns]
+                if missing := [name for name in names if name not in cells]:
                     raise InputError(f"The row lacks column {missing[0]!r}.")
-                return [cells[name] for name in self.columns]
+                return [cells[name] for name in names]
             row = list(cells.values())
         values: list[Any] = np.asarray(row, dtype=object).ravel().tolist()
         if len(values) != len(self.columns):

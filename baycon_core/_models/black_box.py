@@ -22,6 +22,7 @@ from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.matching import agrees, matched_form
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._models.plain.tabulating import Coverage
+from baycon_core._models.steadiness import draws_lots
 
 _SETUP_ROWS = 48
 _OFF_A_STEP = 0.01
@@ -38,7 +39,7 @@ class Reply:
 
 
 class BlackBox:
-    """A model's adapter, and its plain form if it has one. A model without one is asked about 96 rows here.
+    """A model's adapter, and its plain form if it has one.
 
     Attributes
     ----------
@@ -103,6 +104,15 @@ class BlackBox:
             else:
                 self.adds_like_votes = not ((scores > 0) & (scores < _SMALLEST_VOTE)).any()
 
+    def draws_lots(self, n_rows: int = _SETUP_ROWS // 2) -> bool:
+        """Whether it answers at random, as so many training rows show. One that was read does not."""
+        space, sample = self._coverage.space, self._coverage.sample
+        if isinstance(self.form(space, sample[0]), PlainForm):
+            return False
+        rows = sample[np.linspace(0, len(sample) - 1, n_rows).astype(int)]
+        ways_to_ask = [self._output] if self.scores_decide else [self._output, self.predict]
+        return any(draws_lots(partial(ask, space), rows) for ask in ways_to_ask)
+
     def as_number(self) -> BlackBox:
         """For a model that `predicts_probability`: the same model, as a regressor of that number."""
         coverage = self._coverage
@@ -114,7 +124,7 @@ class BlackBox:
         """The matched form for rows like x; or, as a clause, why there is none.
 
         A row with a level or a gap that training never saw gets a form that is read and matched anew. So does
-        one with a number beyond the ends of its table, or finer than its column.
+        one with a number beyond the usual ranges, or finer than its column.
         """
         if not self._coverage.most_values:
             return "it is only asked"
@@ -124,13 +134,15 @@ class BlackBox:
         if isinstance(form, str) or not form.spans:
             return form
         strays = np.full(len(x), np.nan)
-        for i, (low, high) in form.spans.items():
+        usual = self._coverage.constraints.usual_box
+        for i in form.spans:
             in_steps = x[i] * space.steps_per_unit[i]
             is_between_steps = (
                 getattr(space.features[i], "rounded", False)
                 and abs(in_steps - np.rint(in_steps)) > _OFF_A_STEP
             )
-            strays[i] = x[i] if is_between_steps or not low <= x[i] <= high else np.nan
+            is_usual = usual.low[i] <= x[i] <= usual.high[i] or x[i] in space.special.get(i, ())
+            strays[i] = x[i] if is_between_steps or not is_usual else np.nan
         if np.isnan(strays).all():
             return form
         return self._forms.get(

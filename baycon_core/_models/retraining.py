@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.frozen import FrozenEstimator
 
 from baycon_core._common import Array, InputError, InputWarning, check_count, unknown
 from baycon_core._features.tables import as_table, to_pandas
@@ -18,6 +19,7 @@ from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
 from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 
+MAX_RETRAINED = 1000
 _MOST_LEVELS_KEPT = 200
 
 
@@ -36,7 +38,7 @@ def retrained(
     X_train, y_train
         What it was trained on.
     n
-        The number of models.
+        The number of models, up to 1,000.
     random_state
         Seeds the samples and the models.
 
@@ -55,6 +57,12 @@ def retrained(
             f"A {type(inner.model).__name__} does not keep how it was trained, so it cannot be retrained. "
             "Train further models yourself, and give them as must_hold."
         )
+    parts = [inner.model, *inner.model.get_params().values()]
+    if any(isinstance(part, FrozenEstimator) and hasattr(part, "predict") for part in parts):
+        raise InputError(
+            "The model holds a FrozenEstimator, which stays as it is when it is fitted again, so it cannot "
+            "be retrained. Train further models yourself, and give them as must_hold."
+        )
     table = as_table(X_train)
     y = _targets(y_train, adapter, inner)
     if len(y) != len(table):
@@ -63,7 +71,7 @@ def retrained(
     groups = [codes for codes in groups if codes.max() < _MOST_LEVELS_KEPT]
     groups += [] if inner.classes is None else [pd.factorize(y)[0]]
     models = []
-    for rng in np.random.default_rng(random_state).spawn(check_count("n", n)):
+    for rng in np.random.default_rng(random_state).spawn(check_count("n", n, most=MAX_RETRAINED)):
         rows = _bootstrap(len(y), groups, rng)
         sample = (
             table.iloc[rows] if isinstance(to_pandas(X_train), pd.DataFrame) else np.asarray(X_train)[rows]

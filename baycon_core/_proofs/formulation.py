@@ -20,6 +20,7 @@ STRICT_GAP = 1e-6
 """A strict comparison must hold by this share of the size of its terms."""
 _VISIBLE = 2e-6
 """Twice HiGHS's tolerance."""
+_ON_A_STEP = 0.01
 _ROW_SIZE = 100.0
 """Sums are scaled to this size, which makes HiGHS's tolerance of 1e-6 small beside `STRICT_GAP`."""
 
@@ -129,7 +130,8 @@ def require_at_least(
 
 
 def unit_of(value: Expression) -> float:
-    return max(value.high - value.low, 1e-9) / _ROW_SIZE
+    noise = 1e-9 * max(abs(value.low), abs(value.high))
+    return (max(value.high - value.low, noise) or 1) / _ROW_SIZE
 
 
 def add_rule(program: Program, row: RowVariables, domain: Domain, rule: TextRule, waived: Expression) -> None:
@@ -154,7 +156,8 @@ def _add_comparison(
     if total.low == total.high:  # no change moves it
         program.require(waived, low=0 if holds else 1)
         return
-    slack = float(np.nan_to_num(rule._total(given)[1][0]))
+    sizes = [max(abs(term.low), abs(term.high)) for term in (row.of_sum([one], 0)[0] for one in rule.weights)]
+    slack = float(rule._slack(given, np.array(sizes)))
     if rule.comparison != "==" and (spacing := program.spacing_of(total)) > 10 * slack:
         # The sum moves in steps, so the limit goes halfway between the last allowed value and the next.
         # HiGHS has given false proofs when a limit lay just beside a value.
@@ -204,3 +207,29 @@ def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Fo
             -derived.destinations.step / 2,
             n_missing if consistent else stays + n_missing,
         )
+
+
+def pin_rounding(program: Program, row: RowVariables, domain: Domain, formula: Formula, real: Array) -> bool:
+    """Require the derived number of the row `real` wherever the formula's inputs have that row's values.
+
+    Halfway between two steps, `add_formula` allows both, while the formula rounds to one. This settles one
+    such tie. It returns False if some input's values may lie too close together to be told apart.
+    """
+    assert formula.terms is not None
+    space = domain.space
+    one_differs = Expression.fixed(0)
+    for j in {space.index(column_of(term)) for term in formula.terms} & row.features.keys():
+        step = 1 / space.steps_per_unit[j]
+        is_on_steps = abs(domain.x[j] / step - round(domain.x[j] / step)) < _ON_A_STEP
+        if not (getattr(space.features[j], "rounded", True) and is_on_steps):
+            return False
+        offset = row.of_feature(j, np.asarray)[0] + -real[j]
+        for sign in (1, -1):
+            is_apart = Expression.flag(program.variables(1, whole=True))
+            require_at_least(program, offset * sign, step / 2, is_apart * -1 + 1)
+            one_differs += is_apart
+    i = space.index(formula.column)
+    error = row.of_feature(i, np.asarray)[0] + -real[i]
+    for sign in (1, -1):
+        require_at_least(program, error * sign, -row.features[i].destinations.step / 4, one_differs)
+    return True

@@ -129,6 +129,8 @@ class IntegerSearch:
         """Exclude a solution and no row that meets the target, but for ties. False if that cannot be done."""
         if self._add_tangents(solution):
             return True
+        if self._pin_roundings(solution, row):
+            return True
         if self._relaxation.hidden or self._note_coarse_runs(solution):
             return False
         is_as_solved = permitted and self._ends_in_the_solved_leaves(solution, row)
@@ -143,6 +145,19 @@ class IntegerSearch:
             self._program.require(same, high=same.high - 1)
             return True
         return is_as_solved and self._step_off_the_edge()
+
+    def _pin_roundings(self, solution: Array, row: Array) -> bool:
+        """Whether the solution had rounded a derived number the wrong way, which it now no longer can."""
+        domain = self._relaxation.domain
+        (real,) = domain.completed(row[None])
+        for formula in self._relaxation.formulas:
+            i = domain.space.index(formula.column)
+            if i in self._relaxation.unrounded or i not in self._row.features or np.isinf(real[i]):
+                continue
+            derived = self._row.features[i]
+            if abs(derived.code(solution, domain.x[i]) - real[i]) > derived.destinations.step / 2:
+                return formulation.pin_rounding(self._program, self._row, domain, formula, real)
+        return False
 
     def _ends_in_the_solved_leaves(self, solution: Array, row: Array) -> bool:
         """The program knows a derived number only to half a step, so it may be on a cut's wrong side."""

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from baycon_core._common import Array
+from baycon_core._proofs.silence import SILENCED
 
 _OPTIMAL, _INFEASIBLE = 0, 2
 _DROPPED = 1e-9
@@ -133,13 +134,14 @@ class Program:
         dropped.data[dropped.data > _DROPPED] = 0
         slack = dropped @ upper  # the most that the dropped weights could add to each row
         options = {"presolve": presolve, "mip_rel_gap": 1e-7, "time_limit": max(seconds, 1e-3)}
-        result = optimize.milp(
-            np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
-            integrality=np.concatenate(self._whole).astype(int),
-            bounds=optimize.Bounds(0, upper),
-            constraints=optimize.LinearConstraint(matrix, self.row_low - slack, self.row_high + slack),
-            options=options | ({"node_limit": int(max_nodes)} if np.isfinite(max_nodes) else {}),
-        )
+        with SILENCED:
+            result = optimize.milp(
+                np.bincount(objective.variables, objective.weights * _OBJECTIVE_SCALE, self._n_variables),
+                integrality=np.concatenate(self._whole).astype(int),
+                bounds=optimize.Bounds(0, upper),
+                constraints=optimize.LinearConstraint(matrix, self.row_low - slack, self.row_high + slack),
+                options=options | ({"node_limit": int(max_nodes)} if np.isfinite(max_nodes) else {}),
+            )
         if result.status == _INFEASIBLE:
             proved = "infeasible" in result.message  # scipy gives a refused program the same status
             return Solved(None, np.inf if proved else 0, proved)

@@ -9,8 +9,10 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
-from baycon_core._constraints.expressions import Term, column_of, term_values
+from baycon_core._constraints.expressions import Term, column_of
+from baycon_core._constraints.reach import Box
 from baycon_core._constraints.rules import JoinedRule, LinearRule, TextRule, comparisons
+from baycon_core._models.plain.encoding import storage_limits
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.network import Network
 from baycon_core._models.plain.structure import Unreadable
@@ -45,23 +47,26 @@ class Relaxation:
         self.domain = domain
         self.margins = margins
         self.formulas: list[Formula] = []
-        self._sizes: dict[int, float] = {}
-        """For each derived column that is kept, a size that none of its values exceeds."""
+        self._kept: set[int] = set()
+        """The derived columns that are kept."""
+        self._reach = domain.constraints.reach(domain.space, Box(domain.low, domain.high).including(domain.x))
         left_out = self._keep_formulas()
         in_text = [rule for rule in domain.rules if isinstance(rule, LinearRule | JoinedRule)]
         self.rules = [rule for rule in in_text if not self._read_by([rule]) & left_out]
 
         form = margins.form
-        _check_tables(form, {*domain.free.tolist(), *left_out, *self._sizes}, domain)
-        self._pieces = {i: np.linspace(domain.low[i], domain.high[i], _FIRST_PIECES + 1) for i in form.curved}
+        _check_tables(form, {*domain.free.tolist(), *left_out, *self._kept}, domain)
+        _check_spans(form, self._kept, self._reach, domain)
+        low, high = self._reach
+        self._pieces = {i: np.linspace(low[i], high[i], _FIRST_PIECES + 1) for i in form.curved}
         self.too_coarse: list[tuple[int, float, float]] = []
         """Runs on which a straight line in place of a curve has misled: feature, first and last value."""
         self.hidden = left_out & (form.linear | form.split)
-        self.is_trees_alone = not form.linear and not form.split & {*left_out, *self._sizes}
+        self.is_trees_alone = not form.linear and not form.split & {*left_out, *self._kept}
         summed = self._features(term for formula in self.formulas for term in formula.terms or ())
-        self.sliding = form.sliding | self._read_by(self.rules) | summed | self._sizes.keys()
+        self.sliding = form.sliding | self._read_by(self.rules) | summed | self._kept
         required = [one for rule in self.rules for one in comparisons(rule, required_only=True)]
-        tied = self._read_by(one for one in required if one.comparison == "==") | self._sizes.keys()
+        tied = self._read_by(one for one in required if one.comparison == "==") | self._kept
         self.unrounded = {i for i in tied if not getattr(domain.space.features[i], "rounded", True)}
 
     def _keep_formulas(self) -> set[int]:
@@ -71,7 +76,7 @@ class Relaxation:
         for formula in domain.formulas:
             i = space.index(formula.column)
             inputs = self._features(formula.terms or ())
-            if formula.terms is not None and not inputs & {*domain.free.tolist(), *left_out, *self._sizes}:
+            if formula.terms is not None and not inputs & {*domain.free.tolist(), *left_out, *self._kept}:
                 continue  # it never changes
             has_gaps = np.isnan(domain.x[[i, *inputs]]).any()
             has_codes = i in space.special and not formula.is_of_actions
@@ -79,9 +84,7 @@ class Relaxation:
                 left_out.add(i)
             else:
                 self.formulas.append(formula)
-                self._sizes[i] = sum(
-                    abs(weight) * self._size(term) for term, weight in formula.linear.items()
-                )
+                self._kept.add(i)
         return left_out
 
     def _features(self, terms: Iterable[Term]) -> set[int]:
@@ -89,18 +92,6 @@ class Relaxation:
 
     def _read_by(self, rules: Iterable[TextRule]) -> set[int]:
         return self._features(term for rule in rules for one in comparisons(rule) for term, _ in one.weights)
-
-    def _size(self, term: Term | None) -> float:
-        """No allowed value of a term is larger."""
-        if not isinstance(term, str):
-            return 1
-        domain = self.domain
-        i = domain.space.index(term)
-        if not domain.space.categorical[i]:
-            return float(np.abs([domain.low[i], domain.high[i], domain.x[i], self._sizes.get(i, 0)]).max())
-        codes = np.append(domain.choices[i], domain.x[i])
-        table = domain.space.decode(domain.moved(np.full(len(codes), i), codes))
-        return float(np.nanmax(np.abs(term_values(term, table))))
 
     def permits(self, row: Array) -> bool:
         """Whether a row meets all that is kept."""
@@ -119,7 +110,7 @@ class Relaxation:
         return bool(runs)
 
     def open_leaves(self, cap: int) -> OpenLeaves:
-        return OpenLeaves(self.margins, self.domain, cap, costless=self._sizes.keys(), ignored=self.hidden)
+        return OpenLeaves(self.margins, self.domain, cap, costless=self._kept, ignored=self.hidden)
 
     def destinations(
         self, leaves: OpenLeaves, prices: Prices, effort: float, in_full: bool
@@ -140,20 +131,32 @@ class Relaxation:
                 )
                 every = destinations_of(allowed, prices, i, cuts)
                 found.append(every.taken(every.terms < effort))
-        for i, size in self._sizes.items() if in_full else ():
-            cuts = np.append(leaves.cuts(i), form.jumps_of(i))
+        for i in sorted(self._kept) if in_full else ():
+            cuts = np.concatenate([leaves.cuts(i), form.jumps_of(i), self._pieces.get(i, [])])
+            low, high = self._reach.low[i], self._reach.high[i]
             if i in self.unrounded:
-                found.append(_whole_cells(i, size + 1, cuts, allowed.steps.size[i]))
+                found.append(_whole_cells(i, low, high, cuts, allowed.steps.size[i]))
             else:
-                found.append(destinations_of(allowed.spanning(i, size + 1), prices, i, cuts))
+                found.append(destinations_of(allowed.spanning(i, low, high), prices, i, cuts))
         return found
 
 
-def _whole_cells(i: int, size: float, cuts: Array, step: float) -> Destinations:
+def _whole_cells(i: int, low: float, high: float, cuts: Array, step: float) -> Destinations:
     """An unrounded derived number lies on no steps, so each run reaches from one cut right up to the next."""
-    cuts = np.unique(cuts[np.abs(cuts) < size])
-    firsts = np.append(-size, np.nextafter(cuts, np.inf))
-    return Destinations(i, firsts, np.append(cuts, size), np.zeros(len(firsts)), step)
+    cuts = np.unique(cuts[(cuts >= low) & (cuts < high)])
+    firsts = np.append(low, np.nextafter(cuts, np.inf))
+    return Destinations(i, firsts, np.append(cuts, high), np.zeros(len(firsts)), step)
+
+
+def _check_spans(joint: JointForm, derived: set[int], reach: Box, domain: Domain) -> None:
+    """Raise `Unreadable` if a derived column can get beyond the values that a step was run on."""
+    for form in joint.forms:
+        for i in derived & form.spans.keys():
+            feature = domain.space.features[i]
+            ends = np.clip([reach.low[i], reach.high[i]], *storage_limits(feature))
+            low, high = domain.values.steps.stored(ends, i)
+            if low < form.spans[i][0] or high > form.spans[i][1]:
+                raise Unreadable(f"a step may bend the derived column {feature.name!r} beyond its table")
 
 
 def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
@@ -163,7 +166,7 @@ def _check_tables(joint: JointForm, moving: set[int], domain: Domain) -> None:
         if uncertain := form.rough & moving:
             i = min(uncertain)
             if domain.space.derived[i]:
-                raise Unreadable(f"a step may bend the derived column {names[i]!r} beyond its table")
+                raise Unreadable(f"a step bends the derived column {names[i]!r}, which has too many values")
             raise Unreadable(
                 f"a step bends {names[i]!r}, which has too many values; state coarser steps for it"
             )

@@ -110,6 +110,13 @@ class Explanation:
         return pd.DataFrame(self._trace)
 
     @cached_property
+    def amounts(self) -> pd.DataFrame:
+        """Each counterfactual's amount of each action. It has no columns if there are no actions."""
+        actions = np.flatnonzero(self._space.actions)
+        names = [self._space.names[i] for i in actions]
+        return pd.DataFrame(self._completed()[:, actions].astype(int), columns=names)
+
+    @cached_property
     def shifts(self) -> pd.DataFrame:
         """Each counterfactual's signed change of each feature, over its range; 1 for another level."""
         rows = self._coded()

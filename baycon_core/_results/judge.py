@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import InputError
-from baycon_core._constraints.checked import Constraints
+from baycon_core._assumptions.constraints import Constraints
+from baycon_core._common import Array, InputError
 from baycon_core._constraints.domain import Domain
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import to_pandas
 from baycon_core._objective.cost import Cost
 from baycon_core._objective.plausibility import OutlierFilter
 from baycon_core._objective.target import Target
+from baycon_core._results.amounts import cheapest_amounts
 from baycon_core._results.scoring import score_table
 from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
@@ -58,7 +60,9 @@ class Judge:
         row, target
             The explained row, and the prediction that is wanted for it.
         proposals
-            A DataFrame with the training columns, or a list of rows.
+            A DataFrame with the training columns, or a list of rows. A column with an action's name gives its
+            amount, as in `counterfactuals.join(amounts)`. Rows without get the cheapest amounts that lead to
+            them.
 
         Returns
         -------
@@ -70,9 +74,6 @@ class Judge:
         case = Case.of(self._setup, row, target)
         oracle = Oracle(self._setup, case)
         space, rows = case.space, self._encode(case, proposals)
-        if space.actions.any():  # a table shows only what the amounts have moved
-            per_unit = case.prices.terms(np.ones(space.actions.sum()), np.flatnonzero(space.actions))
-            rows = self._setup.constraints.actions.with_amounts(space, case.x, rows, per_unit)
         positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
         given, rows = rows[positions], np.where(space.derived, case.x, rows[positions])
         differs = changed(rows, case.x)
@@ -132,20 +133,38 @@ class Judge:
         if rule not in self._filters:
             self._filters[rule] = self._setup.build_filter(rule)
         check = OutlierCheck(self._filters[rule], Domain(self._setup.constraints, space, x))
-        return pd.Series(check.ratios(space.encode(self._table(proposals))) > 1)
+        return pd.Series(check.ratios(space.encode(self._table(proposals)[space.columns])) > 1)
 
-    def _encode(self, case: Case, proposals: Any) -> Any:
+    def _encode(self, case: Case, proposals: Any) -> Array:
+        space = case.space
+        actions = [space.names[i] for i in np.flatnonzero(space.actions)]
         try:
-            return case.space.encode(self._table(proposals))
+            table = self._table(proposals)
+            rows = space.encode(table[space.columns])
+            amounts = table.reindex(columns=actions).to_numpy(float, na_value=np.nan)
         except InputError:
             raise
         except (TypeError, ValueError) as error:
             raise InputError(f"The proposed rows do not fit the training columns: {error}") from error
+        for row, stated in zip(rows, amounts, strict=True) if actions else ():
+            row[space.actions] = (
+                cheapest_amounts(case, row) if np.isnan(stated).all() else np.nan_to_num(stated)
+            )
+        return rows
 
     def _table(self, proposals: Any) -> pd.DataFrame:
-        columns, proposals = self._setup.space.columns, to_pandas(proposals)
-        if isinstance(proposals, pd.DataFrame) and self._setup.space.array_dtype is None:
-            if missing := [name for name in columns if name not in proposals]:
+        """The proposals with the training columns, and any amounts."""
+        space, proposals = self._setup.space, to_pandas(proposals)
+        if isinstance(proposals, Mapping | pd.Series):
+            proposals = [proposals]
+        if isinstance(proposals, list | tuple) and any(
+            isinstance(one, Mapping | pd.Series) for one in proposals
+        ):
+            proposals = pd.DataFrame(map(dict, proposals))
+        if isinstance(proposals, pd.DataFrame):
+            missing = [name for name in space.columns if name not in proposals]
+            if not missing:
+                return proposals
+            if space.array_dtype is None:
                 raise InputError(f"The proposed rows lack column {missing[0]!r}.")
-            return proposals[columns]
-        return pd.DataFrame(np.asarray(proposals).reshape(-1, len(columns)), columns=columns)
+        return pd.DataFrame(np.asarray(proposals).reshape(-1, len(space.columns)), columns=space.columns)

@@ -32,6 +32,11 @@ class OutlierCheck:
 
     def _factors(self, rows: Array) -> Array:
         assert self._filter is not None
-        space = self._domain.space
-        rows = space.part_codes(np.where(space.actions, 0, self._domain.completed(rows)))
+        space, x = self._domain.space, self._domain.x
+        rows = self._domain.completed(rows)
+        if space.actions.any():
+            # The user has said that an action can go beyond the training data, so that makes no outlier.
+            within_the_data = np.clip(rows, np.fmin(space.low, x), np.fmax(space.high, x))
+            rows = np.where(space.derived & ~space.categorical, within_the_data, rows)
+        rows = space.part_codes(np.where(space.actions, 0, rows))
         return shared_call((self._filter, space), partial(self._filter.factors, space.parts), rows)

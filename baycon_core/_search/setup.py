@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import copy
+import os
 import warnings
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from baycon_core._assumptions.completion import complete
+from baycon_core._assumptions.constraints import Constraints
 from baycon_core._common import Array, InputError, InputWarning, Recent
-from baycon_core._constraints.checked import CheckedConstraints, Constraints
+from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.given import as_tuple
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters import adapt_model
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
 from baycon_core._models.black_box import BlackBox
+from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.joint import JointForm
+from baycon_core._models.steadiness import DRAWS_LOTS
 from baycon_core._objective.cost import CheckedCost, Cost
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.plausibility import OutlierFilter, build_filter
@@ -38,6 +43,8 @@ class Setup:
     ----------
     space, constraints, black_box, outlier_filter
         The features, the checked constraints, the model, and the outlier filter or None.
+    assumptions, in_force
+        What was guessed from the table; and the stated constraints with those guesses and the model's facts.
     cost, must_hold
         The checked `Cost` or None, and the further models.
     sample
@@ -63,7 +70,12 @@ class Setup:
             raise InputError(f"constraints must be a Constraints object; got {constraints!r}.")
         if not isinstance(must_hold, list | tuple | None):
             raise InputError("must_hold must be a list of models, such as that of retrained(model, X, y).")
-        self.constraints = CheckedConstraints(constraints, data, as_tuple(categorical), ordered)
+        adapter = adapt_model(model, data)
+        completed = complete(constraints, as_table(data), as_tuple(categorical), ordered, cost, adapter.facts)
+        self.assumptions, self.in_force = completed.assumptions, completed.constraints
+        self.constraints = CheckedConstraints(
+            completed.constraints, data, completed.categorical, ordered, completed.assumed_rules
+        )
         self.space, table = self.constraints.space, as_table(data)
         if len(table) > SAMPLE_ROWS:
             # A fixed seed: which rows are outliers must not depend on the search's seed.
@@ -77,7 +89,6 @@ class Setup:
         self.backgrounds: Recent[Array] = Recent()
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
-        adapter = adapt_model(model, data)
         self.black_box = BlackBox(adapter, self.constraints, self.sample, most_values)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # a bootstrap sample may well lack a level
@@ -85,6 +96,25 @@ class Setup:
                 BlackBox(_at_the_threshold_of(adapter, one, data), self.constraints, self.sample, most_values)
                 for one in must_hold or ()
             ]
+        if most_values and any(black_box.draws_lots() for black_box in (self.black_box, *self.must_hold)):
+            message = (
+                f"No answer is certain to hold: {DRAWS_LOTS}. Switch off dropout or any other randomness."
+            )
+            warnings.warn(message, InputWarning, stacklevel=3)
+        self.is_read = isinstance(self.black_box.form(self.space, self.sample[0]), PlainForm)
+        self._warm_process: int | None = None
+
+    def warm_up(self) -> None:
+        """Run the kernels of the forms and of the outlier filter on one row, once a process."""
+        if self._warm_process == os.getpid():
+            return
+        row = self.sample[:1]
+        for black_box in (self.black_box, *self.must_hold):
+            if isinstance(form := black_box.form(self.space, row[0]), PlainForm):
+                form.raw(row)
+        if self.outlier_filter is not None:
+            self.outlier_filter.factors(self.space.parts, self.space.part_codes(row))
+        self._warm_process = os.getpid()
 
     @cached_property
     def embedding(self) -> Embedding:

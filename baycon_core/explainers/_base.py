@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
+from baycon_core._assumptions.constraints import Constraints
 from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
-from baycon_core._constraints.checked import Constraints
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._features.tables import labelled_rows
 from baycon_core._objective.cost import Cost
@@ -84,7 +84,8 @@ class Explainer(ABC):
     """
     default_plausibility: ClassVar[str | None] = None
     default_model_rows: ClassVar[int | None] = None
-    _shortens_answers: ClassVar[bool] = True
+    _shortens_answers: ClassVar[bool] = False
+    """Whether an answer is drawn back towards the row where that costs the same. It must ask for that."""
     _most_values: ClassVar[int] = VALUES_FOR_A_SEARCH
 
     @dataclasses.dataclass(frozen=True)
@@ -93,6 +94,10 @@ class Explainer(ABC):
 
         max_results: Count | None = None
         max_near_misses: CountOrZero | None = 10
+
+    def __init_subclass__(cls) -> None:
+        if "search" in vars(cls) and "_shortens_answers" not in vars(cls):
+            cls._shortens_answers = False  # a search of one's own returns the rows that it proposed
 
     def __init__(
         self,
@@ -124,6 +129,24 @@ class Explainer(ABC):
         )
         self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()
+        self.warm_up()
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What was guessed from the training table and applied, a sentence each."""
+        return [str(assumption) for assumption in self._setup.assumptions]
+
+    @property
+    def one_hot(self) -> Mapping[Any, Sequence[Any]]:
+        """The columns of each one-hot group, stated or guessed, by the name that advice gives the group."""
+        return self._setup.in_force.one_hot
+
+    def warm_up(self) -> None:
+        """Compile or load the machine code that searches need, so that this is no part of a row's time.
+
+        The constructor does it. A copy in another process does it before its first row.
+        """
+        self._setup.warm_up()
 
     def _prepare(self) -> None:
         """Set-up of a method's own."""
@@ -225,6 +248,7 @@ class Explainer(ABC):
         Explanation
             The counterfactuals, best first, or the reason why there are none.
         """
+        self.warm_up()
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
         return self._answer(Search(self._setup, row, target, max_seconds, budget))
 
@@ -310,6 +334,7 @@ class Explainer(ABC):
 
     def _explain_together(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Any]:
         """Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's."""
+        self.warm_up()
         if not self.shares_calls:
             return [run_together([partial(self.explain, row, target, **budget)])[0] for row, target in cases]
         return run_together(

@@ -34,6 +34,7 @@ class Exhaustive(Explainer):
     """
 
     default_model_rows = 100_000
+    _shortens_answers = True
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):

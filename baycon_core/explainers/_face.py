@@ -47,8 +47,6 @@ class FACE(Explainer):
         The paper's threshold on an answer's density, as the share of training rows that fall below it (0).
     """
 
-    _shortens_answers = False  # an answer must stay a training row
-
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

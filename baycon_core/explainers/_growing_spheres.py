@@ -39,6 +39,8 @@ class GrowingSpheres(Explainer):
         answer.
     """
 
+    _shortens_answers = True
+
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

@@ -28,8 +28,6 @@ class NearestExample(Explainer):
         As for `Explainer`. The defaults are no filter and 1.
     """
 
-    _shortens_answers = False  # an answer must stay a training row
-
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

@@ -41,8 +41,6 @@ class ROAR(Explainer):
         The most steps for each λ (1,000), and the rows to which the logistic regression is fitted (2,000).
     """
 
-    _shortens_answers = False  # that would undo the margin
-
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

@@ -52,6 +52,8 @@ class Wachter(Explainer):
         Whether to follow the model's gradient (False), and the most steps for each λ (40).
     """
 
+    _shortens_answers = True
+
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

@@ -20,6 +20,12 @@ def unknown(kind: str, name: Any, known: Iterable[Any]) -> BadInput:
     return BadInput(f"Unknown {kind} {name!r}. {hint}")
 
 
+def not_ours(path: Any, flag: str) -> BadInput:
+    return BadInput(
+        f"{path} was not written by this command, or was edited. Move it, or choose another {flag}."
+    )
+
+
 def cause_of(error: BaseException) -> str:
     """A foreign error's message, without the native stack trace that XGBoost appends."""
     return str(error).partition("Stack trace:")[0].strip()

@@ -23,3 +23,4 @@ counterfactuals:
   targets: [other_class]
   repeats: 3
   time_limit: 900
+  constraints: {infer: false}  # the paper takes every table as it is

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core._common import Array, InputError, plain, unknown
+from baycon_core._common import Array, InputError, composed, plain, unknown
 
 UNSEEN, MISSING = -2, -1
 _MISSING_WORDS = frozenset({"", "?", "na", "n/a", "nan", "null", "none"})
@@ -18,7 +18,7 @@ _MISSING_WORDS = frozenset({"", "?", "na", "n/a", "nan", "null", "none"})
 
 def spelling(level: Any) -> str:
     """What 1, 1.0, "1" and " 1" have in common."""
-    return str(int(level) if isinstance(level, float) and level.is_integer() else level).strip()
+    return composed(int(level) if isinstance(level, float) and level.is_integer() else level).strip()
 
 
 class Levels:
@@ -36,6 +36,9 @@ class Levels:
             return self._exact[level]
         word = "" if pd.isna(level) else spelling(level)
         return self._spelled.get(word, MISSING if word.lower() in _MISSING_WORDS else UNSEEN)
+
+    def knows(self, level: Any) -> bool:
+        return self.position(level) != UNSEEN
 
     def positions(self, column: pd.Series) -> Array:
         codes, distinct = pd.factorize(column)
@@ -132,7 +135,9 @@ def match_columns(
         return columns
     known = {spell(str(name).strip()): name for spell in (rewritten, str) for name in columns}
     known |= {rewritten(str(name)): name for name in columns} | {str(name): name for name in columns}
-    found = [known.get(name, known.get(name.strip(), known.get(name.strip("_")))) for name in names]
+    known = {composed(spelled): name for spelled, name in known.items()} | known
+    spellings = [(name, composed(name), composed(name).strip(), name.strip("_")) for name in names]
+    found = [next((known[one] for one in tried if one in known), None) for tried in spellings]
     if None in found:
         hint = unknown("column", names[found.index(None)], columns)
         raise InputError(f"The table lacks a column of the model. {hint}")

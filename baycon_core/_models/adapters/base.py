@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from baycon_core._assumptions.assumption import ModelFacts
 from baycon_core._common import Array, InputError
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters.alignment import Alignment, goes_by_position, has_names, match_columns
@@ -62,9 +64,18 @@ class ModelAdapter(ABC):
     predicts_probability: bool = False
     _position_is_doubtful: bool = False
     _cut_off: CutOff | None = None
+    _categorical: Sequence[Hashable] = ()
+    _special: Mapping[Hashable, Sequence[Any]] = MappingProxyType({})
+    _offsets: Sequence[Hashable] = ()
 
     def __init__(self, model: Any, X_train: Any) -> None:
         self.model, self.alignment = model, Alignment(list(as_table(X_train).columns))
+
+    @property
+    def facts(self) -> ModelFacts:
+        """What the model says of the table's columns."""
+        known = {name: levels.knows for name, levels in self.alignment.levels.items()}
+        return ModelFacts([*known, *self._categorical], known, self._special, self._offsets)
 
     def _match_columns(
         self,

@@ -32,6 +32,7 @@ class CatBoostAdapter(ScoringAdapter):
         named = names != [str(position) for position in range(len(names))]
         columns = self._match_columns(table, names if named else None, len(names))
         self.categorical = [columns[position] for position in model.get_cat_feature_indices()]
+        self._categorical = self.categorical
         self._forms = dict.fromkeys(self.categorical, "{}")
         self.alignment = Alignment(columns)
         replace(self.alignment, levels={name: Levels([]) for name in self.categorical}).require_numbers(table)

@@ -43,6 +43,8 @@ def predicts_its_best_score(model: Any) -> bool:
 
 
 def _scikit_learn_does(model: Any) -> bool:
+    if not hasattr(model, "classes_"):  # an outlier detector, whose kinds settle a score of 0 differently
+        return False
     two_classes = len(model.classes_) == 2
     has_probabilities = hasattr(model, "predict_proba")
     if isinstance(model, svm.SVC | svm.NuSVC):

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
-from sklearn.impute import SimpleImputer
 
 from baycon_core._features.tables import as_table, from_pandas, library_of
-from baycon_core._models.adapters.alignment import Alignment, Levels
-from baycon_core._models.adapters.base import ModelAdapter, is_unchanged, several_outputs
+from baycon_core._models.adapters.alignment import Alignment
+from baycon_core._models.adapters.base import ModelAdapter, several_outputs
+from baycon_core._models.adapters.column_uses import ColumnUses
 from baycon_core._models.adapters.decisions import predicts_its_best_score
 from baycon_core._models.adapters.lightgbm import LightGbmAdapter
 from baycon_core._models.adapters.wrappers import cut_off_of, deciding_model, is_scorecard
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
-from baycon_core._models.sklearn_private import level_encoder
 
 _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 
@@ -43,7 +42,11 @@ class EstimatorAdapter(ModelAdapter):
         # A boosted model inside a wrapper takes its levels only as the category dtype.
         boosted = None if self._takes_arrays else _boosted_step(model, renamed)
         self._categories = boosted.alignment.levels if boosted else {}
-        known = dict(_encoded_levels(model, self._names)) | self._categories
+        said = ColumnUses(model, list(self._names))
+        known = said.levels | self._categories
+        own_name = dict(zip(self._names, columns, strict=True))
+        self._categorical = [own_name[name] for name in said.categorical if name in own_name]
+        self._special = {own_name[name]: codes for name, codes in said.special.items() if name in own_name}
         self._respelled = {
             name: levels
             for name, levels in known.items()
@@ -78,10 +81,13 @@ class EstimatorAdapter(ModelAdapter):
         )
 
     def prepared(self, rows: Any) -> Any:
-        """Rows with the model's own columns and levels, in the library of the training table."""
+        """Rows with the model's own columns and levels, in the library of the training table.
+
+        They are a copy, since a step such as `StandardScaler(copy=False)` writes into what it is given.
+        """
         if self._takes_arrays:
-            return rows
-        table = self.alignment.table(rows)
+            return np.array(rows)
+        table = self.alignment.table(rows).copy()
         if self._respelled or self._categories or self._names != self.alignment.columns:
             table = table.set_axis(self._names, axis=1)
             for name, levels in self._categories.items():
@@ -124,22 +130,3 @@ def _boosted_step(model: Any, table: pd.DataFrame) -> ModelAdapter | None:
             if kind.accepts(step) and getattr(step, "n_features_in_", None):
                 return kind(step, table)
     return None
-
-
-def _encoded_levels(step: Any, names: Sequence[Any]) -> Iterator[tuple[Hashable, Levels]]:
-    """The levels of the encoders that get the table's own values, at most with gaps filled."""
-    names = list(getattr(step, "feature_names_in_", names))
-    if names and len(getattr(step, "categories_", ())) == len(names):
-        yield from zip(names, map(Levels, step.categories_), strict=True)
-    if is_unchanged(step, "xrf_core") and getattr(step, "n_features_in_", None) == len(names):
-        yield from ((names[position], Levels(levels)) for position, levels in step.levels_.items())
-    for _, inner in getattr(step, "steps", ()):
-        yield from _encoded_levels(inner, names)
-        if not isinstance(inner, SimpleImputer):
-            break
-        names = list(inner.get_feature_names_out())
-    for _, inner, _ in getattr(step, "transformers_", ()):
-        yield from _encoded_levels(inner, [])
-    for inner in (level_encoder(step), *(getattr(step, name, None) for name in _WRAPPED)):
-        if inner is not None:
-            yield from _encoded_levels(inner, names)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Hashable
 from typing import Any
@@ -29,7 +30,8 @@ class LightGbmAdapter(ScoringAdapter):
         names = self.booster.feature_name()
         named = names[0] != "Column_0"
         columns = self._match_columns(table, names if named else None, len(names), _as_lightgbm_writes)
-        self.alignment = Alignment(columns, _levels(self.booster, text, table[columns]))
+        self.alignment = Alignment(columns, _levels(self.booster, table[columns]))
+        self._categorical = list(itertools.compress(columns, splits_by_level(self.booster)))
         self.alignment.require_numbers(table)
 
         settings = model.get_params() if model is not self.booster else {}
@@ -55,22 +57,26 @@ def _as_lightgbm_writes(name: str) -> str:
     return name.replace(" ", "_")
 
 
-def _levels(booster: Any, text: str, table: pd.DataFrame) -> dict[Hashable, Levels]:
+def splits_by_level(booster: Any) -> list[bool]:
+    """For each column, whether it is a category. The model's text gives a number's range in brackets."""
+    described = re.findall("^feature_infos=(.*)", booster.model_to_string(num_iteration=1), re.M)[0].split()
+    return [info != "none" and not info.startswith("[") for info in described]
+
+
+def _levels(booster: Any, table: pd.DataFrame) -> dict[Hashable, Levels]:
     """LightGBM keeps the levels of the training table's category columns, but not which columns they were."""
     lists = [Levels(levels) for levels in booster.pandas_categorical or ()]
     if not lists:
         return {}
-    described = re.findall("^feature_infos=(.*)", text, re.M)[0].split()
     texts = [holds_text(column) for _, column in table.items()]
     typed = [isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes]
-    split_by_level = [info != "none" and not info.startswith("[") for info in described]
     # An ordered category is split like a number, so only its values can show it.
     fitting = [
         any((levels.positions(column.dropna().drop_duplicates()) >= 0).all() for levels in lists)
         for _, column in table.items()
     ]
     chosen = np.zeros(table.shape[1], bool)
-    for evidence in (texts, typed, split_by_level, fitting):
+    for evidence in (texts, typed, splits_by_level(booster), fitting):
         chosen |= evidence
         if chosen.sum() == len(lists):
             return dict(zip(table.columns[chosen], lists, strict=True))

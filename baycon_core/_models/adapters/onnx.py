@@ -14,7 +14,13 @@ from baycon_core._common import InputError
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters.alignment import Alignment, Levels, holds_text, spelling
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
-from baycon_core._models.adapters.onnx_graph import is_regression, label_list, level_lists, read_graph
+from baycon_core._models.adapters.onnx_graph import (
+    encoded_inputs,
+    is_regression,
+    label_list,
+    level_lists,
+    read_graph,
+)
 
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(string)": "object"}
 _SUM_TOLERANCE = 1e-4
@@ -51,6 +57,11 @@ class OnnxAdapter(ModelAdapter):
             if known_levels and holds_text(table[name])
         }
         self.alignment = Alignment(columns, levels)
+        if not self._takes_a_matrix:
+            encoded = encoded_inputs(graph)
+            self._categorical = [
+                column for column, name in zip(columns, self._inputs, strict=True) if name in encoded
+            ]
         self.is_regressor = is_regression(graph)
         if len(model.get_outputs()) > 1 and not self.is_regressor:
             self._find_classes(table[:1], label_list(graph))

@@ -27,6 +27,22 @@ def level_lists(graph: Any) -> list[list[Any]]:
     return [values for node in graph.node for values in _lists(node, _LEVEL_LISTS)]
 
 
+def encoded_inputs(graph: Any) -> set[str]:
+    """The inputs whose values reach an encoder of levels as they are."""
+    producers = {name: node for node in graph.node for name in node.output}
+
+    def sources(name: str) -> set[str]:
+        node = producers.get(name)
+        if node is None:
+            return {name}
+        if node.op_type == "Concat":  # the encoders' columns are joined first, and then taken one by one
+            return set().union(*map(sources, node.input))
+        return sources(node.input[0]) if node.op_type in (*_KEEP_THE_VALUES, *_LOOK_UP) else set()
+
+    encoders = [node for node in graph.node if node.op_type in ("OneHotEncoder", "LabelEncoder")]
+    return set().union(*(sources(node.input[0]) for node in encoders))
+
+
 def is_regression(graph: Any) -> bool:
     operators = [node.op_type for node in graph.node]
     regresses = any(operator.endswith("Regressor") for operator in operators)

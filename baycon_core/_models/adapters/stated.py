@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+from baycon_core._assumptions.assumption import ModelFacts
 from baycon_core._common import Array, InputError, unknown
 from baycon_core._models.adapters.base import ModelAdapter
 
@@ -112,6 +113,10 @@ class StatedAdapter(ModelAdapter):
     def model(self) -> Any:
         """The inner adapter's, which knows how it travels to a worker."""
         return self.inner.model
+
+    @property
+    def facts(self) -> ModelFacts:
+        return self.inner.facts
 
     def predict(self, rows: Any) -> Any:
         if self.score_kind is not None and self.scores_decide:

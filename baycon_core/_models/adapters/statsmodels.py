@@ -14,11 +14,13 @@ from baycon_core._common import Array, InputError
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters.alignment import Alignment, Levels, has_names, holds_text
 from baycon_core._models.adapters.base import ScoringAdapter, is_unchanged
+from baycon_core._models.adapters.offsets import offsets_of
 
 _NAME_IN_A_FORMULA = re.compile(
     r"""Q\(\s*(?:'([^']*)'|"([^"]*)")\s*\)|`([^`]*)`|(?<![\w.'"])([^\W\d]\w*)(?![\w('"])"""
 )
 """A quoted column, or a bare word that is no function, attribute or text."""
+_LEVEL_OF_AN_OUTCOME = re.compile(r"^[^\[]*\[(.*)\]$")
 
 
 class StatsmodelsAdapter(ScoringAdapter):
@@ -33,10 +35,18 @@ class StatsmodelsAdapter(ScoringAdapter):
         self._formula = getattr(model.model, "formula", None)
         self._constant_position: int | None = None
         """Where a column of ones is put in, if the table lacks the model's constant."""
+        training = getattr(model.model.data, "frame", None)
+        training = table if training is None else pd.DataFrame(training)
+        self._added = offsets_of(model.model, training, table)
+        self._offsets = [one.column for one in self._added if one.column is not None]
         if self._formula is None:
             self._align_to_columns(table)
         else:
-            self._align_to_formula(table)
+            self._align_to_formula(table, training)
+        self._terms = self.alignment
+        """The columns without those that only give an offset."""
+        columns = list(dict.fromkeys([*self._terms.columns, *self._offsets]))
+        self.alignment = Alignment(columns, self._terms.levels)
         self.classes = _classes(model.model)
         self.is_regressor = self.classes is None
         self.score_kind = None if self.is_regressor else "probability"
@@ -60,9 +70,7 @@ class StatsmodelsAdapter(ScoringAdapter):
         self.alignment = Alignment(self._match_columns(table, names if named else None, len(names)))
         self.alignment.require_numbers(table)
 
-    def _align_to_formula(self, table: pd.DataFrame) -> None:
-        training = getattr(self.model.model.data, "frame", None)
-        training = table if training is None else pd.DataFrame(training)
+    def _align_to_formula(self, table: pd.DataFrame, training: pd.DataFrame) -> None:
         outcome, _, terms = str(self._formula).rpartition("~")
         self._names = _columns_in(terms, training)
         if re.search(r"(^|[\s+(])\.($|[\s+)-])", terms):  # a dot stands for all other columns
@@ -89,10 +97,11 @@ class StatsmodelsAdapter(ScoringAdapter):
 
     def output(self, rows: Any) -> Array:
         given = self._design(rows) if self._formula is None else self._variables(rows)
-        return np.asarray(self.model.predict(given), float)
+        added = {one.keyword: one.values(self.alignment.table(rows)) for one in self._added}
+        return np.asarray(self.model.predict(given, **added), float)
 
     def _design(self, rows: Any) -> Array:
-        matrix = self.alignment.matrix(rows)
+        matrix = self._terms.matrix(rows)
         return (
             matrix
             if self._constant_position is None
@@ -100,7 +109,7 @@ class StatsmodelsAdapter(ScoringAdapter):
         )
 
     def _variables(self, rows: Any) -> pd.DataFrame:
-        table = self.alignment.table(rows).reset_index(drop=True)
+        table = self._terms.table(rows).reset_index(drop=True)
         for name, levels in self.alignment.levels.items():
             if (levels.positions(table[name]) < 0).any():  # one of its formula engines would answer anyway
                 raise InputError(f"The model has no term for a missing or unseen level of {name!r}.")
@@ -138,7 +147,12 @@ def _classes(specification: Any) -> Array | None:
     if "MultinomialModel" in kinds:
         return _multinomial_classes(specification)
     is_binomial = type(getattr(specification, "family", None)).__name__ == "Binomial"
-    return np.arange(2) if is_binomial or "BinaryModel" in kinds else None
+    if not (is_binomial or "BinaryModel" in kinds):
+        return None
+    # A formula makes two columns of an outcome with levels, and the first of them counts as the success.
+    names = np.ravel(specification.data.ynames if getattr(specification, "formula", None) else [])
+    levels = [match[1] for name in names if (match := _LEVEL_OF_AN_OUTCOME.fullmatch(str(name)))]
+    return _as_written(levels[::-1]) if len(levels) == 2 else np.arange(2)
 
 
 def _multinomial_classes(specification: Any) -> Array:
@@ -146,9 +160,15 @@ def _multinomial_classes(specification: Any) -> Array:
     written = getattr(specification, "_ynames_map", None)
     if written is None:
         raise InputError("This version of statsmodels does not show the classes. Give a function of rows.")
-    names = pd.Series([str(written[position]) for position in sorted(written)])
+    names = [str(written[position]) for position in sorted(written)]
     if getattr(specification, "formula", None) is not None:
-        names = names.str.replace(r"^[^\[]*\[(.*)\]$", r"\1", regex=True)
-    numbers = pd.to_numeric(names, errors="coerce")
-    are_whole = (numbers % 1 == 0).all()
-    return np.asarray(numbers.astype(int) if are_whole else names.astype(object))
+        names = [_LEVEL_OF_AN_OUTCOME.sub(r"\1", name) for name in names]
+    return _as_written(names)
+
+
+def _as_written(names: list[str]) -> Array:
+    """Classes from their text: truth values, whole numbers, or else the text itself."""
+    if set(names) == {"False", "True"}:
+        return np.array([name == "True" for name in names])
+    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+    return np.asarray(numbers.astype(int)) if (numbers % 1 == 0).all() else np.array(names, object)

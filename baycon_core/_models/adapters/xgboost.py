@@ -31,6 +31,8 @@ class XgBoostAdapter(ScoringAdapter):
         columns = self._match_columns(table, self.booster.feature_names, self.booster.num_features())
         self.alignment = Alignment(columns, trained_levels(self.booster, table[columns]))
         self.alignment.require_numbers(table)
+        kinds = self.booster.feature_types or ()
+        self._categorical = [name for name, kind in zip(columns, kinds, strict=False) if kind == "c"]
 
         learner = json.loads(self.booster.save_config())["learner"]
         if (n_targets := int(learner["learner_model_param"]["num_target"])) > 1:

@@ -182,7 +182,7 @@ class Encoding:
         """A scaler rounds, so the straight line only brackets a cut. The real steps narrow the bracket."""
         guess = (thresholds - self.offset[columns]) / self.slope[columns]
         size = np.abs(guess) + np.abs(self.offset[columns] / self.slope[columns])
-        margin = 1e-2 * size + self.space.whole[self.source[columns]] + 1e-9
+        margin = 1e-2 * size + 1 / self.space.steps_per_unit[self.source[columns]]
         low, high = guess - margin, guess + margin
         n_tries = int(np.clip(_ROWS_A_ROUND // np.bincount(self.source[columns]).max(), 1, 255))
         for _ in range(int(_BISECTIONS / np.log2(n_tries + 1))):

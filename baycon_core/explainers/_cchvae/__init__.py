@@ -35,8 +35,6 @@ class CCHVAE(Explainer):
         Rows in each layer of the search (300), a layer's width (0.1), and the most layers (60).
     """
 
-    _shortens_answers = False  # an answer must stay a decoded row
-
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from decimal import ROUND_FLOOR, Context
+from typing import Any
 
 import numpy as np
 
+from baycon_core._models.steadiness import DRAWS_LOTS
 from baycon_core._proofs.cheap_rows import count_rows
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits, Outcome
@@ -21,6 +23,7 @@ from baycon_core.explainers._tuned import BayCon
 
 _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 """A bound in words must stay true."""
+_ROWS_TO_SHOW_CHANCE = 2000
 
 
 class Exact(BayCon):
@@ -55,7 +58,7 @@ class Exact(BayCon):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 5
+    version = 6
     default_plausibility = None
     _spends_its_budget = False
     _most_values = VALUES_FOR_A_PROOF
@@ -68,8 +71,17 @@ class Exact(BayCon):
         max_megabytes: Positive = 1000.0
         openings: bool = True
 
+    def _prepare(self) -> None:
+        black_boxes = self._setup.black_box, *self._setup.must_hold
+        self._draws_lots = any(black_box.draws_lots(_ROWS_TO_SHOW_CHANCE) for black_box in black_boxes)
+
     def _answer(self, search: Search) -> Explanation:
         archive, meter = search._archive, search.meter
+        if self._draws_lots:
+            searched = super()._answer(search)
+            statement = f"Nothing is proved: {DRAWS_LOTS}."
+            proof = Proof("bound", 0.0, "No row is covered.", statement, reason=DRAWS_LOTS)
+            return dataclasses.replace(searched, reason=f"{searched.reason} {proof}", proof=proof)
         if search.valid[0]:
             covered = "The model gives the row its target as it is. No further model is asked about it."
             proof = Proof("optimal", 0.0, covered, "No change is needed.")
@@ -94,7 +106,12 @@ class Exact(BayCon):
         if proof.kind == "infeasible":
             verdict = f"There is no way to get {explanation.target}{self._also_holds}."
             reason = f"{verdict} {proof} {proof.opening or ''}".rstrip()
-        stats = dataclasses.replace(explanation.stats, seconds=meter.seconds, timed_out=timed_out)
+        spent: dict[str, Any] = {
+            "seconds": meter.seconds,
+            "model_rows": meter.rows,
+            "model_calls": meter.calls,
+        }
+        stats = dataclasses.replace(explanation.stats, timed_out=timed_out, **spent)
         return dataclasses.replace(explanation, reason=reason, proof=proof, stats=stats)
 
     @property

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from baycon_core._assumptions.assumption import Assumption
 from baycon_core._constraints.domain import Domain
 from baycon_core._features.kinds import Numeric
 from baycon_core._proofs.outcome import Outcome
@@ -29,7 +30,7 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
         if free
         else "No feature may change"
     ]
-    if texts := [getattr(rule, "text", "a function") for rule in domain.rules]:
+    if texts := [getattr(rule, "text", "a function") for rule in domain.stated_rules]:
         clauses.append(f"they meet the rules ({'; '.join(texts)})")
     if domain.formulas:
         clauses.append(f"they recompute {', '.join(f'`{formula.column}`' for formula in domain.formulas)}")
@@ -39,7 +40,19 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
         clauses.append(f"the target must hold under {further_models(setup)}")
     if outcome.skipped_ties:
         clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
-    return ", and ".join(clauses) + "." + (f" Shown by {outcome.method}." if outcome.method else "")
+    sentences = [", and ".join(clauses) + "."]
+    if rested_on := [one.claim for one in setup.assumptions if _bears_on(one, domain)]:
+        sentences.append(f"This assumes that {'; '.join(rested_on)}.")
+    if outcome.method:
+        sentences.append(f"Shown by {outcome.method}.")
+    return " ".join(sentences)
+
+
+def _bears_on(assumption: Assumption, domain: Domain) -> bool:
+    """It does not if the user has frozen all its columns anyway."""
+    parts = domain.space.parts
+    is_frozen = domain.constraints.limits.immutable & ~parts.derived
+    return assumption.freezes or not is_frozen[[parts.index(column) for column in assumption.columns]].all()
 
 
 def _how_many(domain: Domain) -> str:

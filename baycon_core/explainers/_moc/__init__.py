@@ -44,6 +44,7 @@ class MOC(Explainer):
     """
 
     version = 3
+    _shortens_answers = True
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):

@@ -66,6 +66,7 @@ class PaperBayCon(Explainer):
 
     version = 2
     default_plausibility = "lof_raw"
+    _shortens_answers = True
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):

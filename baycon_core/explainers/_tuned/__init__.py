@@ -26,7 +26,7 @@ from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
 from baycon_core.explainers._tuned.standings import Standings
 from baycon_core.explainers._tuned.surrogate import Surrogate
-from baycon_core.explainers._tuned.tree_search import search_trees
+from baycon_core.explainers._tuned.tree_search import load_the_walk, search_trees
 from baycon_core.explainers._tuned.variations import variations
 
 _MAX_ROUNDS = 40
@@ -72,9 +72,10 @@ class BayCon(Explainer):
     'raise `0` from 2 to 7'
     """
 
-    version = 5
+    version = 6
     default_plausibility: ClassVar[str | None] = "lof"
     _spends_its_budget: ClassVar[bool] = True
+    _shortens_answers = True
 
     @dataclass(frozen=True)
     class Options(Explainer.Options):
@@ -90,6 +91,11 @@ class BayCon(Explainer):
     @cached_property
     def _quantiles(self) -> Array:
         return training_quantiles(self._setup.sample)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        if self.options.tree_search and self._setup.is_read:
+            load_the_walk()
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         wanted = self.options.max_results or BayCon.Options.max_results or 0

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
+from baycon_core._objective.target import Target
 from baycon_core._search.archive import REFUSED
 from baycon_core._search.search import Search
+from baycon_core._search.setup import Setup
 from baycon_core.explainers._tuned.variations import varied_leaders
 
 if TYPE_CHECKING:
@@ -29,6 +33,14 @@ _NEAR_ENOUGH = 1.2
 _MAX_ZOOMS = 3
 _ZOOMED_WAYS = 3
 _ZOOM_STEPS = 2
+
+
+@cache
+def load_the_walk() -> None:
+    """Run the smallest search that uses the compiled walk, once a process."""
+    X = np.array([[0.0], [1.0]])
+    setup = Setup(DecisionTreeClassifier().fit(X, [0, 1]), X, None, None, None)
+    search_trees(Search(setup, X[0], Target.label(1), None, None), (), 1, np.random.default_rng(0))
 
 
 def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np.random.Generator) -> bool:

@@ -59,6 +59,9 @@ def audit(data: str, **options: Any) -> None:
     }
     if written & {Path(name).resolve() for name in input_files(data, options) if name}:
         raise BadInput(f"The audit would write over one of its inputs in {folder}. Choose another --out.")
+    from xaibench.report.own_files import check_page
+
+    check_page(folder / "audit.html", "--out")
     with started_executor(options["jobs"], options["scheduler"]) as workers:
         spec = recourse_spec(options)
         parts = open_recourses(data, options, spec, None, True, in_folds=True, max_results=1)

@@ -75,6 +75,7 @@ def recourse_spec(options: dict[str, Any]) -> RecourseSpec:
         str(file.parent / name) if (file.parent / name).is_file() else name for name in merged["must_hold"]
     ]
     merged["must_hold"] += options["must_hold"]
+    merged["infer"] &= not options["no_infer"]
     if options["retrain"] is not None:
         merged["retrain"] = options["retrain"]
     cost = {name: options[name] for name in ("per_change", "scale") if options[name] is not None}

@@ -10,6 +10,7 @@ from xaibench.commands.help_page import GroupedCommand
 from xaibench.commands.options import OUTPUT_FILE, check_outputs, dataset_spec, open_dataset, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
+from xaibench.io.unicode import composed
 
 
 @click.command(cls=GroupedCommand, short_help="Fit a forest that leans on the features you prefer.")
@@ -76,7 +77,10 @@ def fit(data: str, **options: Any) -> None:
     """
     check_outputs([data], options["plot"], options["save"])
     alpha = _alpha(options["alpha"] or ("auto" if options["solver"] == "gradient" else "1"))
-    dataset = open_dataset(dataset_spec(data, options))
+    wishes = {name: composed(options[name]) for name in ("prefer", "avoid", "never", "rising", "falling")}
+    options |= wishes
+    named = {column for columns in wishes.values() for column in columns}
+    dataset = open_dataset(dataset_spec(data, options), is_mentioned=named.__contains__)
 
     from xaibench.io.files import save_figure
     from xaibench.workflows.fit import compare

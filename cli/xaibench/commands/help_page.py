@@ -14,7 +14,7 @@ _GROUPS = {
     "The forest": ["solver", "trees", "max_depth"],
     "What to check": ["proofs"],
     "The model": ["model", "challenger", "output", "classes", "threshold", "trust"],
-    "What may change": ["constraints", *(key.name for key in CONSTRAINT_KEYS)],
+    "What may change": ["constraints", "no_infer", *(key.name for key in CONSTRAINT_KEYS)],
     "What changes cost": ["weights", "per_change", "scale"],
     "Advice that lasts": ["retrain", "must_hold"],
     "The search": ["prove", "method", "answers", "plausibility", "max_seconds", "max_model_rows"],

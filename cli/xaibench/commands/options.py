@@ -112,10 +112,16 @@ def dataset_spec(data: str, options: dict[str, Any], needs_target: bool = True) 
     return validate(kind, {"path": data, "target": options["target"], **given}, "the options")
 
 
-def open_dataset(spec: DatasetSpec, id_column: str | None = None) -> Dataset:
+def open_dataset(
+    spec: DatasetSpec, id_column: str | None = None, is_mentioned: Callable[[str], bool] | None = None
+) -> Dataset:
+    """With `is_mentioned`, the table is to be trained on."""
     from xaibench.data.dataset import load_dataset
+    from xaibench.data.training_columns import for_training
 
     dataset = load_dataset(spec, Path(), id_column)
+    if is_mentioned is not None:
+        dataset = for_training(dataset, is_mentioned)
     task = "" if dataset.y.name is None else f"; the task is {dataset.task}"
     say(
         f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features{task}.",

@@ -4,6 +4,7 @@ search.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from xaibench.commands.constraint_options import constraint_options, listed
 from xaibench.commands.options import F, dataset_spec, open_dataset
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
+from xaibench.io.unicode import composed
 from xaibench.registry.methods import EXPLAINERS
 from xaibench.registry.models import MODELS
 
@@ -59,6 +61,9 @@ _OPTIONS = [
         help="The probability from which the second class is predicted.",
     ),
     click.option("--trust", is_flag=True, help="Load a skops file that holds more than known estimators."),
+    click.option(
+        "--no-infer", is_flag=True, help="Guess nothing from the table: no codes, dummies or traits."
+    ),
     *constraint_options(),
     _repeatable(
         "--weight", "weights", metavar="COLUMN=W|DOWN,UP", help="Its cost is this times its distance."
@@ -133,21 +138,22 @@ def open_recourses(
     `chosen` is None for all. `settings` are options for `BayCon` and `Exact`. There is one `Recourse`, unless
     `in_folds` is set and the model would be trained on the very rows that it is to judge.
     """
+    options |= {name: composed(options[name]) for name in ("id_column", "by") if name in options}
     if options["prove"] and options["method"] not in (None, "exact"):
         raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
     source = dataset_spec(data, options, needs_target=options["model"] in ("rf", *MODELS))
     id_column = None if options["rows_from"] else options["id_column"]
-    dataset = open_dataset(source, id_column)
+    is_trained_here = options["model"] in ("rf", *MODELS)
+    dataset = open_dataset(source, id_column, spec.mentions if is_trained_here and spec.infer else None)
 
     from xaibench.data.presets import with_catalogue
     from xaibench.workflows.applicants import applicants_of
     from xaibench.workflows.audit.groups import bands_of
     from xaibench.workflows.explained_model import LacksColumns, ModelRequest, fold_models, prepare_model
-    from xaibench.workflows.hints import hints
+    from xaibench.workflows.personal import with_personal_limits
     from xaibench.workflows.recourse import SearchRequest, set_up_recourse
 
     dataset = dataset.without(options["id_column"])
-    spec = with_catalogue(spec, dataset)
     # A model that is trained here is kept from the explained rows, if they are rows of DATA.
     held_out = chosen.among(len(dataset.X), dataset.ids) if chosen and not options["rows_from"] else []
     classes = options["classes"] and listed(options["classes"])
@@ -175,11 +181,9 @@ def open_recourses(
         options["id_column"],
         [bands_of(one)[0] for one in options.get("by", ())],
     )
-    for line in [
-        *applicants.notes,
-        *(f"Note: {hint.as_flag()}" for hint in hints(explained.X, explained.categorical, spec)),
-    ]:
+    for line in applicants.notes:
         say(line, err=True)
+    spec, personal = with_personal_limits(with_catalogue(spec, replace(dataset, X=explained.X)), explained.X)
     rows = chosen.among(len(applicants.X), applicants.ids) if chosen else None
     method = "exact" if options["prove"] else options["method"] or "baycon"
     search = SearchRequest(
@@ -189,7 +193,10 @@ def open_recourses(
         set_up_recourse(one, model, dataset, applicants.taken(own).screened(one), spec, search, settings)
         for own, one in folds or [(rows, explained)]
     ]
-    for line in recourses[0].notes:
+    for line in [
+        *recourses[0].notes,
+        *(f"Assumed: {one}" for one in [*personal, *recourses[0].explainer.assumptions]),
+    ]:
         say(line, err=True)
     return recourses
 
@@ -203,13 +210,14 @@ def _with_keys(
     keys = [key for key in error.keys if key != id_column and key not in source.types]
     if not keys or source.path is None:
         raise error
+    stated = source.types
     source = source.model_copy(update={"types": source.types | dict.fromkeys(keys, "number")})
     try:
         dataset = load_dataset(source, Path(), id_column)
     except BadInput:  # a key of text
         raise error from None
     say(
-        f"  kept {', '.join(map(repr, keys))} for the model; --immutable keeps advice off it",
+        f"  kept {', '.join(map(repr, keys))} for the model",
         err=True,
     )
-    return source, dataset
+    return source, replace(dataset, stated_types=stated)

@@ -36,14 +36,16 @@ def report(folders: tuple[Path, ...], html: Path | None, export: Path | None, ta
       bench report results --table leaderboard
     """
     from xaibench.papers import paper_sections
-    from xaibench.report import output
+    from xaibench.report import output, own_files
     from xaibench.report.document import build_report
     from xaibench.report.results import load_results
 
     folders = folders or (Path("results"),)
     results = load_results(folders)
     sections = build_report(results, paper_sections(results))
-    html = html or folders[0] / "report.html"
+    if html is None:
+        html = folders[0] / "report.html"
+        own_files.check_page(html, "--html")
     output.write(sections, html, export)
     if table is None:
         output.show(sections)

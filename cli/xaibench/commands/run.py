@@ -129,7 +129,7 @@ def _plans(configs: tuple[str, ...], overrides: tuple[str, ...], added: tuple[st
         for dataset in datasets:
             for line in dataset.account():
                 say(f"{config.name if len(datasets) == 1 else dataset.name}: {line}", err=True)
-        for line in plan.manifest["left_out"]:
+        for line in [*plan.manifest["assumptions"], *plan.manifest["left_out"]]:
             say(f"{config.name}: {line}", err=True)
         plans.append(plan)
     return plans

@@ -27,9 +27,8 @@ def init(data: str | None, out: Path | None, **options: Any) -> None:
     Example:
       bench init loans.csv --target default
     """
-    from xaibench.config.constraints import ConstraintsSpec
+    from baycon_core import Constraints
     from xaibench.config.dataset import DatasetSpec
-    from xaibench.workflows.hints import hints
     from xaibench.workflows.init import config_text
 
     name = Path(data or "experiment").name.partition(".")[0] or "experiment"
@@ -37,13 +36,13 @@ def init(data: str | None, out: Path | None, **options: Any) -> None:
     if out.exists():
         raise BadInput(f"{out} exists already. Choose another file with --out.")
     spec = dataset_spec(data, options) if data else DatasetSpec(path="my_table.csv", target="my_target")
-    dataset = open_dataset(spec) if data else None
+    dataset = open_dataset(spec, is_mentioned=lambda column: False) if data else None
     if data and spec.path is not None:
         spec = spec.model_copy(update={"path": Path(os.path.relpath(spec.path, out.parent)).as_posix()})
-    found = hints(dataset.X, dataset.categorical, ConstraintsSpec()) if dataset else []
-    for hint in found:
-        say(f"Note: {hint.as_flag()} The config has it as a comment.", err=True)
-    out.write_text(config_text(name, spec, dataset, found), "utf-8")
+    assumptions = Constraints().check(dataset.X, dataset.categorical) if dataset else []
+    for sentence in assumptions:
+        say(f"Assumed: {sentence}", err=True)
+    out.write_text(config_text(name, spec, dataset, assumptions), "utf-8")
     say(f"Wrote {out}. {'Next' if data else 'Name your table and target in it, then'}: bench run {out}")
 
 

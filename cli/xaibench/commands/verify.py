@@ -52,6 +52,8 @@ def verify(folder: Path, challenger: str | None, proofs: int, trust: bool) -> No
 
     lines = verdict.read_answers(folder / "answers.csv")
     options = record["command"]["options"] | {"trust": trust}
+    if "no_infer" not in options:  # release 3 inferred nothing
+        record["constraints"]["infer"] = False
     options["rows_from"] = options["rows_from"] and Path(options["rows_from"])
     with contextlib.chdir(folder / record["command"]["folder"]):
         spec = RecourseSpec.model_validate(record["constraints"])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
-from xaibench.config.fields import Amount, ConfigSection, Count, Index, Label, choice
+from xaibench.config.fields import Amount, ConfigSection, Count, Label, Retrained, at_most, choice
 from xaibench.constraint_keys import CONSTRAINT_KEYS, Shape
 
 Scale = Literal["range", "mad", "percentile"]
@@ -27,7 +29,7 @@ class ActionSpec(ConfigSection):
     """A whole amount from 0 to up_to adds amount * effect to each column."""
 
     effects: dict[str, float]
-    up_to: Count
+    up_to: Annotated[Count, at_most(1_000_000)]
 
 
 class LabelSpec(ConfigSection):
@@ -63,11 +65,37 @@ _Keys: Any = create_model("_Keys", __base__=ConfigSection, **_FIELDS)
 class ConstraintsSpec(_Keys):  # type: ignore[misc]
     """What a counterfactual may change."""
 
+    infer: bool = True
+    """Apply what the table shows, such as dummies and codes for "missing". What is stated overrules it."""
+
     def identity(self) -> dict[str, Any]:
-        """What names a job. A key that result format 1 lacks counts only if set, so that its records still
-        fit.
-        """
-        return dict(self.model_dump(include=set(_FIRST_KEYS)) | self.model_dump(exclude_defaults=True))
+        """What names a job, beside the assumptions. A key that came later counts only if it is set."""
+        coded = self.model_copy(update={"special": {name: one for name, one in self.special.items() if one}})
+        always = coded.model_dump(include=set(_FIRST_KEYS))
+        return dict(always | coded.model_dump(exclude_defaults=True, exclude={"infer"}))
+
+    def mentions(self, column: str) -> bool:
+        """Whether some constraint names this column."""
+        named = {
+            name
+            for key in CONSTRAINT_KEYS
+            if key.shape != "count"
+            for name in _names(getattr(self, key.name))
+        }
+        texts = [*self.rules, *self.derived.values()]
+        return column in named or any(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", text) for text in texts)
+
+
+def _names(value: Any) -> Iterator[Any]:
+    """All keys and items of nested lists and mappings, and the columns of actions."""
+    if isinstance(value, ActionSpec):
+        yield from value.effects
+    elif isinstance(value, dict):
+        yield from _names([*value, *value.values()])
+    elif isinstance(value, list):
+        yield from (name for item in value for name in _names(item))
+    elif isinstance(value, str):
+        yield value
 
 
 class PresetOrConstraints(ConstraintsSpec):
@@ -90,6 +118,9 @@ class RecourseSpec(PresetOrConstraints):
     """The file of --constraints, and the flags that add to it."""
 
     cost: CostSpec | None = None
-    retrain: Index = 0
+    retrain: Retrained = 0
     must_hold: list[str] = Field(default_factory=list)
     """Model files, relative to this file; or functions by import path."""
+
+    def mentions(self, column: str) -> bool:
+        return super().mentions(column) or (self.cost is not None and column in self.cost.weights)

@@ -13,6 +13,7 @@ from xaibench.config.fields import (
     Count,
     Index,
     Label,
+    Retrained,
     Seconds,
     Several,
     Share,
@@ -113,7 +114,7 @@ class Counterfactuals(ConfigSection):
     constraints: _Constraints = PresetOrConstraints()
     cost: CostSpec | None = None
     """By default the paper's 1 - F."""
-    retrain: Index = 0
+    retrain: Retrained = 0
     """An answer must hold under this many retrained copies of the model too."""
     must_hold: list[_Model] = []
     """And under these models, which are trained on the same rows."""

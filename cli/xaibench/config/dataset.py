@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from xaibench.config.fields import (
     ConfigSection,
@@ -27,7 +27,9 @@ class DatasetSpec(ConfigSection):
     target: str | None = None
     """The column to predict."""
     task: Annotated[Task, choice(Task)] | None = None
-    types: dict[str, Annotated[ColumnType, choice(ColumnType)]] = Field(default_factory=dict)
+    types: Annotated[
+        dict[str, Annotated[ColumnType, choice(ColumnType)]], BeforeValidator(lambda given: given or {})
+    ] = Field(default_factory=dict)
     """Column types that override the inferred ones."""
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     decimal: Literal[".", ","] | None = None

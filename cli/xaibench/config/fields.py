@@ -9,8 +9,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from xaibench.errors import unknown
+from xaibench.io.unicode import composed
 
 T = TypeVar("T")
+_PATHS = ("path", "also", "must_hold", "model", "rows_from", "dataset", "source", "constraints", "sheet")
+"""A file system may tell Unicode forms apart, so these keys, and sections that hold them, stay as typed."""
 
 
 class ConfigSection(BaseModel):
@@ -21,6 +24,8 @@ class ConfigSection(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            given = {key: value if key in _PATHS else composed(value) for key, value in given.items()}
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 text = str(unknown("key", key, cls.model_fields))
@@ -53,6 +58,15 @@ def _no_truth_value(value: Any) -> Any:
     return value
 
 
+def at_most(limit: int) -> AfterValidator:
+    def check(value: int) -> int:
+        if value > limit:
+            raise ValueError(f"{value:,} is past the limit of {limit:,}.")
+        return value
+
+    return AfterValidator(check)
+
+
 def _distinct(values: list[Any]) -> list[Any]:
     seen = set()
     for value in values:
@@ -72,6 +86,7 @@ class _OneOrMany:
 
 Count: TypeAlias = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
 Index: TypeAlias = Annotated[int, Field(ge=0), BeforeValidator(_no_truth_value)]
+Retrained: TypeAlias = Annotated[Index, at_most(1000)]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1), BeforeValidator(_no_truth_value)]
 Amount: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_no_truth_value)]
 Seconds: TypeAlias = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_no_truth_value)]

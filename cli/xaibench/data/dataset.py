@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +16,6 @@ import pandas as pd
 from xaibench.config.dataset import DatasetSpec, Task
 from xaibench.data.catalogue import Entry, cache_folder, entry_named, find_file, read_raw
 from xaibench.data.download import DownloadFailed, download_member, download_openml
-from xaibench.data.leaks import copies_of_target
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import digest, write_atomically
 from xaibench.io.tables.reader import read_table
@@ -45,6 +43,7 @@ class Dataset:
     """The user's own names for the rows, as they are written."""
     entry: Entry | None = None
     """Its place in the catalogue, if it has one."""
+    stated_types: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def checksum(self) -> str:
@@ -211,6 +210,7 @@ def _from_file(
             f"{path} has no usable column{f' besides {target!r}' * bool(target)}. {'; '.join(notes)}"
         )
     y = pd.Series(float("nan"), X.index) if target is None else table.frame[target]
+    y = y.astype(object) if isinstance(y.dtype, pd.CategoricalDtype) else y
     numbers = target is None or table.kinds[target] != "category"
     few = not numbers or (y.nunique() <= _MAX_NUMBERED_CLASSES and not (y.dropna() % 1).any())
     task: Task = spec.task or ("classification" if few else "regression")
@@ -218,13 +218,6 @@ def _from_file(
         raise BadInput(f"The target {target!r} holds categories, so the task cannot be regression.")
     if target is not None and y.isna().any():
         notes.append(f"{y.isna().sum()} rows have no {target!r} and are not trained on")
-    notes += [
-        f"Note: {column!r} looks like {target!r} under another name, so a model will learn it and advice "
-        f"will change it. Leave it out with --type {shlex.quote(f'{column}=ignore')}"
-        for column in copies_of_target(X, y, task == "classification")
-        if column not in spec.types
-    ]
     categorical = [column for column in X if table.kinds[column] == "category"]
-    return Dataset(
-        name, X, y, task, categorical, table.kinds, notes, ids=next(iter(table.verbatim.values()), None)
-    )
+    ids = next(iter(table.verbatim.values()), None)
+    return Dataset(name, X, y, task, categorical, table.kinds, notes, ids=ids, stated_types=spec.types)

@@ -10,6 +10,7 @@ import pandas as pd
 from baycon_core import Constraints, Cost, Target
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.errors import BadInput, unknown
+from xaibench.io.unicode import composed
 
 
 def match_label(typed: Any, labels: Iterable[Any], kind: str = "class") -> Any:
@@ -31,7 +32,7 @@ def _spelling(value: Any) -> str:
     try:
         return repr(float(str(value)))
     except ValueError:
-        return str(value).strip().lower()
+        return str(composed(str(value))).strip().lower()
 
 
 def recourse_settings(spec: ConstraintsSpec, cost: CostSpec | None, X: pd.DataFrame) -> dict[str, Any]:

@@ -28,19 +28,21 @@ def copies_of_target(X: pd.DataFrame, y: pd.Series, classifies: bool) -> Iterato
 
 
 def _gives_the_class(column: pd.Series, y: pd.Series) -> bool:
-    levels, distinct = pd.factorize(column, use_na_sentinel=False)
-    classes, names = pd.factorize(y)
-    most_levels = len(names) * (1 if column.dtype.kind in "iuf" else _LEVELS_A_CLASS)
-    if pd.notna(distinct).sum() > min(most_levels, len(y) / 3):
+    """Whether its levels tell the class; or whether being filled in does, as with an amount paid out."""
+    is_filled_in = column.notna() & (column != 0) if column.dtype.kind in "iuf" else column.notna()
+    if _leaves_few_errors(pd.crosstab(is_filled_in, y).to_numpy()):
+        return True
+    most_levels = y.nunique() * (1 if column.dtype.kind in "iuf" else _LEVELS_A_CLASS)
+    if column.nunique() > min(most_levels, len(y) / 3):
         return False
-    counts = np.zeros((len(distinct), len(names)))
-    np.add.at(counts, (levels, classes), 1)
+    levels = pd.Series(pd.factorize(column)[0], y.index)
     # Gaps may give the class away themselves, or be rows in which the copy was not filled in.
-    return _leaves_few_errors(counts) or _leaves_few_errors(counts[pd.notna(distinct)])
+    counts = pd.crosstab(levels, y)
+    return _leaves_few_errors(counts.to_numpy()) or _leaves_few_errors(counts[counts.index >= 0].to_numpy())
 
 
 def _leaves_few_errors(counts: np.ndarray) -> bool:
-    """`counts` is levels × classes."""
+    """Whether knowing the level leaves hardly any wrong guess of the class. `counts` is levels × classes."""
     if counts.sum() < _FEWEST_ROWS:
         return False
     errors_without = counts.sum() - counts.sum(axis=0).max()
@@ -49,7 +51,7 @@ def _leaves_few_errors(counts: np.ndarray) -> bool:
 
 
 def _gives_the_order(column: pd.Series, y: pd.Series) -> bool:
-    """It finds the target in other units too, or as its logarithm."""
+    """Whether the column ranks the rows as the target does, as the target in other units would."""
     present = column.notna()
     if column.dtype.kind not in "iuf" or present.sum() < _FEWEST_ROWS:
         return False

@@ -26,7 +26,12 @@ def with_catalogue(spec: Spec, dataset: Dataset) -> Spec:
     """The constraints in full. What the user says of a column's direction replaces the preset's."""
     codes = dataset.entry.special if dataset.entry else []
     special = {name: codes for name, column in dataset.X.items() if column.isin(codes).any()}
-    update: dict[str, Any] = {"special": special | spec.special, "preset": False}
+    # To state that a column holds numbers is to say that none of them is a code.
+    numbers = [name for name in dataset.X if spec.infer and dataset.stated_types.get(name) == "number"]
+    update: dict[str, Any] = {
+        "special": {name: [] for name in numbers} | special | spec.special,
+        "preset": False,
+    }
     if spec.preset:
         preset = preset_of(dataset.name, dataset.entry).constraints
         directed = {column for key in _DIRECTIONS for column in getattr(spec, key)}

@@ -16,6 +16,7 @@ from xaibench.config.xrf import Grid
 from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import Dataset, load_dataset
 from xaibench.data.download import DownloadFailed
+from xaibench.data.training_columns import for_training
 from xaibench.errors import BadInput, is_bad_input, unknown
 from xaibench.experiments.counterfactual import plan as counterfactual_plan
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
@@ -38,12 +39,15 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
         )
     study = counterfactual_plan.resolve_study(config, folder)
     jobs: list[Job] = []
+    assumptions: dict[str, None] = {}
     for dataset in datasets:
         shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
         try:
             for seed in config.seed:
                 if study:
-                    jobs += counterfactual_plan.SearchPlanner(config, study, shared, seed, folder).jobs()
+                    planner = counterfactual_plan.SearchPlanner(config, study, shared, seed, folder)
+                    jobs += planner.jobs()
+                    assumptions |= {f"On {dataset.name}, {one}": None for one in planner.assumptions}
                 jobs += xrf_plan.make_jobs(config, shared, seed, folder)
         except ValueError as error:
             if len(datasets) == 1 or not is_bad_input(error):
@@ -53,6 +57,7 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
         "name": config.name,
         "config": json.loads(config.model_dump_json()),
         "datasets": [_described(dataset, spec) for dataset, spec in zip(datasets, specs, strict=True)],
+        "assumptions": list(assumptions),
         "left_out": [*left_out, *(study.left_out if study else ())],
         **(study.columns.described() if study else {}),
     }
@@ -76,7 +81,7 @@ def _available_datasets(config: Config, folder: Path) -> tuple[list[Dataset], li
     datasets, specs, left_out = [], [], []
     for spec in config.dataset:
         try:
-            datasets.append(load_dataset(spec, folder))
+            datasets.append(_as_trained_on(load_dataset(spec, folder), config))
         except DownloadFailed as reason:
             if not spec.optional:
                 raise
@@ -97,6 +102,19 @@ def _available_datasets(config: Config, folder: Path) -> tuple[list[Dataset], li
         if name not in names and name not in catalogue():  # so that --set dataset=... can choose some
             raise unknown("data set in by_dataset:", name, names)
     return datasets, specs, left_out
+
+
+def _as_trained_on(dataset: Dataset, config: Config) -> Dataset:
+    section = config.counterfactuals and config.counterfactuals.for_dataset(dataset.name)
+    if section and not section.constraints.infer:
+        return dataset
+    sections = config.model_dump_json(include={"counterfactuals", "xrf"}, exclude_defaults=True)
+
+    def is_mentioned(column: str) -> bool:
+        in_a_rule = section is not None and section.constraints.mentions(column)
+        return in_a_rule or json.dumps(column, ensure_ascii=False) in sections
+
+    return for_training(dataset, is_mentioned)
 
 
 def _described(dataset: Dataset, spec: DatasetSpec) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import re
+import shutil
 import uuid
 import warnings
 from pathlib import Path
@@ -32,15 +33,32 @@ def bundled(folder: str) -> Path:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the whole new one, whatever happens to this process."""
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    """Readers see the old file or the whole new one, whatever happens to this process.
+
+    The file keeps its mode. A link's target is written, and so is a pipe or a device.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    if path.exists() and (not path.is_file() or _is_a_stream(path)):
+        with path.open("ab") as stream:
+            stream.write(data)
+        return
+    target = path.resolve()
+    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex}.tmp")
     try:
-        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
-        temporary.replace(path)
+        temporary.touch()
+        if target.exists():
+            shutil.copymode(target, temporary)  # before the content, which may be private
+        temporary.write_bytes(data)
+        temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _is_a_stream(path: Path) -> bool:
+    """`/dev/stdout` may lead to a file that the shell has opened, which must not be replaced."""
+    return path.absolute().as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
 
 
 def figure_bytes(figure: Figure, file_format: str) -> bytes:

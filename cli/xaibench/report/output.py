@@ -12,7 +12,7 @@ import jinja2
 from xaibench.errors import BadInput
 from xaibench.io.files import write_atomically
 from xaibench.io.terminal import say, show_table
-from xaibench.report import latex
+from xaibench.report import latex, own_files
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import render
 
@@ -81,14 +81,11 @@ def write(sections: list[Section], html: Path, export: Path | None, title: str =
     )
     if export is None:
         return
-    export.mkdir(parents=True, exist_ok=True)
-    for key, formats_of in images.items():
-        for suffix, content in formats_of.items():
-            write_atomically(export / f"{key}.{suffix}", content)
+    files = {f"{key}.{suffix}": content for key, drawn in images.items() for suffix, content in drawn.items()}
     for table in (part for part in parts if isinstance(part, Table)):
-        write_atomically(export / f"{table.key}.md", markdown(table))
-        write_atomically(export / f"{table.key}.tex", latex.table(table))
-    write_atomically(export / "report.tex", latex.document(sections))
+        files[f"{table.key}.md"] = markdown(table).encode()
+        files[f"{table.key}.tex"] = latex.table(table).encode()
+    own_files.export(export, files | {"report.tex": latex.document(sections).encode()})
 
 
 def markdown(table: Table) -> str:

@@ -48,7 +48,9 @@ def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
 
 def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: bool = False) -> Counter[str]:
     """The number of jobs by status. The tables are kept current, so that a partial run can be reported."""
-    with store.locked(plan.tabulate([Record.of(job, "missing") for job in _one_of_each_kind(plan)])):
+    tables = plan.tabulate([Record.of(job, "missing") for job in _one_of_each_kind(plan)])
+    store.check_may_write("audit" in plan.manifest, tables)
+    with store.locked():
         if fresh:
             store.clear()
         records = settled_records(plan, store)

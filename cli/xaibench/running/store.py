@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 import pandas as pd
 
-from xaibench.errors import BadInput
+from xaibench.errors import BadInput, not_ours
 from xaibench.io.files import TEMPORARY, to_csv, write_atomically
 from xaibench.running.jobs import Job, Record
 
@@ -45,17 +45,24 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self._jobs = folder, folder / "jobs"
         manifest = read_manifest(folder)
-        self._is_ours = manifest is not None or any(self._record_files())
+        self._manifest = manifest
         self._tables = [name for name in (manifest or {}).get("tables", []) if _TABLE_NAME.fullmatch(name)]
 
+    def check_may_write(self, is_audit: bool, table_names: Iterable[str]) -> None:
+        """Refuse a folder in which this would overwrite or delete what another command or the user wrote."""
+        if self._manifest is not None and is_audit != ("audit" in self._manifest):
+            holds = "the tables of a run" if is_audit else "an audit"
+            raise BadInput(f"{self.folder} holds {holds}, which would be lost. Choose another --out.")
+        if self._manifest is None and any(self._record_files()):
+            return  # only its manifest is damaged
+        own = () if self._manifest is None else (MANIFEST, *self._tables)
+        for name in (MANIFEST, *table_names):
+            if name not in own and (self.folder / name).exists():
+                raise not_ours(self.folder / name, "--out")
+
     @contextlib.contextmanager
-    def locked(self, table_names: Iterable[str]) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Hold the folder for one run. The system frees the lock if the process dies."""
-        for name in () if self._is_ours else (MANIFEST, *table_names):
-            if (self.folder / name).exists():
-                raise BadInput(
-                    f"{self.folder / name} was not written by bench. Move it, or choose another --out."
-                )
         self._jobs.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.folder / ".lock").acquire(blocking=False)

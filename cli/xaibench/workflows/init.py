@@ -9,23 +9,24 @@ from typing import Any
 
 from xaibench.config.dataset import DatasetSpec
 from xaibench.data.dataset import Dataset
+from xaibench.io.terminal import printable
 from xaibench.registry.methods import METHODS
 from xaibench.registry.models import MODELS
-from xaibench.workflows.hints import Hint
 
 _TYPES = {"integer": "number", "number": "number", "category": "category"}
 
 
-def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None, hints: Sequence[Hint] = ()) -> str:
+def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None, assumptions: Sequence[str]) -> str:
     """Without a data set, the columns are placeholders."""
     source = spec.model_dump(exclude_defaults=True, exclude={"types"})
     lines = [f"  {key}: {_quoted(value)}" for key, value in source.items()]
     if dataset is not None and dataset.kinds:
-        lines.append("  types:  # as inferred; each is number, category or ignore")
+        lines.append("  types:  # as inferred; uncomment a line to state number, category or ignore")
         for column, kind in dataset.kinds.items():
             if column != spec.target or column in spec.types:
+                comment = "" if column in spec.types else "# "
                 remark = "" if kind in _TYPES else f"  # {kind}"
-                lines.append(f"    {_quoted(column)}: {_TYPES.get(kind, 'ignore')}{remark}")
+                lines.append(f"    {comment}{_quoted(column)}: {_TYPES.get(kind, 'ignore')}{remark}")
     first, last = (
         _quoted(column) for column in (dataset.X.columns[[0, -1]] if dataset else ("age", "income"))
     )
@@ -33,12 +34,7 @@ def config_text(name: str, spec: DatasetSpec, dataset: Dataset | None, hints: Se
     if dataset is not None and dataset.task == "regression":
         targets = "[increase, decrease]  # or above, below, {between: [low, high]}"
     folder = re.sub(r"\W+", "_", name)[:80] or "experiment"
-    likely = {
-        "special": {hint.columns[0]: hint.codes for hint in hints if hint.codes},
-        "together": [hint.columns for hint in hints if not hint.codes and hint.one_hot is None],
-        "one_hot": {hint.one_hot: hint.columns for hint in hints if hint.one_hot is not None},
-    }
-    hinted = "".join(f"\n  #   {key}: {_quoted(value)}" for key, value in likely.items() if value)
+    assumed = "".join(f"\n  # Assumed: {' '.join(printable(one).splitlines())}" for one in assumptions)
     source_lines = "\n".join(lines)
     return f"""\
 # Run with `bench run THIS_FILE`, then `bench report`. `bench schema` prints a JSON Schema for editors.
@@ -57,10 +53,11 @@ counterfactuals:
   instances: {{random: {min(10, len(dataset.X) // 2) if dataset else 10}}}  # or {{rows: [0, 5]}}
   targets: {targets}
   repeats: 1
-  time_limit: 900  # seconds a search
+  time_limit: 900  # seconds a search{assumed}
   # constraints:
+  #   infer: false  # assume nothing
   #   immutable: [{first}]
-  #   max_changed: 3{hinted}
+  #   max_changed: 3
   # cost: {{weights: {{{last}: 2}}, per_change: 0.05}}
 
 # A forest that leans on the columns that you prefer. Delete the section to skip it.

@@ -11,7 +11,7 @@ from sklearn import metrics
 from baycon_core import ModelAdapter
 from xaibench.errors import BadInput, cause_of, is_bad_input
 
-_SCORED_ROWS, _REPEATED_ROWS = 5000, 200
+_SCORED_ROWS = 5000
 _STANDARD_ERRORS = 4
 """An accuracy this far below that of blind guesses is far below chance."""
 _USELESS_R2 = -0.5
@@ -42,17 +42,7 @@ def figures(predicted: Any, y: pd.Series, classifies: bool) -> str:
 
 def assess(model: ModelAdapter, X: pd.DataFrame, y: pd.Series, classes: list[Any] | None) -> list[str]:
     """Sentences on a model that was loaded. `y` is empty where the table has no target."""
-    sentences = []
-    ask = model.scores if model.score_kind else lambda rows: predictions(model, rows)
-    predictions(model, X[:_REPEATED_ROWS])
-    first, second = (np.asarray(ask(X[:_REPEATED_ROWS])) for _ in range(2))
-    if not (
-        np.allclose(first, second, rtol=1e-6) if first.dtype.kind == "f" else np.array_equal(first, second)
-    ):
-        sentences.append(
-            "Warning: it answered the same rows differently twice, so no answer below is certain to hold. "
-            "Switch off dropout or any other randomness."
-        )
+    sentences: list[str] = []
     y = y.sample(_SCORED_ROWS, random_state=0) if len(y) > _SCORED_ROWS else y
     if not len(y):
         return sentences

@@ -105,7 +105,7 @@ def test_narrow_windows_are_found_where_the_data_or_the_trees_have_them():
 
 
 def test_a_working_range_is_certain_or_says_that_it_was_sampled():
-    data = pd.DataFrame({"income": [*range(300), 99_999_999]})
+    data = pd.DataFrame({"income": [*range(300), 12_345_678]})
     forest = RandomForestClassifier(1, bootstrap=False).fit(
         data, data.income.between(100, 150) | (data.income > 250)
     )

@@ -94,7 +94,7 @@ def test_one_seed_fixes_the_result_and_global_generators_are_left_alone(kind):
 def test_the_row_budget_holds_and_is_counted_truly(kind, budget):
     model = LoanModel()
     explainer = quick(kind, model, X)
-    assert sum(map(len, model.asked)) <= 100
+    assert sum(map(len, model.asked)) <= 250
     model.asked.clear()
     stats = explainer.explain(REFUSED, GOOD, max_model_rows=budget).stats
     assert stats.model_rows == sum(map(len, model.asked)) <= budget

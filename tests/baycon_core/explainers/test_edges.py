@@ -97,8 +97,7 @@ def test_any_flat_cost_ends_at_the_edge_even_among_many_values(kind, columns, co
 def test_a_column_with_two_values_keeps_to_them_unless_a_range_is_stated():
     X = DEBTS.assign(owns=np.where(DEBTS.index % 3, -0.71, 1.41))
     row, target = {**FAR, "owns": -0.71}, Target.at_least(0.2)
-    with pytest.warns(InputWarning, match="only two values in 'owns'"):
-        assert BayCon(lambda rows: rows.owns, X).explain(row, target).counterfactuals.owns.unique() == [1.41]
+    assert BayCon(lambda rows: rows.owns, X).explain(row, target).counterfactuals.owns.unique() == [1.41]
     explainer = BayCon(
         lambda rows: rows.owns, X, constraints=Constraints(ranges={"owns": (-1, 2)}), plausibility=None
     )

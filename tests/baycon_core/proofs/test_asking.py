@@ -251,10 +251,9 @@ def test_a_derived_column_may_leave_the_range_in_which_its_curve_is_straight():
     X = pd.DataFrame({"a": np.arange(50), "b": np.arange(50) // 2}).eval("gap = a - b")
     model = make_pipeline(FunctionTransformer(np.abs), LinearRegression()).fit(X, X.gap)
     model[-1].coef_, model[-1].intercept_ = np.array([0, 0, 1.0]), 0.0
-    assert (
-        proof_by_reading(model, X, [2, 1, 1], Target.at_least(10), derived={"gap": "a - b"}, only=["b"]).kind
-        == "bound"
-    )
+    proof = proof_by_reading(model, X, [2, 1, 1], Target.at_least(9.9), derived={"gap": "a - b"}, only=["b"])
+    assert proof.kind == "optimal"
+    assert proof.lower_bound == pytest.approx(11 / 24)  # b goes from 1 to 12
 
 
 @pytest.mark.parametrize(

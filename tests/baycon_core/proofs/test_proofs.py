@@ -10,7 +10,7 @@ import pytest
 import xgboost
 from sklearn import ensemble, linear_model, svm
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, RobustScaler
+from sklearn.preprocessing import PolynomialFeatures, RobustScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, StatedModel, Target
@@ -38,8 +38,8 @@ def check_against_brute_force(problem, n_questions):
             (problem.seed, row.iloc[0].tolist(), target),
         )
         reason = result.proof.reason or ""
-        # Many rows on the very edge need asking, and so does a bent derived column.
-        if (problem.can_tie and "rounding decides" in reason) or "may bend the derived" in reason:
+        # Many rows on the very edge need asking.
+        if problem.can_tie and "rounding decides" in reason:
             assert result.proof.lower_bound <= least + 1e-9, case
             continue
         assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), (
@@ -220,10 +220,6 @@ def test_a_spent_budget_gives_the_best_answer_and_a_true_bound(limit):
     [
         (svm.SVC(), "SVM is no kind of model that is read"),
         (make_pipeline(PolynomialFeatures(), DecisionTreeClassifier()), "PolynomialFeatures"),
-        (
-            make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier()),
-            "name that column as categorical",
-        ),
     ],
 )
 def test_a_bound_says_why_the_model_is_not_read(model, reason):

@@ -11,8 +11,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from program import bench, refused, write_config
 from samples import REFUSED, LoanModel, loan_margin, loans
-from xaibench.config.constraints import ConstraintsSpec
-from xaibench.workflows.hints import Hint, hints
 
 X = pd.concat([pd.DataFrame([REFUSED]), loans()], ignore_index=True)
 X = X.assign(left=(X.income - X.debt).round(1), rooms=X.housing.map({"free": 1, "rent": 2, "own": 3}))
@@ -79,21 +77,11 @@ def test_a_formula_that_does_not_fit_the_table_is_pointed_out():
     assert "differs from the column" in bench(*KNOWN, "--row", 0, "--derived", "left=income + debt").stderr
 
 
-def test_likely_codes_and_twins_are_pointed_out_with_their_flag():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {
-            "months": rng.choice([-9, -7, *range(40)], 500),
-            "days": rng.choice([999, *range(20)], 500),
-            "scale": rng.integers(-2, 3, 500),
-            "percent": rng.integers(0, 100, 500),
-        }
-    )
-    assert hints(table, [], ConstraintsSpec()) == [Hint(["months"], [-9, -7]), Hint(["days"], [999])]
-    assert not hints(table, [], ConstraintsSpec(special={"months": [-7]}, immutable=["days"]))
-    assert "add --together housing,rooms." in bench(*KNOWN, "--row", 0).stderr
-    assert "--together housing,rooms" in bench("init", "loans.csv", "--target", "risk").stderr
-    assert '#   together: [["housing", "rooms"]]' in Path("loans.yaml").read_text()
+def test_the_commands_list_what_they_assume():
+    assumed = "Assumed: `housing` and `rooms` determine each other"
+    assert assumed in bench(*KNOWN, "--row", 0).stderr
+    assert assumed in bench("init", "loans.csv", "--target", "risk").stderr
+    assert f"# {assumed}" in Path("loans.yaml").read_text()
 
 
 def test_a_proof_is_in_the_words_the_json_and_the_csv():

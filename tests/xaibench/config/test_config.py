@@ -128,7 +128,8 @@ def test_init_writes_a_config_that_runs_and_overwrites_nothing():
         "my loans.csv", sep=";", index=False
     )
     bench("init", "my loans.csv", "--target", "housing")
-    assert load_config(Path("my loans.yaml")).dataset[0].types["no: #1"] == "number"
+    Path("stated.yaml").write_text(Path("my loans.yaml").read_text().replace('# "no: #1"', '"no: #1"', 1))
+    assert load_config(Path("stated.yaml")).dataset[0].types == {"no: #1": "number"}
     assert "32 jobs" in bench("run", "my loans.yaml", "--dry-run").stdout
     assert "exists already" in refused("init", "my loans.csv", "--target", "housing")
     bench("init")
@@ -173,4 +174,4 @@ def test_imports_stay_apart(module, unwanted):
 
 def test_the_table_of_constraints_has_exactly_the_librarys():
     in_library = {field.name for field in dataclasses.fields(Constraints)}
-    assert {key.name for key in CONSTRAINT_KEYS} == in_library | {"ordered"}
+    assert {key.name for key in CONSTRAINT_KEYS} | {"infer"} == in_library | {"ordered"}

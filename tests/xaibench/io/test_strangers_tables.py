@@ -25,12 +25,10 @@ from sklearn.preprocessing import OneHotEncoder
 from optional import optional
 from program import COMMAND, bench, refused
 from samples import loan_margin, loans
-from xaibench.config.constraints import ConstraintsSpec
 from xaibench.data.leaks import copies_of_target
 from xaibench.errors import BadInput
 from xaibench.io.tables.options import ReadOptions
 from xaibench.io.tables.reader import read_table
-from xaibench.workflows.hints import hints
 
 pyreadstat = optional("pyreadstat")
 X = loans()
@@ -138,19 +136,19 @@ def test_a_key_is_left_out_unless_its_type_is_set(name, values):
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "noted"),
+    ("name", "values"),
     [
-        ("salary", SPARSE_KEYS, False),
-        ("salary", np.sort(SPARSE_KEYS), False),
-        ("casino", SPARSE_KEYS, False),
-        ("DependentsNumber", X.age // 10, False),
-        ("rank", RNG.permutation(len(X)), True),
+        ("salary", SPARSE_KEYS),
+        ("salary", np.sort(SPARSE_KEYS)),
+        ("casino", SPARSE_KEYS),
+        ("DependentsNumber", X.age // 10),
+        ("rank", RNG.permutation(len(X))),
     ],
 )
-def test_a_quantity_stays_though_it_is_distinct_or_named_like_a_key(name, values, noted):
+def test_a_quantity_stays_though_it_is_distinct_or_named_like_a_key(name, values):
     found = read_frame(X.assign(**{name: values}))
     assert name in found.frame
-    assert bool(found.notes) == noted
+    assert not found.notes
 
 
 @pytest.mark.parametrize(
@@ -232,32 +230,13 @@ def test_copies_of_the_target_are_found_and_strong_features_are_not():
     assert list(copies_of_target(table, price, False)) == ["log", "cents"]
 
 
-def test_a_copy_of_the_target_is_printed_until_its_type_is_set():
+def test_a_copy_of_the_target_is_left_out_until_its_type_is_set():
     X.assign(flag=Y, y=Y.map({0: "no", 1: "yes"})).to_csv("t.csv", index=False)
-    assert "'flag' looks like 'y'" in bench("init", "t.csv", "--target", "y").stderr
+    assert "left out 'flag': it looks like 'y'" in bench("init", "t.csv", "--target", "y").stderr
     assert (
         "looks like"
         not in bench("init", "t.csv", "--target", "y", "--out", "u.yaml", "--type", "flag=number").stderr
     )
-
-
-@pytest.mark.parametrize(
-    ("dummies", "flag"),
-    [
-        (pd.get_dummies(X.housing, prefix="home", dtype=int), "--one-hot home=home_free,home_own,home_rent"),
-        (pd.get_dummies(X.housing, prefix="home", drop_first=True), "--one-hot home=home_own,home_rent"),
-        (pd.get_dummies(X.housing, dtype=float), "--one-hot free=free,own,rent"),
-        (pd.get_dummies(X.housing, dtype=float) - 0.5, "--together free,own,rent"),
-    ],
-)
-def test_undeclared_dummies_get_a_flag_that_works(dummies, flag):
-    flags = {f"has_{name}": (X.index % 100 == position) * 1 for position, name in enumerate("abc")}
-    table = X.drop(columns="housing").join(dummies).assign(old=(X.age > 40) * 1, **flags)
-    assert [hint.as_flag().partition("add ")[2] for hint in hints(table, [], ConstraintsSpec())] == [
-        f"{flag}."
-    ]
-    table.assign(y=Y).to_csv("t.csv", index=False)
-    assert "Note" not in bench("explain", "t.csv", "--target", "y", "--row", 0, *flag.split()).stderr
 
 
 @pytest.fixture

@@ -182,7 +182,7 @@ def test_fresh_deletes_only_what_bench_wrote(finished, reference):
 def test_a_foreign_file_is_not_overwritten():
     RUN.mkdir(parents=True)
     (RUN / "runs.csv").write_text("mine")
-    assert "not written by bench" in refused("run", prepare())
+    assert "not written by this command" in refused("run", prepare())
     assert (RUN / "runs.csv").read_text() == "mine"
 
 

@@ -189,7 +189,7 @@ def test_a_function_by_import_path_needs_no_target_column(function, flags, incom
 
 def test_warnings_on_a_model_that_is_random_or_far_below_chance():
     Path("mine.py").write_text(FUNCTIONS)
-    assert "differently twice" in explain("mine:noisy", "--to", "9..", "--max-model-rows", 50).stdout
+    assert "asked twice" in explain("mine:noisy", "--to", "9..", "--max-model-rows", 50).stderr
     for columns, labels, warning in [
         (["income", "debt", "age"], 1 - Y, "far below chance"),
         (["age", "income", "debt"], 1 - Y, "the same prediction"),

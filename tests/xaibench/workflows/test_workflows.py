@@ -213,7 +213,7 @@ def test_names_and_levels_stay_text():
     table = pd.DataFrame({name: ["@a", "+b"] * 30, "n": np.arange(60) % 7 - 7, "risk": ["-x", "=y"] * 30})
     table.to_csv("loans.csv", index=False)
     outputs = (
-        bench(*EXPLAIN, "--csv", "out.csv", "--plot", "out.svg").output,
+        bench(*EXPLAIN, "--no-infer", "--csv", "out.csv", "--plot", "out.svg").output,
         bench(*FIT, "--avoid", name).output,
     )
     for output in outputs:

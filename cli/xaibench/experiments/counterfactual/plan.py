@@ -131,7 +131,7 @@ class SearchPlanner:
 
         X_train = dataset.labelled([*self._explained, *self._tested])[0]
         settings = recourse_settings(self._conditions.constraints, section.cost, X_train)
-        settings.pop("constraints").check(X_train, dataset.categorical, **settings)
+        self.assumptions = settings.pop("constraints").check(X_train, dataset.categorical, **settings)
 
     def jobs(self) -> Iterator[Job]:
         for variant in self._study.columns.models:
@@ -150,7 +150,9 @@ class SearchPlanner:
     ) -> Iterator[Job]:
         section, spec, conditions = self._section, method.spec, self._conditions
         priced = [] if conditions.cost is None else [conditions.cost.model_dump()]
-        method_key = digest(spec.identity(), method.version, conditions.constraints.identity(), *priced)
+        method_key = digest(
+            spec.identity(), method.version, conditions.constraints.identity(), *priced, *self.assumptions
+        )
         measured = [self._study.metrics.key] if self._study.metrics.value else []
         set_ups = [
             self._trained_method(trained, Shared(method_key, spec.shown, method.kind), spec, repeat)

@@ -21,7 +21,7 @@ from xaibench.registry.metrics import Metric, measure_answers
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-GUEST_VERSION = 2
+GUEST_VERSION = 3
 """The same, for the way in which a peer or a user's method is set up and held to its budget."""
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
@@ -101,6 +101,7 @@ def _call_method(
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
+        explainer.warm_up()
     elif "random_state" in inspect.signature(explainer.explain).parameters:
         offered["random_state"] = planned.seed
     seed_global_generators(planned.seed)
@@ -126,7 +127,7 @@ def _call_method(
             bound = returned.proof.lower_bound
             spent |= {"proof": returned.proof.kind, "lower_bound": bound if bound < math.inf else None}
         returned, further = (
-            returned.counterfactuals,
+            returned.counterfactuals.join(returned.amounts),
             returned.near_misses if target.kind == "range" else further,
         )
     if counter:

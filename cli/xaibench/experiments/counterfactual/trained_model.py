@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 
-from baycon_core import InputWarning, Judge, ModelAdapter, Target, adapt_model, retrained
+from baycon_core import Explainer, InputWarning, Judge, ModelAdapter, Target, adapt_model, retrained
 from xaibench.config.components import MethodSpec, ModelSpec
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
@@ -87,8 +87,11 @@ class TrainedModel:
     def construct(self, kind: Callable[..., Any], model: Any, conditions: Conditions, **params: Any) -> Any:
         """A method or a judge. It gets the keywords that it declares."""
         X, y = (part.copy(deep=False) for part in self.training)
-        offered = {"categorical": self.dataset.categorical}
+        offered: dict[str, Any] = {"categorical": self.dataset.categorical}
         offered |= recourse_settings(conditions.constraints, conditions.cost, X)
+        if not (isinstance(kind, type) and issubclass(kind, Explainer | Judge)):
+            # Any other method is told what the judge of its answers assumes.
+            offered["constraints"] = offered.pop("constraints").inferred(X, **offered)
         offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
@@ -134,7 +137,7 @@ class TrainedModel:
 
         def resolved() -> ResolvedCase:
             row = self.dataset.X.iloc[[number]]
-            prediction = np.ravel(self.model.predict(row)).tolist()[0]
+            prediction = np.ravel(self.model.predict(row.copy())).tolist()[0]
             target = resolve_target(planned.target, prediction, self.dataset.labelled()[1])
             return ResolvedCase(
                 number, row, prediction, target, self.judge(planned.conditions).meets(row, target)
@@ -155,7 +158,7 @@ def train_black_box(
     """Train the model to explain, and then those that must hold too. Each spec comes with its class."""
     held_out = sorted({*explained, *tested})
     X, y = dataset.labelled(held_out)
-    (model, tuned), *others = (train_model(*spec, X, y, dataset.task, seed) for spec in specs)
+    (model, tuned), *others = (train_model(*spec, X.copy(), y, dataset.task, seed) for spec in specs)
     copies = retrained(explainable(model), X, y, n_retrained, seed) if n_retrained else []
     score = None
     if tested:

@@ -21,6 +21,8 @@ class RawColumn:
     """Where the file held a number rather than text, so that "." is its decimal mark. One boolean a row."""
     declared: Declared | None = None
     """What the file itself says about the column."""
+    order: tuple[str, ...] = ()
+    """Its value labels, by their codes."""
 
     @classmethod
     def of(cls, name: str, values: Any, stored: Any = None, declared: Declared | None = None) -> Self:

@@ -6,25 +6,19 @@ import re
 
 import pandas as pd
 
+from baycon_core import column_role
 from xaibench.io.tables.columns import Typed, left_out
 
-_ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|uuid|index|idx)|id[_ .-].*|level_0|unnamed: \d+)|.*[a-z](Id|ID)")
-_KEY_WORDS = "number|num|no|nr|nbr|nummer|key|code|ref|reference|serial|seqn?"
-_OWNERS = "customer|cust|account|acct|emp|loan|policy|case|row"
-_KEY_NAME = re.compile(
-    rf"(?i:(.*[_ .-])?({_KEY_WORDS})\.?)"  # staff_no
-    rf"|.*[a-z](?=[A-Z])(?i:{_KEY_WORDS})"  # StaffNo
-    rf"|(?i:.*(number|nummer|#)|({_OWNERS})({_KEY_WORDS}|id))"  # STAFFNUMBER, custno
-)
-"""A count may have such a name too, so it marks a key only if hardly any value repeats."""
+_RANK_NAME = re.compile("(?i)rank|position|place")
+"""No rank repeats either."""
 _FEWEST_ROWS = 20
-_MOSTLY_DISTINCT, _ALL_BUT_DISTINCT = 0.5, 0.9
+_ALL_BUT_DISTINCT = 0.9
 _FEWEST_EXPECTED_REPEATS = 15
 """Measured whole numbers that lie so densely would repeat this often. If none does, they were handed out."""
 
 
 def without_keys(name: str, typed: Typed, is_first: bool, is_the_only_feature: bool) -> Typed:
-    """The column as it is, or with a note if it may be a key, or left out if it is one."""
+    """The column as it is, or left out if it is a key."""
     values = typed.values
     if values is None or (typed.kind == "number" and not _is_whole_with_gaps(values)):
         return typed
@@ -32,21 +26,17 @@ def without_keys(name: str, typed: Typed, is_first: bool, is_the_only_feature: b
         name, "id", "it looks like an ID or row number", "category" if typed.kind == "category" else "number"
     )
     distinct_share = typed.n_distinct / len(values)
-    if _ID_NAME.fullmatch(name) and distinct_share > _MOSTLY_DISTINCT:
+    if column_role(values.rename(name)) == "key":
         return key
-    if len(values) < _FEWEST_ROWS or distinct_share <= _ALL_BUT_DISTINCT:
+    if typed.kind == "category" or len(values) < _FEWEST_ROWS or distinct_share <= _ALL_BUT_DISTINCT:
         return typed
     counts_the_rows = (
         typed.kind == "integer" and values.iloc[0] in (0, 1) and (values.diff().iloc[1:] == 1).all()
     )
-    if typed.kind == "category" or _KEY_NAME.fullmatch(name) or (is_first and counts_the_rows):
+    if is_first and counts_the_rows:
         return key
-    if is_the_only_feature or not _was_handed_out(values, typed.n_distinct):
-        return typed
-    if values.is_monotonic_increasing or values.is_monotonic_decreasing:
-        return key
-    note = f"kept {name!r}, though no value repeats; if it is a key, set its type to ignore (--type)"
-    return Typed(values, typed.kind, (*typed.notes, note))
+    is_a_quantity = is_the_only_feature or _RANK_NAME.search(name)
+    return key if not is_a_quantity and _was_handed_out(values, typed.n_distinct) else typed
 
 
 def _is_whole_with_gaps(values: pd.Series) -> bool:

@@ -26,6 +26,7 @@ from xaibench.io.tables.options import ReadOptions
 from xaibench.io.tables.statistics_files import read_statistics_file, statistics_format
 from xaibench.io.tables.typed_files import read_arff, read_parquet
 from xaibench.io.tables.workbooks import read_workbook
+from xaibench.io.unicode import composed
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FEWEST_ROWS_TO_SUM = 5
@@ -55,7 +56,9 @@ def read_table(
     others_ignored: bool = False,
 ) -> TypedTable:
     """`usual_types` are like `options.types`, but of columns that the file need not have."""
-    cells = _without_repeated_columns(_read_cells(path, options), path)
+    cells = _read_cells(path, options)
+    columns = [replace(column, name=composed(column.name)) for column in cells.columns]
+    cells = _without_repeated_columns(replace(cells, columns=columns), path)
     if not len(cells):
         raise BadInput(f"{path} has a header but no rows.")
     raw = {column.name: column for column in cells.columns}
@@ -142,6 +145,9 @@ def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -
             one = without_keys(column.name, one, position == 0, is_the_only_feature)
         typed[column.name] = one
     values = {name: column.values for name, column in typed.items() if column.values is not None}
+    for raw in cells.columns:
+        if raw.order and typed[raw.name].kind == "category":
+            values[raw.name] = values[raw.name].astype(pd.CategoricalDtype(raw.order, ordered=True))
     notes = cells.notes + [note for column in typed.values() for note in column.notes]
     return TypedTable(
         pd.DataFrame(values, pd.RangeIndex(len(cells)), copy=False),

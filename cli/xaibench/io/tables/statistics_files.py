@@ -1,15 +1,12 @@
-"""Stata, SAS and SPSS files, read through pandas."""
+"""Stata, SAS and SPSS files, read by pyreadstat."""
 
 from __future__ import annotations
 
-import contextlib
 import io
 import re
-import tempfile
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,14 +19,6 @@ from xaibench.io.tables.options import ReadOptions
 from xaibench.io.tables.typed_files import typed_column
 
 _HEAD_BYTES = 64
-_TRANSPORT_ZERO = 16.0**-65
-"""pandas reads the 0 of a SAS transport file as this number."""
-_SAS_DATE_FORMAT = re.compile(r"DATE|DDMMYY|MMDDYY|YYMMDD|MONYY|E8601DA|IS8601DA")
-_SAS_TIME_FORMAT = re.compile(r"DATETIME|E8601DT|IS8601DT")
-_SAS_EPOCH = "1960-01-01"
-
-_Tables = tuple[pd.DataFrame, pd.DataFrame]
-"""A file's table with its codes, and the same with their labels."""
 
 
 @dataclass(frozen=True)
@@ -37,53 +26,15 @@ class StatisticsFormat:
     name: str
     start: bytes
     """A pattern for the file's first bytes."""
-    read: Callable[[bytes, str | None], _Tables]
-    """From the file's content and a stated encoding."""
-
-
-def _read_stata(data: bytes, encoding: str | None) -> _Tables:
-    coded = pd.read_stata(io.BytesIO(data), convert_categoricals=False)
-    try:
-        return coded, pd.read_stata(io.BytesIO(data))
-    except ValueError:  # some column gives two codes one label, so each is tried by itself
-        labelled = coded.copy()
-    for name in coded:
-        with contextlib.suppress(ValueError):
-            labelled[name] = pd.read_stata(io.BytesIO(data), columns=[name])[name]
-    return coded, labelled
-
-
-def _read_sas(data: bytes, encoding: str | None) -> _Tables:
-    table = pd.read_sas(io.BytesIO(data), format="sas7bdat", encoding=encoding or "infer")
-    return table, table
-
-
-def _read_sas_transport(data: bytes, encoding: str | None) -> _Tables:
-    """The format states no encoding, and pandas leaves its dates as numbers."""
-    with pd.read_sas(io.BytesIO(data), format="xport", encoding=encoding or "latin-1", iterator=True) as file:
-        table = file.read().replace(_TRANSPORT_ZERO, 0.0)
-        for name, field in zip(table.columns, file.fields, strict=True):
-            shown_as = field["nform"].decode().upper()
-            unit = (
-                "s" if _SAS_TIME_FORMAT.match(shown_as) else "D" if _SAS_DATE_FORMAT.match(shown_as) else None
-            )
-            if unit is not None:
-                table[name] = pd.to_datetime(table[name], unit=unit, origin=_SAS_EPOCH)
-    return table, table
-
-
-def _read_spss(data: bytes, encoding: str | None) -> _Tables:
-    with tempfile.TemporaryDirectory() as folder:  # its reader takes only a path
-        path = Path(folder, "table.sav")
-        path.write_bytes(data)
-        return pd.read_spss(path, convert_categoricals=False), pd.read_spss(path)
+    reader: str
+    """The function of pyreadstat."""
 
 
 _FORMATS = (
-    StatisticsFormat("Stata", rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01[\x00\x01]", _read_stata),
-    StatisticsFormat("SAS", rb"\x00{12}\xc2\xea\x81\x60", _read_sas),
-    StatisticsFormat("SAS transport (version 5)", rb"HEADER RECORD\*{7}LIB", _read_sas_transport),
-    StatisticsFormat("SPSS", rb"\$FL[23]", _read_spss),
+    StatisticsFormat("Stata", rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01", "read_dta"),
+    StatisticsFormat("SAS", rb"\x00{12}\xc2\xea\x81\x60", "read_sas7bdat"),
+    StatisticsFormat("SAS transport", rb"HEADER RECORD\*{7}LIB", "read_xport"),
+    StatisticsFormat("SPSS", rb"\$FL[23]", "read_sav"),
 )
 
 
@@ -93,29 +44,40 @@ def statistics_format(data: bytes) -> StatisticsFormat | None:
 
 def read_statistics_file(kind: StatisticsFormat, data: bytes, path: Path, options: ReadOptions) -> Cells:
     """A column whose every code has a label is read as those labels, unless its type is set to number."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
-            coded, labelled = kind.read(data, options.encoding)
-    except ImportError:
-        raise BadInput(
-            f"{path} is an {kind.name} file, which needs a package: pip install pyreadstat"
-        ) from None
-    except Exception as error:  # the readers raise many kinds, down to struct.error
-        raise BadInput(f"{path} cannot be read as a {kind.name} file: {error or 'it has no rows'}") from None
-    limits.check_shape(len(coded), len(coded.columns), path)
+    table, labels_by_column = _read(kind, data, path, options.encoding)
     columns, notes, with_labels = [], [], []
-    for name, values in coded.items():
-        labels = labelled[name]
-        has_labels = isinstance(labels.dtype, pd.CategoricalDtype) and options.types.get(name) != "number"
-        is_label = [isinstance(level, str) for level in labels.dropna().unique()] if has_labels else []
-        uses_labels = bool(is_label) and all(is_label)
-        if uses_labels:
+    for name, values in table.items():
+        labels = {} if options.types.get(name) == "number" else labels_by_column.get(name, {})
+        is_labelled = values.dropna().isin(list(labels))
+        if len(is_labelled) and is_labelled.all():
             with_labels.append(repr(name))
-            values = labels.astype(object)
-        elif any(is_label):
-            notes.append(f"read {name!r} as numbers, as only some have a label; those may be special codes")
-        columns.append(typed_column(name, pa.array(values, from_pandas=True), uses_labels))
+            texts = {code: str(labels[code]).strip() for code in sorted(values.dropna().unique())}
+            column = typed_column(name, pa.array(values.map(texts), from_pandas=True), True)
+            columns.append(replace(column, order=tuple(dict.fromkeys(texts.values()))))
+            continue
+        if is_labelled.any():
+            notes.append(f"read {name!r} as numbers, as only some of them have a label")
+        columns.append(typed_column(name, pa.array(values, from_pandas=True), False))
     if with_labels:
         notes.append(f"read the labels of {', '.join(with_labels)}; --type COLUMN=number gives the codes")
-    return Cells(columns, np.arange(len(coded)) + 1, notes=notes)
+    return Cells(columns, np.arange(len(table)) + 1, notes=notes)
+
+
+def _read(kind: StatisticsFormat, data: bytes, path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """The table, and each column's labels by their codes."""
+    import pyreadstat
+
+    def read(**settings: Any) -> Any:
+        try:
+            return getattr(pyreadstat, kind.reader)(io.BytesIO(data), encoding=encoding, **settings)
+        except Exception as error:  # it raises many kinds
+            hint = " Name its encoding." if re.search("encod|decod|convert string", str(error)) else ""
+            raise BadInput(f"{path} cannot be read as a {kind.name} file: {error}.{hint}") from None
+
+    about = read(metadataonly=True)[1]
+    limits.check_shape(about.number_rows or 0, about.number_columns, path)
+    # A transport file does not say how many rows it has, so no more are read than show it to be too long.
+    most_rows = 0 if about.number_rows else limits.MAX_CELLS // max(about.number_columns, 1) + 1
+    table, about = read(row_limit=most_rows)
+    limits.check_shape(len(table), table.shape[1], path)
+    return table, about.variable_value_labels

@@ -16,6 +16,7 @@ from xaibench.io.tables import limits
 from xaibench.io.tables.cells import Cells, Declared, RawColumn
 
 _ARFF_ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)[ \t]+)"""
+_ARFF_ROW = re.compile(r"(?m)^[ \t]*[^\s%@]")
 _ARFF_DATE = re.compile(rf"{_ARFF_ATTRIBUTE}date\b.*")
 _ARFF_NUMBER = re.compile(rf"{_ARFF_ATTRIBUTE}(?:integer|real|numeric)\b.*")
 
@@ -26,9 +27,18 @@ def read_parquet(data: bytes, path: Path) -> Cells:
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns, path)
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        groups = list(map(file.metadata.row_group, range(file.metadata.num_row_groups)))
         limits.check_bytes(sum(group.total_byte_size for group in groups), path)
-        table = file.read()
+        # A list holds many values in one cell.
+        n_values = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
+        limits.check_shape(n_values, 1, path)
+        # A text that repeats is stored once. It is read so too, until its full size is known.
+        texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+        table = pyarrow.parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts).read()
+        limits.check_bytes(
+            sum(_full_size(chunk) for column in table.columns for chunk in column.chunks), path
+        )
+        table = table.cast(file.schema_arrow)
     except (pa.ArrowException, OSError) as error:
         raise BadInput(f"{path} is damaged, or is no Parquet file: {error}") from None
     written_by_pandas = table.schema.pandas_metadata or {}
@@ -43,11 +53,23 @@ def read_parquet(data: bytes, path: Path) -> Cells:
     return Cells(columns, np.arange(len(table)) + 1)
 
 
+def _full_size(values: Any) -> int:
+    if hasattr(values, "values") and not pa.types.is_dictionary(values.type):
+        return _full_size(values.values)
+    if not pa.types.is_dictionary(values.type):
+        return int(values.nbytes)
+    return int(
+        pc.sum(pc.binary_length(values.dictionary.cast(pa.large_binary())).take(values.indices)).as_py() or 0
+    )
+
+
 def read_arff(text: str, path: Path) -> Cells:
     import arff
 
-    limits.check_shape(text.count(",") // max(n := text.lower().count("@attribute"), 1), n, path)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Lines are counted, and not commas: a sparse row lists only the cells that are not 0.
+    n_rows = sum(1 for _ in _ARFF_ROW.finditer(text))
+    limits.check_shape(n_rows, len(re.findall(_ARFF_ATTRIBUTE, text)), path)
     # The parser knows no dates. As text, they are recognised later.
     text = _ARFF_DATE.sub(r"\1string", text)
     # In ARFF `integer` is another word for `numeric`, but the parser would cut 0.7 to 0.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from xaibench.io.tables.cells import Cells, RawColumn
 from xaibench.io.tables.layout import SAMPLED_ROWS, header_position
 from xaibench.io.tables.options import ReadOptions
 from xaibench.io.tables.workbook_errors import OLD_EXCEL, put_errors_back, with_errors_as_text
+
+_OPEN_DOCUMENT_TAG = re.compile(rb"<\w+:(table|table-row|(?:covered-)?table-cell)[\s>/][^<]*")
+_REPEATS = re.compile(rb"number-(?:rows|columns)-repeated=.(\d+)")
 
 
 def read_workbook(data: bytes, path: Path, options: ReadOptions) -> Cells:
@@ -55,6 +59,26 @@ def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
             for cell in re.finditer(rb'[<:]c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name)):
                 width, height = max(width, _column_number(cell[1])), max(height, int(cell[2]))
             limits.check_shape(height - SAMPLED_ROWS, width, path)
+        elif name == "content.xml":
+            for height, width in _open_document_shapes(archive.read(name)):
+                limits.check_shape(height - SAMPLED_ROWS, width, path)
+
+
+def _open_document_shapes(content: bytes) -> Iterator[tuple[int, int]]:
+    """Each sheet's rows and columns up to its last value. One tag may stand for any number of equal ones."""
+    height = width = row = column = 0
+    for tag in _OPEN_DOCUMENT_TAG.finditer(content):
+        repeats = int(found[1]) if (found := _REPEATS.search(tag[0])) else 1
+        if tag[1] == b"table":
+            yield height, width
+            height = width = row = 0
+        elif tag[1] == b"table-row":
+            row, column = row + repeats, 0
+        else:
+            column += repeats
+            if b"value-type" in tag[0]:
+                height, width = row, max(width, column)
+    yield height, width
 
 
 def _column_number(letters: bytes) -> int:

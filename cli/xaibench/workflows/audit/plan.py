@@ -25,7 +25,7 @@ from xaibench.workflows.audit.groups import groups_by
 from xaibench.workflows.audit.subject import fingerprints
 from xaibench.workflows.recourse import Recourse, SearchRequest, training_rows
 
-VERSION = 3
+VERSION = 4
 """Raised whenever a job's record changes, so that stored ones are not reused."""
 ROWS_A_JOB, ROWS_A_PROOF_JOB = 256, 32
 PROOF_SECONDS = 10
@@ -138,7 +138,7 @@ class Audit:
         for record in (record for record in records if not record.result):
             status = "pending" if record.status == "missing" else "failed"
             answers.loc[self._rows_of_job[record.id], ["status", "reason"]] = [status, record.error]
-        features = [*self.recourse.explained.X, *self.recourse.spec.one_hot, *self.recourse.spec.actions]
+        features = [*self.recourse.explained.X, *self.recourse.explainer.one_hot, *self.recourse.spec.actions]
         fixed = [name for name in answers if ":" not in name]
         changes = dict.fromkeys(f"{kind}:{name}" for name in features for kind in ("new", "change", "then"))
         self.answers = answers = answers[fixed + [name for name in changes if name in answers]]

@@ -30,8 +30,8 @@ def answer_row(recourse: Recourse, line: pd.Series) -> pd.DataFrame:
     row = recourse.applicants.X.loc[[line.name]].astype(object)
     for key, text in line.filter(regex="^(new|then):").dropna().items():
         name = key.partition(":")[2]
-        if name in recourse.spec.one_hot:
-            row[recourse.spec.one_hot[name]] = [int(member == text) for member in recourse.spec.one_hot[name]]
+        if members := list(recourse.explainer.one_hot.get(name, ())):
+            row[members] = [int(member == text) for member in members]
         elif name in row and recourse.explained.X[name].dtype.kind in "iuf":
             row[name] = np.nan if text == "(none)" else float(text)
         elif name in row:
@@ -79,7 +79,9 @@ def _faults_of_an_answer(recourse: Recourse, judge: Judge, target: Target, line:
         recourse.applicants.X.loc[[line.name]],
         answer_row(recourse, line),
     )
-    score = judge.score(before, target, after).iloc[0]
+    amounts = pd.to_numeric(line.reindex([f"new:{name}" for name in recourse.spec.actions])).fillna(0)
+    proposal = after.assign(**dict(zip(recourse.spec.actions, amounts, strict=True)))
+    score = judge.score(before, target, proposal).iloc[0]
     if not score.valid:
         yield (
             "its answer breaks a constraint"
