@@ -11,6 +11,7 @@ PEERS := dice-ml raiutils nicex fat-forensics
 .PHONY: demo test test-long lint lowest newest reproduce leaderboard benchmarks
 
 demo: .venv/.installed
+	$(BIN)/bench explain german_credit --row 4 --to good --prove
 	$(BIN)/bench run configs/diabetes.yaml
 	$(BIN)/bench report results/diabetes --html results/report.html
 

@@ -70,8 +70,6 @@ def test_examples(page, tmp_path, monkeypatch):
             pytest.importorskip(library, exc_type=ImportError)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    if page.parent == ROOT:  # its reader stands in a clone
-        Path("datasets").symlink_to(ROOT / "datasets")
     names = {}
     for language, text in blocks(page):
         # The forests' solver sums in float32, whose last digits depend on the processor.

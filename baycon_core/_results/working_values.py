@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._constraints.gap_rules import GapRule
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._search.oracle import Oracle
 
@@ -66,7 +67,8 @@ def values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
         return domain.values.every(i), True
     with contextlib.suppress(Unreadable):
         form = oracle.margins().form
-        if i not in form.sliding and not (domain.rules or domain.formulas):
+        reads_sizes = any(not isinstance(rule, GapRule) for rule in domain.rules)
+        if i not in form.sliding and not (reads_sizes or domain.formulas):
             return np.concatenate(domain.values.runs(i, form.cuts_of(i))), True
     seen = np.unique(sample[:, i])
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]

@@ -150,7 +150,7 @@ def open_recourses(
     from xaibench.workflows.applicants import applicants_of
     from xaibench.workflows.audit.groups import bands_of
     from xaibench.workflows.explained_model import LacksColumns, ModelRequest, fold_models, prepare_model
-    from xaibench.workflows.personal import with_personal_limits
+    from xaibench.workflows.personal import personal_traits
     from xaibench.workflows.recourse import SearchRequest, set_up_recourse
 
     dataset = dataset.without(options["id_column"])
@@ -183,7 +183,10 @@ def open_recourses(
     )
     for line in applicants.notes:
         say(line, err=True)
-    spec, personal = with_personal_limits(with_catalogue(spec, replace(dataset, X=explained.X)), explained.X)
+    spec = with_catalogue(spec, replace(dataset, X=explained.X))
+    traits = personal_traits(spec, explained.X)
+    spec = spec.model_copy(update={"protected": [*spec.protected, *traits]})
+    personal = [f"`{name}` is a personal trait, so it is protected." for name in traits]
     rows = chosen.among(len(applicants.X), applicants.ids) if chosen else None
     method = "exact" if options["prove"] else options["method"] or "baycon"
     search = SearchRequest(

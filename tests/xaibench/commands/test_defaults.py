@@ -68,7 +68,7 @@ def test_nobody_is_told_to_change_their_sex_or_to_get_younger():
     table = X.assign(Gender=np.where(is_male, "m", "f"), y=(X.income + 50 * is_male - X.age > 60).astype(int))
     table.loc[Y.argmin()] = [95, 10, 60, "f", 0]
     answers, said = explained(table)
-    assert all(answer.get("age", 60) >= 60 and "Gender" not in answer for answer in answers)
+    assert all(not answer.keys() & {"age", "Gender"} for answer in answers)
     assert "Assumed: `Gender` is a personal trait" in said
     assert any("Gender" in answer for answer in explained(table, "--no-infer")[0])
     assert explained(table, "--only", "age", "--plausibility", "none")[0][0]["age"] < 60
