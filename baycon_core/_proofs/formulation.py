@@ -5,12 +5,14 @@ The trees follow Mišić, *Optimization of Tree Ensembles* (2020): a variable a 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from baycon_core._common import Array, joined_ranges
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
-from baycon_core._constraints.expressions import column_of
+from baycon_core._constraints.expressions import Term, column_of
 from baycon_core._constraints.rules import LinearRule, TextRule
 from baycon_core._proofs.leaves import NO_LEAF, Axis, Leaves
 from baycon_core._proofs.program import Expression, Program
@@ -20,7 +22,7 @@ STRICT_GAP = 1e-6
 """A strict comparison must hold by this share of the size of its terms."""
 _VISIBLE = 2e-6
 """Twice HiGHS's tolerance."""
-_ON_A_STEP = 0.01
+_ON_A_STEP, _HALF_A_STEP = 0.01, 0.501
 _ROW_SIZE = 100.0
 """Sums are scaled to this size, which makes HiGHS's tolerance of 1e-6 small beside `STRICT_GAP`."""
 
@@ -156,8 +158,7 @@ def _add_comparison(
     if total.low == total.high:  # no change moves it
         program.require(waived, low=0 if holds else 1)
         return
-    sizes = [max(abs(term.low), abs(term.high)) for term in (row.of_sum([one], 0)[0] for one in rule.weights)]
-    slack = float(rule._slack(given, np.array(sizes)))
+    slack = float(rule._slack(given, _sizes(row, rule.weights)))
     if rule.comparison != "==" and (spacing := program.spacing_of(total)) > 10 * slack:
         # The sum moves in steps, so the limit goes halfway between the last allowed value and the next.
         # HiGHS has given false proofs when a limit lay just beside a value.
@@ -194,19 +195,25 @@ def add_formula(program: Program, row: RowVariables, domain: Domain, formula: Fo
     stays = Expression.flag(derived.stays)
     n_moved = sum((Expression.flag(row.features[j].up_to[-1]) for j in inputs), Expression.fixed(0))
     program.require(stays + n_moved, low=1)
-    error, n_missing = row.of_sum([(formula.column, 1), *weights], -formula.linear.get(None, 0))
+    space, terms = domain.space, [(formula.column, 1.0), *weights]
+    error, n_missing = row.of_sum(terms, -formula.linear.get(None, 0))
     # It may also stay where a level, or a member of a group, changed that the formula does not read.
     numbers = [j for j in inputs if not domain.space.categorical[j] and not domain.space.derived[j]]
     for j in numbers:
         program.require(stays + Expression.flag(row.features[j].up_to[-1]), high=1)
-    consistent = abs(error.constant) <= derived.destinations.step / 2
+    # A tie must be well within the limit, or HiGHS's tolerance decides it. Each float32 adds its own noise.
+    narrow = [(term, weight) for term, weight in terms if space.index(column_of(term)) in space.narrow]
+    noise = np.finfo(np.float32).eps * _sizes(row, narrow).sum()
+    limit = derived.destinations.step * _HALF_A_STEP + noise
+    is_consistent = abs(error.constant) <= derived.destinations.step / 2
     for sign in (1, -1):
-        require_at_least(
-            program,
-            error * sign,
-            -derived.destinations.step / 2,
-            n_missing if consistent else stays + n_missing,
-        )
+        require_at_least(program, error * sign, -limit, n_missing if is_consistent else stays + n_missing)
+
+
+def _sizes(row: RowVariables, weights: Iterable[tuple[Term, float]]) -> Array:
+    """How large each weighted term can get."""
+    terms = (row.of_sum([weighted], 0)[0] for weighted in weights)
+    return np.array([max(abs(term.low), abs(term.high)) for term in terms])
 
 
 def pin_rounding(program: Program, row: RowVariables, domain: Domain, formula: Formula, real: Array) -> bool:
