@@ -69,7 +69,7 @@ def joined_ranges(starts: Array, stops: Array) -> Array:
     return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths))
 
 
-class Recent(Generic[Value]):
+class LRUCache(Generic[Value]):
     """The last few values that were asked for, by their keys."""
 
     def __init__(self, size: int = 8) -> None:

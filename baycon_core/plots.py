@@ -27,42 +27,14 @@ _SURFACE_VALUES, _ZOOM_MARGIN = 160, 0.6
 def plot_changes(
     explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None
 ) -> Figure:
-    """The best different answers of each explanation, in their own units against the training data.
-
-    Parameters
-    ----------
-    explanations
-        One explanation, or several with a panel each.
-    n
-        The most answers a panel.
-    titles
-        One for each explanation.
-
-    Returns
-    -------
-    Figure
-        A matplotlib figure.
-    """
+    """The best `n` different answers of each explanation, in their own units against the training data."""
     explanations = [explanations] if isinstance(explanations, Explanation) else explanations
     titled = zip(explanations, titles or [""] * len(explanations), strict=True)
     return draw_answers([explanation._panel(n, title) for explanation, title in titled])
 
 
 def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> Figure:
-    """Over many rows, how often the best answer changes each feature, and in which direction.
-
-    Parameters
-    ----------
-    explanations
-        Such as those of `explain_many`.
-    n
-        The most features to show.
-
-    Returns
-    -------
-    Figure
-        A matplotlib figure.
-    """
+    """Over many rows, how often the best answer changes each of `n` features, and in which direction."""
     solved = [explanation for explanation in explanations if explanation.status == "found"]
     if not solved:
         raise InputError("None of the explanations has a counterfactual.")
@@ -88,20 +60,7 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
 
 
 def plot_decision_surface(explainer: Explainer, explanation: Explanation, features: Sequence[Any]) -> Figure:
-    """The model over two features, around the row and its answers. All others keep the row's values.
-
-    Parameters
-    ----------
-    explainer, explanation
-        An explainer, and one of its results.
-    features
-        The names or positions of two features.
-
-    Returns
-    -------
-    Figure
-        A matplotlib figure.
-    """
+    """The model over two features, around the row and its answers. All others keep the row's values."""
     case = Case.of(explainer._setup, explanation.row, explanation.target)
     pair = [case.space.index(key) for key in features]
     if len(set(pair)) != 2 or len(pair) != 2:

@@ -1,4 +1,4 @@
-"""Ways to run `bench` and to read what it wrote."""
+"""BestRows to run `bench` and to read what it wrote."""
 
 import json
 import signal

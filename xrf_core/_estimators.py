@@ -131,33 +131,11 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         return positions, weights, len(self.classes_), self.performance
 
     def predict_proba(self, X: Any) -> Array:
-        """The weighted mean of the trees' class probabilities.
-
-        Parameters
-        ----------
-        X
-            Rows with the training columns.
-
-        Returns
-        -------
-        array
-            Rows × classes, in the order of `classes_`.
-        """
+        """The weighted mean of the trees' class probabilities, in the order of `classes_`."""
         return self._vote(X)
 
     def predict(self, X: Any) -> Array:
-        """The class with the highest probability.
-
-        Parameters
-        ----------
-        X
-            Rows with the training columns.
-
-        Returns
-        -------
-        array
-            One class a row.
-        """
+        """The class with the highest probability."""
         best = self._vote(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -225,16 +203,5 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         return np.asarray(y, float), weights, 0, "r2"
 
     def predict(self, X: Any) -> Array:
-        """The weighted mean of the trees' outputs.
-
-        Parameters
-        ----------
-        X
-            Rows with the training columns.
-
-        Returns
-        -------
-        array
-            One number a row.
-        """
+        """The weighted mean of the trees' outputs."""
         return self._vote(X)[:, 0]

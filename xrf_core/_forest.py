@@ -61,20 +61,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the trees and weigh them.
-
-        Parameters
-        ----------
-        X, y
-            The training rows, as a DataFrame or an array, and their targets.
-        sample_weight
-            One weight a row, for the trees' bags and the performance.
-
-        Returns
-        -------
-        self
-            The fitted forest.
-        """
+        """Grow the trees and weigh them. `sample_weight` counts in the trees' bags and in the performance."""
         training = self._read(X, y, sample_weight)
         solver = self._solver(training)
         if self.alpha != "auto":
@@ -98,20 +85,6 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         """One fitted forest for each α, all from one set of trees. This estimator stays as it is.
 
         A path is meant to run too far, so it gives no `CollapseWarning`.
-
-        Parameters
-        ----------
-        X, y
-            The training rows, as a DataFrame or an array, and their targets.
-        alphas
-            Numbers of at least 0.
-        sample_weight
-            One weight a row, for the trees' bags and the performance.
-
-        Returns
-        -------
-        AlphaPath
-            The forests, in the order of `alphas`.
         """
         if not len(alphas) or not all(isinstance(a, numbers.Real) and 0 <= a < np.inf for a in alphas):
             raise ForestInputError(f"alphas must be one or more numbers of at least 0; got {alphas!r}.")
@@ -121,17 +94,9 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         return AlphaPath(tuple(map(float, alphas)), tuple(forests))
 
     def reweighted(self, tree_weights: Any) -> Self:
-        """This fitted forest with other weights on its trees, such as a row of `weights_history_`.
+        """A copy with other weights on its trees, such as a row of `weights_history_`.
 
-        Parameters
-        ----------
-        tree_weights
-            One for each of `estimators_`. They are scaled to sum to 1, and a tree with 0 is left out.
-
-        Returns
-        -------
-        forest
-            A copy that shares the trees. This one stays as it is.
+        They are scaled to sum to 1, and a tree with 0 is left out.
         """
         check_is_fitted(self)
         weights = np.asarray(tree_weights, float)
@@ -164,18 +129,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         return to_ordinary(self, self._ordinary(**self._forest_parameters()))
 
     def encode(self, X: Any) -> Any:
-        """A table as the trees read it.
-
-        Parameters
-        ----------
-        X
-            Rows with the training columns.
-
-        Returns
-        -------
-        table
-            `X` with each level as its position in `levels_`. A missing or unseen level is NaN.
-        """
+        """`X` as the trees read it: each level is its position in `levels_`, or NaN if missing or unseen."""
         check_is_fitted(self)
         return encode(X, self.levels_)
 

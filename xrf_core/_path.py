@@ -54,18 +54,7 @@ class AlphaPath:
         )
 
     def plot(self, X: Any, y: Any) -> Figure:
-        """Draw performance against XS and against reliance.
-
-        Parameters
-        ----------
-        X, y
-            Held-out rows, and their targets.
-
-        Returns
-        -------
-        Figure
-            A matplotlib figure.
-        """
+        """Draw performance against XS and against reliance, on held-out rows."""
         from xrf_core.plots import plot_trade_off
 
         return plot_trade_off(self.evaluate(X, y, intervals=True))

@@ -77,22 +77,10 @@ def _position(key: Any, names: list[Any], n_features: int, parameter: str) -> in
 
 
 def inverted_preferences(importances: Any) -> Array:
-    """The paper's challenge: avoid the k most important features and prefer the k least.
+    """The paper's challenge: -1 for a forest's k most important features, and 1 for the k least.
 
     k is 1 for up to five features, else 2.
 
-    Parameters
-    ----------
-    importances
-        A plain forest's, one a feature.
-
-    Returns
-    -------
-    array
-        -1, 0 or 1 for each feature.
-
-    Examples
-    --------
     >>> inverted_preferences([0.15, 0.3, 0.2, 0.35]).tolist()
     [1.0, 0.0, 0.0, -1.0]
     """
@@ -106,18 +94,6 @@ def inverted_preferences(importances: Any) -> Array:
 def as_distribution(preferences: Any) -> Array:
     """Signed preferences as the distribution that `cross_entropy` needs: shifted to start at 0, then scaled.
 
-    Parameters
-    ----------
-    preferences
-        One number a feature.
-
-    Returns
-    -------
-    array
-        Numbers of at least 0 that sum to 1.
-
-    Examples
-    --------
     >>> as_distribution([-1, 0, 0, 1]).tolist()
     [0.0, 0.25, 0.25, 0.5]
     """
@@ -137,24 +113,10 @@ def check_similarity(similarity: str, preferences: Array) -> None:
 
 
 def explainability_score(preferences: Any, importances: Any, similarity: str = "cosine") -> Any:
-    """XS of one importance vector, or of each row of a matrix of them.
+    """XS of one importance vector, or of each row of a matrix of them. Higher means more alike.
 
-    Parameters
-    ----------
-    preferences
-        One number a feature.
-    importances
-        One number a feature, or a matrix with one such row a forest.
-    similarity
-        `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
+    `similarity` is `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
 
-    Returns
-    -------
-    float or array
-        XS; higher means more alike.
-
-    Examples
-    --------
     >>> round(explainability_score([1, -1], [0.8, 0.2]), 3)
     0.514
     """

@@ -42,21 +42,11 @@ class _SavedTree:
 
 
 def load_forest(path: str | os.PathLike[str]) -> Any:
-    """Load a forest that joblib or skops saved, even under another version of scikit-learn.
+    """Load a forest that joblib or skops saved by itself, even under another version of scikit-learn.
 
     scikit-learn 1.10 changed how trees are stored, so joblib and skops by themselves cannot load a forest
     across that change. A joblib file runs code, so load only what you trust. No other thread may load or
     save trees meanwhile.
-
-    Parameters
-    ----------
-    path
-        The file. It must hold the forest alone, and not a pipeline around it.
-
-    Returns
-    -------
-    XRFClassifier or XRFRegressor
-        The forest, with trees of the installed scikit-learn. It predicts as it did.
     """
     load = _skops_loader(path) if zipfile.is_zipfile(path) else joblib.load
     with mock.patch.object(sys.modules[_TREE_MODULE], "Tree", _SavedTree), warnings.catch_warnings():

@@ -96,20 +96,7 @@ def _label_points(axes: Any, alphas: list[float], points: Any) -> None:
 
 
 def plot_importances(before: Any, after: Any, n: int = 15) -> Figure:
-    """A plain forest's importances beside a fitted XRF's, for the features that matter most to either.
-
-    Parameters
-    ----------
-    before, after
-        A fitted plain forest, and a fitted XRF.
-    n
-        The most features to show.
-
-    Returns
-    -------
-    Figure
-        A matplotlib figure.
-    """
+    """A plain forest's importances beside a fitted XRF's, for the `n` features that matter most."""
     scaled = after.solver == "genetic"
     old, new = (forest_importances(forest, scaled=scaled) for forest in (before, after))
     names = getattr(after, "feature_names_in_", range(len(new)))

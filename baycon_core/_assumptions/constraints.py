@@ -20,17 +20,9 @@ class Constraints(GivenConstraints):
     def check(
         self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
     ) -> list[str]:
-        """Raise an `InputError` if these constraints do not fit the data. Every explainer does this too.
+        """Raise an `InputError` if these constraints do not fit the data, as every explainer does.
 
-        Parameters
-        ----------
-        X_train, categorical, ordered, cost
-            As for `Explainer`.
-
-        Returns
-        -------
-        list of str
-            What is assumed of this table, as in `Explainer.assumptions`.
+        It takes the arguments of `Explainer`, and returns what `Explainer.assumptions` would list.
         """
         completed = complete(self, as_table(X_train), as_tuple(categorical), ordered, cost, ModelFacts())
         parts = CheckedConstraints(completed.constraints, X_train, completed.categorical, ordered).space.parts
@@ -41,17 +33,6 @@ class Constraints(GivenConstraints):
     def inferred(
         self, X_train: Any, categorical: Sequence[Any] | None = None, ordered: Any = None, cost: Any = None
     ) -> Constraints:
-        """State what the table shows, for a method that infers nothing itself.
-
-        Parameters
-        ----------
-        X_train, categorical, ordered, cost
-            As for `Explainer`.
-
-        Returns
-        -------
-        Constraints
-            These and the guessed ones, with `infer=False`.
-        """
+        """These constraints and those that the table suggests, for a method that infers nothing itself."""
         completed = complete(self, as_table(X_train), as_tuple(categorical), ordered, cost, ModelFacts())
         return replace(completed.constraints, rules=[*self.rules, *completed.assumed_rules])

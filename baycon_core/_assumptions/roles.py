@@ -28,18 +28,7 @@ _MOSTLY_DISTINCT, _ALL_BUT_DISTINCT = 0.5, 0.9
 
 
 def column_role(column: pd.Series) -> Literal["key", "postal code"] | None:
-    """Recognise a column that measures nothing, by its name and its values.
-
-    Parameters
-    ----------
-    column
-        A named column of a table.
-
-    Returns
-    -------
-    str or None
-        `"key"` if it names the rows, `"postal code"` if it holds those as numbers, and else None.
-    """
+    """Whether a named column is a key, or holds postal codes as numbers, by its name and its values."""
     name, holds_numbers = str(column.name), column.dtype.kind in "iuf"
     is_named_so = any(pattern.fullmatch(name) for pattern in (_ID_NAME, _KEY_NAME, _POSTAL_NAME))
     if holds_numbers and (not is_named_so or (column.dropna() % 1).any()):

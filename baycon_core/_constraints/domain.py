@@ -33,7 +33,7 @@ class Domain:
         A changed number is a multiple of this many of its column's smallest steps.
     free : array
         The positions of the features that have somewhere to go.
-    jumps : array
+    has_no_path : array
         One boolean a feature: whether no values lie on the way from x to a new one, as with levels, gaps and
         special codes.
     max_changed : int
@@ -53,72 +53,29 @@ class Domain:
         self.strides = values.steps.strides
         self.free = np.flatnonzero(~values.frozen)
         self.max_changed = min(constraints.max_changed, len(self.free))
-        self.jumps = space.categorical | np.isnan(x)
+        self.has_no_path = space.categorical | np.isnan(x)
         for i, special in space.special.items():
-            self.jumps[i] |= x[i] in special
+            self.has_no_path[i] |= x[i] in special
 
     def snap(self, rows: Array) -> Array:
-        """Round rows into the domain. Rules and the cap on changes are not checked.
+        """The nearest rows whose every value is allowed. Rules and the cap on changes are not checked.
 
-        Parameters
-        ----------
-        rows
-            Coded rows with any values. A missing value stands for the value in x.
-
-        Returns
-        -------
-        array
-            The nearest rows whose every value is allowed.
+        A missing value stands for the value in x.
         """
         return self.values.snap(rows)
 
     def completed(self, rows: Array) -> Array:
-        """Compute the derived features, as the model must see them.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            The same rows if nothing is derived. Infinity marks a value that its column cannot hold.
-        """
+        """The rows with their derived features. Infinity marks a value that its column cannot hold."""
         return completed(self.formulas, self.space, self.x, rows) if self.formulas and len(rows) else rows
 
     def nearest(self, rows: Array) -> Array:
-        """Like `snap`, but a value that lies nearer to x's than to any other allowed one becomes x's.
-
-        Parameters
-        ----------
-        rows
-            Coded rows with any values.
-
-        Returns
-        -------
-        array
-            Rows whose every value is allowed.
-        """
+        """Like `snap`, but a value that lies nearer to x's than to any other allowed one becomes x's."""
         snapped = self.snap(rows)
         another_level = self.space.categorical & (snapped != rows)
         return np.where(another_level | (np.abs(rows - self.x) < np.abs(rows - snapped)), self.x, snapped)
 
     def uniform(self, n: int, rng: np.random.Generator) -> Array:
-        """Draw every free feature uniformly from its range or its choices.
-
-        Parameters
-        ----------
-        n
-            The number of rows.
-        rng
-            The generator that `search` was given.
-
-        Returns
-        -------
-        array
-            Coded rows.
-        """
+        """Draw every free feature uniformly from its range or its choices."""
         rows = rng.uniform(self.low, self.high, (n, len(self.x)))
         for i, codes in self.choices.items():
             if len(codes):
@@ -126,18 +83,7 @@ class Domain:
         return self.snap(rows)
 
     def to_grid(self, rows: Array) -> Array:
-        """The paper's rounding: changed numbers move to the edges of 100 equal-width bins.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            The rounded rows.
-        """
+        """The paper's rounding: changed numbers move to the edges of 100 equal-width bins."""
         width = np.where(self.high > self.low, (self.high - self.low) / GRID_BINS, 1)
         binned = self.low + np.rint((rows - self.low) / width) * width
         keep = rows == self.x
@@ -145,67 +91,23 @@ class Domain:
         return self.snap(np.where(keep, rows, binned))
 
     def axes(self, n_values: int = GRID_BINS + 1) -> dict[int, Array]:
-        """A grid of values for each free feature.
-
-        Parameters
-        ----------
-        n_values
-            How many equally spaced values a number gets; a feature with choices gets them all.
-
-        Returns
-        -------
-        dict
-            From a feature's position to its rising codes, without its value in x.
-        """
+        """For each free feature, its choices or `n_values` equally spaced codes, without its value in x."""
         spaced = self.snap(np.linspace(self.low, self.high, n_values))
         axes = {int(i): self.choices.get(int(i), np.unique(spaced[:, i])) for i in self.free}
         return {i: values[values != self.x[i]] for i, values in axes.items()}
 
     def moved(self, features: Array, values: Array) -> Array:
-        """Copies of x with one change each.
-
-        Parameters
-        ----------
-        features, values
-            For each copy, the position of the feature to change, and its new code.
-
-        Returns
-        -------
-        array
-            Coded rows.
-        """
+        """Copies of x, each with one of the `features` at one of the `values`."""
         rows = np.tile(self.x, (len(features), 1))
         rows[np.arange(len(features)), features] = values
         return rows
 
     def within_cap(self, rows: Array) -> Array:
-        """Check the cap on changed features.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One boolean a row.
-        """
+        """Whether each row changes at most `max_changed` features."""
         return np.asarray(changed(rows, self.x).sum(axis=1) <= self.max_changed)
 
     def obeys_rules(self, rows: Array) -> Array:
-        """Check the rules, and that the derived features can be computed.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One boolean a row.
-        """
+        """Whether each row meets the rules, and its derived features can be computed."""
         obeys = np.ones(len(rows), bool)
         if self.formulas:
             rows = self.completed(rows)
@@ -225,35 +127,13 @@ class Domain:
         return obeys
 
     def permits(self, rows: Array) -> Array:
-        """Check every constraint, at whatever precision the rows were written.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One boolean a row.
-        """
+        """Whether each row meets every constraint, at whatever precision it was written."""
         permitted: Array = self.in_bounds(rows) & self.within_cap(rows)
         permitted[permitted] = self.obeys_rules(rows[permitted])
         return permitted
 
     def in_bounds(self, rows: Array) -> Array:
-        """Check each value by itself: all constraints but the rules and the cap on changes.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One boolean a row.
-        """
+        """Whether each row meets all constraints but the rules and the cap on changes."""
         return np.asarray(self.values.contain(rows).all(axis=1))
 
 

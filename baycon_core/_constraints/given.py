@@ -139,13 +139,7 @@ class GivenConstraints:
         self.parsed_rules()
 
     def parsed_rules(self) -> tuple[Rule, ...]:
-        """The rules, with text turned into functions.
-
-        Returns
-        -------
-        tuple
-            Functions from a DataFrame to one boolean a row.
-        """
+        """The rules, with text turned into functions."""
         for rule in self.rules:
             if not (isinstance(rule, str) or callable(rule)):
                 raise InputError(f"A rule must be a function or text; got {rule!r}.")

@@ -19,7 +19,7 @@ _ROUNDS = 3
 _MISMATCH = 1e-6
 
 
-class Mender:
+class EqualityRepair:
     """For `total == salary + bonus`, a changed `salary` is followed by `total` or `bonus`: the
     cheaper one.
     """
@@ -86,6 +86,8 @@ class Mender:
             useless = used[:, i] | (left >= 1) | ~changed(moved, domain.x).any(axis=1)
             n_broken = (np.abs(after) > _MISMATCH * np.abs(errors).max(axis=1, keepdims=True)).sum(axis=1)
             moved[useless] = rows[useless]
+            # The last key counts first: the follower helps at all; keeps within the cap; takes up most of the
+            # difference; leaves the fewest rules broken; and then is the cheapest.
             ranks.append([self._cost_of(moved), n_broken, left > 0.5, ~domain.within_cap(moved), useless])
         best = np.lexsort(np.transpose(ranks, (1, 2, 0)))[:, 0]
         return tries[best, line], followers[best]

@@ -52,18 +52,7 @@ class LinearRule:
 
     @classmethod
     def parse(cls, text: str) -> LinearRule:
-        """Read a rule.
-
-        Parameters
-        ----------
-        text
-            A comparison of two sums. A column name with spaces or signs goes in backticks.
-
-        Returns
-        -------
-        LinearRule
-            A function from a DataFrame to one boolean a row.
-        """
+        """Read a comparison of two sums. A column name with spaces or signs goes in backticks."""
         if not isinstance(rule := parse_rule(text), LinearRule):
             raise InputError(f"Rule {text!r} needs exactly one of <=, <, >=, > and ==.")
         return rule

@@ -96,21 +96,8 @@ class FeatureSpace:
     ) -> FeatureSpace:
         """Learn the features' kinds, ranges, levels and precision.
 
-        Parameters
-        ----------
-        table
-            The training data.
-        categorical, one_hot
-            Columns to treat as levels, and groups of 0/1 columns to treat as one feature.
-        array_dtype
-            The dtype of the training array, if the model takes arrays.
-        ordered, special
-            For some columns, the levels from low to high; for some, the codes that are no quantities.
-
-        Returns
-        -------
-        FeatureSpace
-            The features, in the order of their columns.
+        `array_dtype` is that of the training array, if the model takes arrays. The other arguments are as for
+        `Explainer` and `Constraints`.
         """
         names = list(table.columns)
         declared = {locate("categorical column", key, names) for key in categorical}
@@ -197,18 +184,7 @@ class FeatureSpace:
         )
 
     def part_codes(self, codes: Array) -> Array:
-        """Turn coded rows into those of `parts`.
-
-        Parameters
-        ----------
-        codes
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One float for each row and part.
-        """
+        """The same rows, coded for `parts`."""
         if self.parts is self:
             return codes
         return np.column_stack(
@@ -219,38 +195,14 @@ class FeatureSpace:
         )
 
     def index(self, key: Any, kind: str = "column") -> int:
-        """Find a feature.
-
-        Parameters
-        ----------
-        key
-            Its name, or the name or position of one of its columns.
-        kind
-            What to call the key if it is unknown.
-
-        Returns
-        -------
-        int
-            The feature's position in a coded row.
-        """
+        """The position of a feature, by its name or one of its columns. `kind` names an unknown key."""
         if key in self.names:
             return self.names.index(key)
         position = locate(kind, key, list(self.columns))
         return next(i for i, feature in enumerate(self.features) if position in feature.columns)
 
     def replacing(self, features: Sequence[Feature]) -> FeatureSpace:
-        """The same columns with other features, such as ones with more levels.
-
-        Parameters
-        ----------
-        features
-            One for each of the present features.
-
-        Returns
-        -------
-        FeatureSpace
-            This space, if nothing differs.
-        """
+        """The same columns with other features, such as ones with more levels."""
         if all(new is old for new, old in zip(features, self.features, strict=True)):
             return self
         widens = self.array_dtype is not None and self.array_dtype.kind in "iub"
@@ -264,18 +216,7 @@ class FeatureSpace:
         )
 
     def read_row(self, row: Any) -> tuple[FeatureSpace, Array]:
-        """Encode one row, even if training never saw its values.
-
-        Parameters
-        ----------
-        row
-            A one-row DataFrame, a Series, a mapping or a sequence.
-
-        Returns
-        -------
-        tuple
-            A space that can hold the row, and the row's codes.
-        """
+        """A space that can hold the row, even if training never saw its values; and the row's codes."""
         values = self._row_values(row)
         cells = [[values[position] for position in feature.columns] for feature in self.features]
         features = [feature.admit(given) for feature, given in zip(self.features, cells, strict=True)]
@@ -301,33 +242,11 @@ class FeatureSpace:
         return values
 
     def encode(self, table: pd.DataFrame) -> Array:
-        """Turn a table into coded rows.
-
-        Parameters
-        ----------
-        table
-            The training columns, in their order.
-
-        Returns
-        -------
-        array
-            One float a feature; -1 for a level that the space lacks.
-        """
+        """A table's rows with one float a feature; -1 for a level that the space lacks."""
         return np.column_stack([feature.encode(table) for feature in self.features])
 
     def matrix(self, codes: Array) -> Array:
-        """The values of rows, for a space whose columns all hold numbers.
-
-        Parameters
-        ----------
-        codes
-            Coded rows.
-
-        Returns
-        -------
-        array
-            The values as float64.
-        """
+        """The values of rows, for a space whose columns all hold numbers."""
         if not self.categorical.any():
             return codes
         values = codes.copy()
@@ -336,18 +255,7 @@ class FeatureSpace:
         return values
 
     def decode(self, codes: Array) -> pd.DataFrame:
-        """Turn coded rows into a table.
-
-        Parameters
-        ----------
-        codes
-            Coded rows.
-
-        Returns
-        -------
-        DataFrame
-            The training columns, order and dtypes.
-        """
+        """Coded rows as a table with the training columns and dtypes."""
         if self._sole_dtype is not None:
             return pd.DataFrame(self.matrix(codes).astype(self._sole_dtype), columns=self.columns, copy=False)
         cells: dict[int, Any] = {}
@@ -358,18 +266,7 @@ class FeatureSpace:
         return table
 
     def model_input(self, codes: Array) -> Any:
-        """Turn coded rows into what the model takes.
-
-        Parameters
-        ----------
-        codes
-            Coded rows.
-
-        Returns
-        -------
-        DataFrame or array
-            Whichever the training data was.
-        """
+        """Coded rows as a DataFrame or an array, whichever the training data was."""
         if self.array_dtype is None:
             return self.decode(codes)
         if self.all_numbers:

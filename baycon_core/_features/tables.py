@@ -55,16 +55,11 @@ def as_table(data: Any) -> pd.DataFrame:
     return data
 
 
-def labelled_rows(rows: Any, as_tables: bool) -> Iterator[tuple[Any, Any]]:
-    """Each row with its index label, or else its position.
-
-    A table's rows come as mappings, which are far quicker to make, unless `as_tables` asks for DataFrames.
-    """
+def labelled_rows(rows: Any) -> Iterator[tuple[Any, Any]]:
+    """Each row with its index label, or else its position. A table's come as mappings, which are quick."""
     rows = to_pandas(rows)
     if not isinstance(rows, pd.DataFrame):
         yield from enumerate(map(_copied, rows))
-    elif as_tables:
-        yield from ((label, rows.iloc[i : i + 1]) for i, label in enumerate(rows.index))
     else:
         names = list(rows.columns)
         for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._batching import shared_call
-from baycon_core._common import Array, InputError, Recent
+from baycon_core._common import Array, InputError, LRUCache
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._features.space import FeatureSpace
 from baycon_core._models.adapters.base import ModelAdapter
@@ -65,7 +65,7 @@ class BlackBox:
             np.full(len(space), np.nan),
             most_values,
         )
-        self._forms: Recent[PlainForm | str] = Recent()
+        self._forms: LRUCache[PlainForm | str] = LRUCache()
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         self._has_scores = False
         started = time.perf_counter()

@@ -28,20 +28,7 @@ class Gower:
         )
 
     def terms(self, values: Array, origin: Any, features: Any = ALL) -> Array:
-        """Each feature's part of the distance.
-
-        Parameters
-        ----------
-        values, origin
-            Coded rows, or codes of `features`; they broadcast against each other.
-        features
-            The positions of the features that the codes belong to. By default, whole rows.
-
-        Returns
-        -------
-        array
-            One term for each code.
-        """
+        """Each feature's part of the distance, for whole coded rows or for codes of `features`."""
         # Level codes are whole numbers over a span of 1, so the cap of 1 serves both kinds of feature.
         terms: Array = np.fmin(np.abs(values - origin) * self._inverse_span[features], 1)
         if np.isnan(origin).any():
@@ -53,35 +40,11 @@ class Gower:
         return terms
 
     def between(self, rows: Array, origin: Array) -> Array:
-        """The distance of whole rows.
-
-        Parameters
-        ----------
-        rows, origin
-            Coded rows; they broadcast against each other.
-
-        Returns
-        -------
-        array
-            One distance a row, between 0 and 1.
-        """
+        """The distance of whole coded rows, between 0 and 1."""
         return np.asarray(self.terms(rows, origin).sum(axis=-1) / self.n_features)
 
     def uncapped(self, rows: Array, origin: Array) -> Array:
-        """Like `between`, but a number's term keeps growing beyond its training range.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-        origin
-            One coded row.
-
-        Returns
-        -------
-        array
-            One distance a row. It tells apart the far values to which `between` gives the same distance.
-        """
+        """Like `between`, but a number's term keeps growing beyond its training range."""
         has_no_size = self._categorical | np.isnan(origin)
         for i, codes in self._special.items():
             has_no_size[i] |= origin[i] in codes
@@ -89,18 +52,7 @@ class Gower:
         return np.asarray(terms.sum(axis=-1) / self.n_features)
 
     def closeness(self, distance: Any, n_changed: Any) -> Any:
-        """S_x * S_f: the part of the score F that is known without asking the model.
-
-        Parameters
-        ----------
-        distance, n_changed
-            Of one candidate or of many.
-
-        Returns
-        -------
-        float or array
-            1 for no change at all, falling to 0.
-        """
+        """S_x * S_f: the part of the score F that is known without asking the model."""
         return scores.s_x(distance) * scores.s_f(n_changed, self.n_features)
 
 
@@ -109,16 +61,6 @@ def median_deviations(rows: Array) -> Array:
 
     Where over half the rows share one value the MAD is 0, and the mean absolute deviation from the median
     stands in. A constant column gets 1.
-
-    Parameters
-    ----------
-    rows
-        Coded rows.
-
-    Returns
-    -------
-    array
-        One positive number a column.
     """
     table = pd.DataFrame(rows)
     deviations = (table - table.median()).abs()

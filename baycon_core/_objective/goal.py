@@ -25,7 +25,7 @@ class Goal:
     Attributes
     ----------
     target, prediction
-        The target as given, and the model's prediction for the explained row.
+        The target, resolved for the explained row; and the model's prediction for that row.
     low, high : float
         The responses that meet the target.
     sign : float
@@ -40,7 +40,7 @@ class Goal:
 
     def __init__(self, target: Target, black_box: BlackBox, prediction: Any) -> None:
         _check(target, black_box)
-        self.target = target
+        self.target = target = target.resolve(prediction)
         self.prediction = prediction
         self.black_box = black_box
         self.edge_is_known = black_box.scores_decide and not black_box.has_a_cut_off_of_its_own
@@ -63,36 +63,14 @@ class Goal:
         return np.asarray(labels == self.target.wanted)
 
     def met(self, reply: Reply) -> Array:
-        """Check replies against the target.
-
-        Parameters
-        ----------
-        reply
-            The model's predictions and scores for some rows.
-
-        Returns
-        -------
-        array
-            One boolean a row.
-        """
+        """Whether each row of a reply meets the target."""
         if self.target.kind in ("label", "other_class"):
             return self._is_wanted(reply.predictions)
         output = self.output(reply)
         return (output >= self.target.low) & (output <= self.target.high)
 
     def output(self, reply: Reply) -> Array:
-        """The number that a user would look at.
-
-        Parameters
-        ----------
-        reply
-            The model's predictions and scores for some rows.
-
-        Returns
-        -------
-        array
-            The regression output, or the wanted class's probability (else its decision value, else 0 or 1).
-        """
+        """The regression output, or the wanted class's probability (else its decision value, else 0 or 1)."""
         if self.target.kind == "range":
             return reply.predictions.astype(float)
         if reply.scores is None:
@@ -100,18 +78,7 @@ class Goal:
         return np.asarray(reply.scores[:, self.wanted].max(axis=1))
 
     def response(self, reply: Reply) -> Array:
-        """The number that a search climbs.
-
-        Parameters
-        ----------
-        reply
-            The model's predictions and scores for some rows.
-
-        Returns
-        -------
-        array
-            One response a row.
-        """
+        """The number that a search climbs."""
         output = self.output(reply)
         if self.target.kind == "range":
             return self.sign * output
@@ -128,18 +95,7 @@ class Goal:
         return np.asarray(score if linear else np.log(np.maximum(score, 0) + TINY_PROBABILITY))
 
     def s_y(self, output: Array, met: Array) -> Array:
-        """The paper's similarity in the output.
-
-        Parameters
-        ----------
-        output, met
-            What the methods of those names gave.
-
-        Returns
-        -------
-        array
-            S_y, between 0 and 1.
-        """
+        """The paper's similarity in the output."""
         if self.target.kind != "range":
             return met.astype(float)
         s_y = s_y_regression(output, self.prediction, self.target.low, self.target.high)
@@ -151,7 +107,7 @@ class Goal:
 def _check(target: Target, black_box: BlackBox) -> None:
     if not isinstance(target, Target):
         raise InputError(f"The target must be a Target, such as Target.label({target!r}); got {target!r}.")
-    if target.kind == "range":
+    if target.is_a_number:
         if black_box.classes is not None or black_box.gives_text:
             raise InputError("A range is a target for regression, but the model predicts classes.")
     elif black_box.classes is None and black_box.gives_fractions:

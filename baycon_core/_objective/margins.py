@@ -1,7 +1,7 @@
 """The target as *margins*: sums of the models' raw outputs, of which more is always better.
 
-A row whose margins fall below 0 is certain to miss the target. One whose margins exceed their *doubt* is
-certain to meet it. Between the two, rounding decides, and only the model itself can say.
+A row whose margins fall below 0 is certain to miss the target. One whose margins exceed their *rounding
+tolerance* is certain to meet it. Between the two, rounding decides, and only the model itself can say.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class Margins:
     weights: Array
     offsets: Array
     kind: Literal["all", "any", "softmax"]
-    doubt: float
+    rounding_tolerance: float
 
     def slack(self, margins: Array) -> Array:
         """One number a case, from margins × cases. It is at least 0 where the target may be met."""
@@ -94,7 +94,7 @@ class TargetMargins:
     def is_surely_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases meets the target, however the models round."""
         return np.asarray(
-            np.all([one.slack(margins[span]) > one.doubt for one, span in self.by_model], axis=0)
+            np.all([one.slack(margins[span]) > one.rounding_tolerance for one, span in self.by_model], axis=0)
         )
 
 
@@ -128,7 +128,7 @@ def _edges(form: PlainForm, column: Array, conditions: Sequence[Callable[[Array]
     No link is inverted. The form's own output is tried on ever narrower stretches, which also serves a link
     that has flat parts, or that rounds to 1.
     """
-    signs, offsets, doubts = [], [], []
+    signs, offsets, tolerances = [], [], []
     for condition in conditions:
 
         def holds(raw: Array, lean: float, condition: Callable[[Array], Array] = condition) -> Array:
@@ -143,8 +143,8 @@ def _edges(form: PlainForm, column: Array, conditions: Sequence[Callable[[Array]
             sure = _before(sure, int(n_unsure))
         signs.append(sign)
         offsets.append(-may[0])
-        doubts.append(sure[-1] - may[0])
-    return Margins(column[:, None] * signs, np.array(offsets), "all", max(doubts))
+        tolerances.append(sure[-1] - may[0])
+    return Margins(column[:, None] * signs, np.array(offsets), "all", max(tolerances))
 
 
 def _before(tries: Array, position: int) -> Array:

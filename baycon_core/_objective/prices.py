@@ -31,79 +31,22 @@ class Prices(ABC):
 
     @abstractmethod
     def terms(self, values: Array, features: Any = ALL) -> Array:
-        """Each feature's part of the effort.
-
-        Parameters
-        ----------
-        values
-            Coded rows, or codes of `features`.
-        features
-            The positions of the features that the codes belong to. By default, whole rows.
-
-        Returns
-        -------
-        array
-            One term for each code.
-        """
+        """Each feature's part of the effort, for whole coded rows or for codes of `features`."""
 
     @abstractmethod
     def total(self, effort: Any, n_changed: Any) -> Any:
-        """The cost.
-
-        Parameters
-        ----------
-        effort, n_changed
-            Of one candidate or of many.
-
-        Returns
-        -------
-        float or array
-            0 for no change at all.
-        """
+        """The cost, of one candidate or of many. It is 0 for no change at all."""
 
     @abstractmethod
     def affordable(self, cost: float, n_changed: int) -> float:
-        """The inverse of `total`.
-
-        Parameters
-        ----------
-        cost, n_changed
-            The cost to stay below, with this many changes.
-
-        Returns
-        -------
-        float
-            The effort to stay below.
-        """
+        """The effort to stay below, for a row with so many changes to cost less than this."""
 
     @abstractmethod
     def bends(self, feature: int) -> Array:
-        """Where a number's term is no straight line.
-
-        Parameters
-        ----------
-        feature
-            The number's position.
-
-        Returns
-        -------
-        array
-            On each side of x, the term is straight up to and including each of these values.
-        """
+        """On each side of x, a number's term is straight up to and including each of these values."""
 
     def of(self, rows: Array) -> Array:
-        """The cost of whole rows.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One cost a row.
-        """
+        """The cost of whole rows."""
         return np.asarray(self.total(self.terms(rows).sum(axis=-1), changed(rows, self._x).sum(axis=-1)))
 
 

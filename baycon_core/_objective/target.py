@@ -19,72 +19,31 @@ class Target:
     a prediction between 10 and 20
     """
 
-    kind: Literal["label", "other_class", "probability", "range"]
+    kind: Literal["label", "other_class", "probability", "range", "reach"]
     wanted: Any = None
     low: float = -math.inf
     high: float = math.inf
 
     @classmethod
     def label(cls, label: Any) -> Target:
-        """The model's `predict` gives this class.
-
-        Parameters
-        ----------
-        label
-            One of the model's classes.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """The model's `predict` gives this class."""
         return cls("label", plain(label))
 
     @classmethod
     def other_class(cls) -> Target:
-        """The model's `predict` gives any class but the one that it gives the explained row.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """The model's `predict` gives any class but the one that it gives the explained row."""
         return cls("other_class")
 
     @classmethod
     def probability(cls, label: Any, at_least: float) -> Target:
-        """The model's `predict_proba` gives this class at least this probability.
-
-        Parameters
-        ----------
-        label
-            One of the model's classes.
-        at_least
-            Between 0 and 1.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """The model's `predict_proba` gives this class at least this probability."""
         if not 0 <= _number(at_least) <= 1:
             raise InputError(f"A probability must be between 0 and 1; got {at_least!r}.")
         return cls("probability", plain(label), float(at_least))
 
     @classmethod
     def between(cls, low: float, high: float) -> Target:
-        """A regression model's output lies in this range.
-
-        Parameters
-        ----------
-        low, high
-            Inclusive bounds; either may be infinite.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """A regression model's output lies in this range. Either bound may be infinite."""
         low, high = _number(low), _number(high)
         if low > high or low == math.inf or high == -math.inf:
             raise InputError(f"The target range from {low:g} to {high:g} is empty.")
@@ -92,48 +51,34 @@ class Target:
 
     @classmethod
     def at_least(cls, value: float) -> Target:
-        """A regression model's output is this or more.
-
-        Parameters
-        ----------
-        value
-            The inclusive bound.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """A regression model's output is this or more."""
         return cls.between(value, math.inf)
 
     @classmethod
     def at_most(cls, value: float) -> Target:
-        """A regression model's output is this or less.
-
-        Parameters
-        ----------
-        value
-            The inclusive bound.
-
-        Returns
-        -------
-        Target
-            The wanted prediction.
-        """
+        """A regression model's output is this or less."""
         return cls.between(-math.inf, value)
 
+    @classmethod
+    def reach(cls, value: float) -> Target:
+        """A regression model's output gets to this value or past it, from whichever side a row is on."""
+        return cls("reach", _number(value))
+
+    @property
+    def is_a_number(self) -> bool:
+        """Whether it is a target for regression."""
+        return self.kind in ("range", "reach")
+
+    def resolve(self, prediction: Any) -> Target:
+        """The target for a row with this prediction. One that depends on the row becomes a range."""
+        if self.kind == "reach":
+            return Target.at_least(self.wanted) if prediction <= self.wanted else Target.at_most(self.wanted)
+        return self
+
     def written(self, value: float, digits: int = 6) -> str:
-        """A prediction or probability as text that lies on the same side of the target's bounds as it does.
+        """A prediction or probability as text, with `digits` significant digits or more.
 
-        Parameters
-        ----------
-        value, digits
-            The number, and the fewest significant digits to give.
-
-        Returns
-        -------
-        str
-            With more digits where rounding would make a miss look like a hit, or a hit like a miss.
+        It gets more where rounding would make a miss look like a hit, or a hit like a miss.
         """
         texts = (f"{value:z.{n}g}" for n in range(digits, _EXACT_DIGITS + 1))
         meets = self.low <= value <= self.high
@@ -146,6 +91,8 @@ class Target:
             return "another class"
         if self.kind == "probability":
             return f"a probability of at least {self.low:.10g} for class {self.wanted!r}"
+        if self.kind == "reach":
+            return f"a prediction that reaches {self.wanted:.10g}"
         if self.high == math.inf:
             return f"a prediction of at least {self.low:.10g}"
         if self.low == -math.inf:

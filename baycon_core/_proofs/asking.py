@@ -17,7 +17,7 @@ from baycon_core._search.oracle import Oracle
 ASKING = "asking the model about every row that could cost less"
 MOST_ROWS = 3_000_000
 _ROWS_IN_ANY_CASE = 20_000
-"""More are asked about only if that can end in a proof, or if the user has given a budget for them."""
+"""More are asked about only if that can end in a proof."""
 _FIRST_BATCH = 256
 _LARGEST_BATCH = 16_384
 _LONG_CALL = 0.2
@@ -29,13 +29,13 @@ _TOO_MANY = (
 
 def by_asking(case: Case, oracle: Oracle, incumbent: Incumbent, bound: float) -> Outcome:
     """No row below `bound` needs to be asked about."""
-    if case.mender.unrounded:
+    if case.repair.unrounded:
         return Outcome(
             bound, "an equality rule needs values between the steps, which cannot all be asked about"
         )
     countdown, meter = incumbent.countdown, oracle.meter
     size = _FIRST_BATCH
-    for listed in _ever_more_rows(case, incumbent, meter.rows_left):
+    for listed in _ever_more_rows(case, incumbent):
         waiting = np.flatnonzero(listed.cost[1:] >= bound - SAME_COST) + 1
         waiting = waiting[np.argsort(listed.cost[waiting], kind="stable")]
         while len(waiting):
@@ -56,12 +56,10 @@ def by_asking(case: Case, oracle: Oracle, incumbent: Incumbent, bound: float) ->
     return Outcome(bound, _TOO_MANY, method=ASKING)
 
 
-def _ever_more_rows(case: Case, incumbent: Incumbent, rows_left: float) -> Iterator[CheapRows]:
+def _ever_more_rows(case: Case, incumbent: Incumbent) -> Iterator[CheapRows]:
     ceiling = incumbent.cost - SAME_COST
     yield RowLister(case.domain, case.prices, _ROWS_IN_ANY_CASE).cheapest(ceiling)
-    if _ROWS_IN_ANY_CASE < rows_left < np.inf:
-        yield RowLister(case.domain, case.prices, int(min(2 * rows_left, MOST_ROWS))).cheapest(ceiling)
-    elif rows_left > 0 and (every := _all_rows(case, ceiling)) is not None:
+    if (every := _all_rows(case, ceiling)) is not None:
         yield every
 
 

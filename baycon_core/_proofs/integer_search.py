@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax, xlogy
 
 from baycon_core._common import Array
-from baycon_core._constraints.mending import Mender
+from baycon_core._constraints.mending import EqualityRepair
 from baycon_core._objective.prices import UserPrices
 from baycon_core._proofs import formulation
 from baycon_core._proofs.incumbent import Incumbent
@@ -27,7 +27,7 @@ _COST_SCALE = 100
 _MAX_RETRIES = 60
 _FIRST_TIGHTENING = 4e-6
 _MAX_TIGHTENING = 1e-3
-_MAX_SKIPPED_DOUBT = 0.1
+_MAX_SKIPPED = 0.1
 """These three are in the unit of a margin's row, which is a hundredth of its range."""
 _ON_THE_EDGE = "the cheapest rows lie so near the edge of the target or of a rule that rounding decides"
 
@@ -42,7 +42,7 @@ class IntegerSearch:
         self._program = program = Program()
         destinations = [axis.destinations for axis in leaves.axes]
         self._row = row = RowVariables(
-            program, domain, destinations, relaxation.sliding, relaxation.unrounded
+            program, domain, destinations, relaxation.continuous_features, relaxation.unrounded
         )
         of_trees = formulation.add_trees(program, row, leaves, alive)
         self._sums = list(map(Expression.__add__, of_trees, add_smooth_parts(program, row, margins)))
@@ -52,7 +52,7 @@ class IntegerSearch:
             formulation.add_rule(program, row, domain, rule, Expression.fixed(0))
         for formula in relaxation.formulas:
             formulation.add_formula(program, row, domain, formula)
-        self._mender = Mender(domain, incumbent.prices.of)
+        self._repair = EqualityRepair(domain, incumbent.prices.of)
         self._tightening = 0.0
         self._reason: str | None = None
 
@@ -116,7 +116,7 @@ class IntegerSearch:
                 self._reason = countdown.reason if countdown.has_run_out else "the solver HiGHS gave up"
             if solved.solution is None:
                 break
-            row = self._mender.mended(self._row.row(solved.solution)[None])[0]
+            row = self._repair.mended(self._row.row(solved.solution)[None])[0]
             permitted = self._relaxation.permits(row)
             if permitted and incumbent.confirm(row[None])[0]:
                 incumbent.take(row)
@@ -195,11 +195,14 @@ class IntegerSearch:
     def _step_off_the_edge(self) -> bool:
         """Ask for a little more than the target does. The proof's scope then says that ties were skipped."""
         by_model = self._relaxation.margins.by_model
-        doubt = max(margins.doubt / formulation.unit_of(self._sums[span.start]) for margins, span in by_model)
-        if self._tightening >= _MAX_TIGHTENING or doubt > _MAX_SKIPPED_DOUBT:
+        tolerance = max(
+            margins.rounding_tolerance / formulation.unit_of(self._sums[span.start])
+            for margins, span in by_model
+        )
+        if self._tightening >= _MAX_TIGHTENING or tolerance > _MAX_SKIPPED:
             return False
         step = max(3 * self._tightening, _FIRST_TIGHTENING)
         for row in self._target_rows:
-            self._program.row_low[row] += step + (0 if self._tightening else doubt)
+            self._program.row_low[row] += step + (0 if self._tightening else tolerance)
         self._tightening += step
         return True

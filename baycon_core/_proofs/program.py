@@ -16,6 +16,8 @@ _OPTIMAL, _INFEASIBLE = 0, 2
 _DROPPED = 1e-9
 """HiGHS takes a weight of this size or less for 0."""
 _MOST_DECIMALS = 6
+_WHOLE = 0.01
+"""A count that lies further from a whole number is a fault of HiGHS, and no rounding."""
 _SOLVED_TWICE = 2000
 """HiGHS has been wrong in the tests against brute force, both with its presolve and without, but never both
 ways. A program with up to this many variables is solved both ways, and the weaker claim counts."""
@@ -148,6 +150,9 @@ class Program:
         bound = result.mip_dual_bound
         if bound is None:  # a program without whole variables has none
             bound = result.fun if result.status == _OPTIMAL else 0
-        return Solved(
-            result.x, max(bound, 0) / _OBJECTIVE_SCALE + objective.constant, result.status == _OPTIMAL
-        )
+        bound = max(bound, 0) / _OBJECTIVE_SCALE + objective.constant
+        if result.x is not None:
+            counts = result.x[np.concatenate(self._countable)]
+            if np.abs(counts - counts.round()).max(initial=0) > _WHOLE:  # it has mixed two rows into one
+                return Solved(None, bound, False)
+        return Solved(result.x, bound, result.status == _OPTIMAL)

@@ -37,7 +37,7 @@ class Relaxation:
         Those that are kept.
     hidden
         The derived columns that are left out, but on which a model depends. They may take any value.
-    sliding, unrounded
+    continuous_features, unrounded
         The numbers that matter beyond their cell; and those of them that may lie between their steps.
     is_trees_alone
         Whether the models' outputs follow from the cells of the free features, as the enumeration needs.
@@ -64,7 +64,7 @@ class Relaxation:
         self.hidden = left_out & (form.linear | form.split)
         self.is_trees_alone = not form.linear and not form.split & {*left_out, *self._kept}
         summed = self._features(term for formula in self.formulas for term in formula.terms or ())
-        self.sliding = form.sliding | self._read_by(self.rules) | summed | self._kept
+        self.continuous_features = form.continuous_features | self._read_by(self.rules) | summed | self._kept
         required = [one for rule in self.rules for one in comparisons(rule, required_only=True)]
         tied = self._read_by(one for one in required if one.comparison == "==") | self._kept
         self.unrounded = {i for i in tied if not getattr(domain.space.features[i], "rounded", True)}
@@ -119,7 +119,7 @@ class Relaxation:
         allowed, form = self.domain.values, self.margins.form
         found = []
         for i in self.domain.free.tolist():
-            slides = in_full and i in self.sliding
+            slides = in_full and i in self.continuous_features
             if slides or self.hidden or i in form.split | form.linear:
                 cuts = np.concatenate(
                     [

@@ -10,6 +10,9 @@ from baycon_core._features.rows import changed
 from baycon_core._proofs.silence import SILENCED
 from baycon_core._search.case import Case
 
+_HALF_A_STEP = 0.51
+"""With room for the noise of a float32 column."""
+_MOST_TRIES = 20
 _PAST_A_TIE = 1e-4
 """This share of a step is enough for HiGHS to leave a tie that the column rounds the other way."""
 
@@ -33,7 +36,7 @@ def cheapest_amounts(case: Case, row: Array) -> Array:
     )
     effects = np.pad(effects * per_step[:, None], [(0, 0), (0, len(actions))])
     change = (row[moved] - case.x[moved]) * per_step
-    low, high = change - 0.5, change + 0.5
+    low, high = change - _HALF_A_STEP, change + _HALF_A_STEP
 
     most = domain.high[actions]
     is_flag = np.repeat([0, 1], len(actions))
@@ -43,7 +46,7 @@ def cheapest_amounts(case: Case, row: Array) -> Array:
     per_change = case.prices.total(0, 1) / case.prices.total(1, 0)
     prices = np.append(case.prices.terms(np.ones(len(actions)), actions), np.full(len(actions), per_change))
 
-    for _ in range(2 * len(moved) + 1):
+    for _ in range(_MOST_TRIES):
         with SILENCED:
             solution = optimize.milp(
                 prices + 1e-9,  # an action that is free is still not taken for nothing
@@ -58,6 +61,7 @@ def cheapest_amounts(case: Case, row: Array) -> Array:
         error = (domain.completed(taken[None])[0, moved] - row[moved]) * per_step
         if (np.abs(error) < 0.5).all():
             return np.asarray(taken[actions])
-        low += _PAST_A_TIE * (error < 0)
-        high -= _PAST_A_TIE * (error > 0)
+        added = effects @ solution.round()
+        low = np.where(error <= -0.5, added + _PAST_A_TIE, low)
+        high = np.where(error >= 0.5, added - _PAST_A_TIE, high)
     return np.zeros(len(actions))

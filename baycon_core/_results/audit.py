@@ -10,12 +10,11 @@ import pandas as pd
 from scipy import stats
 
 from baycon_core._common import Array, InputError
-from baycon_core._features.rows import changed
 from baycon_core._results.row_result import RowResult
 
 SMALL_GROUP = 30
 """With fewer explained rows than this, a group's figures say little."""
-_TAILS = np.array([0.025, 0.975])
+_CONFIDENCE = 0.95
 _COLUMNS = ["status", "prediction", "new_prediction", "probability", "cost", "n_changed", "changes", "reason"]
 _EXPLAINED = ("found", "not_found", "infeasible")
 
@@ -40,7 +39,7 @@ def audit_answers(results: Iterable[RowResult]) -> pd.DataFrame:
     labels, lines = [], []
     for result in results:
         labels.append(result.label)
-        lines.append(_line(result))
+        lines.append(_line(result.to_record(1)))
     table = pd.DataFrame(lines, pd.Index(labels, tupleize_cols=False), dtype=object)
     table = table.reindex(columns=[*_COLUMNS, *sorted(set(table) - set(_COLUMNS), key=_column_order)])
     numbers = [
@@ -58,44 +57,34 @@ def _column_order(name: str) -> tuple[Any, ...]:
     )
 
 
-def _line(result: RowResult) -> dict[str, Any]:
-    if (explanation := result.explanation) is None:
-        return {"status": result.status, "reason": f"{type(result.error).__name__}: {result.error}"}
-    line = {"status": result.status, "prediction": explanation.prediction}
-    if (proof := explanation.proof) is not None and result.status != "already_met":
-        opening = proof.opening and (
-            "the cap on changes" if proof.opening.feature is None else proof.opening.feature
-        )
+def _line(record: dict[str, Any]) -> dict[str, Any]:
+    line = {"status": record["status"], "prediction": record["prediction"]}
+    if "proof" in record and record["status"] != "already_met":
+        proof = record["proof"]
+        bound = np.inf if proof["lower_bound"] is None else proof["lower_bound"]
         line |= {
-            "proof": proof.kind,
-            "lower_bound": proof.lower_bound,
-            "scope": proof.scope,
-            "opening": opening,
+            "proof": proof["kind"],
+            "lower_bound": bound,
+            "scope": proof["scope"],
+            "opening": proof["released"],
         }
-    if result.status != "found":
-        return line | {"reason": explanation.reason}
-    changes = explanation.changes()
-    line |= {name: explanation.scores[name].tolist()[0] for name in ("probability", "cost", "n_changed")}
-    line |= {
-        "new_prediction": explanation.scores.prediction.tolist()[0],
-        "changes": " and ".join(map(str, changes)),
-    }
-    space = explanation._space
-    if space.derived.any():
-        new = explanation._completed()[0]
-        for i in np.flatnonzero(space.derived & changed(new, explanation._x)).tolist():
-            line[f"then:{space.names[i]}"] = space.features[i].show(new[i])
-    for change in changes:
-        line[f"new:{change.feature}"] = "(none)" if change.new is None else change.new
-        if change.numeric and change.old is not None:
-            line[f"change:{change.feature}"] = float(f"{change.new - change.old:.12g}")
+    if record["status"] != "found":
+        return line | {"reason": record["reason"]}
+    (answer,) = record["counterfactuals"]
+    line |= {name: answer[name] for name in ("probability", "cost", "n_changed")}
+    line |= {"new_prediction": answer["prediction"], "changes": answer["text"]}
+    line |= {f"then:{name}": answer["changes"][name] for name in answer["follows"]}
+    for step in answer["steps"]:
+        line[f"new:{step['feature']}"] = "(none)" if step["new"] is None else step["new"]
+        if step["numeric"] and step["old"] is not None:
+            line[f"change:{step['feature']}"] = float(f"{step['new'] - step['old']:.12g}")
     return line
 
 
 def audit_groups(answers: pd.DataFrame, by: pd.DataFrame | pd.Series | None = None) -> pd.DataFrame:
-    """Summarise answers, for all rows and by group, with 95% percentile bootstrap intervals.
+    """Summarise answers, for all rows and by group, with 95% intervals that hold for small groups too.
 
-    The intervals are those of infinitely many resamples, which for a share and a median have closed forms.
+    A share has Wilson's interval. A median has that of the sign test, which needs six values or more.
 
     Parameters
     ----------
@@ -153,13 +142,12 @@ def _with_interval(name: str, value: float, ends: Any) -> dict[str, float]:
 def _share(name: str, count: int, n: int) -> dict[str, float]:
     if not n:
         return _with_interval(name, np.nan, [np.nan] * 2)
-    return _with_interval(name, count / n, stats.binom.ppf(_TAILS, n, count / n) / n)
+    return _with_interval(name, count / n, stats.binomtest(count, n).proportion_ci(_CONFIDENCE, "wilson"))
 
 
 def _median(name: str, values: Array) -> dict[str, float]:
-    """A resample's k-th smallest value is the sample's quantile at a Beta(k, n + 1 − k) draw."""
+    """The number of values below the true median is binomial, so the k-th from each end bound it."""
     if not (n := len(values)):
         return _with_interval(name, np.nan, [np.nan] * 2)
-    middle = np.array([(n + 1) // 2, n // 2 + 1])
-    places = (n * stats.beta.ppf(_TAILS, middle, n + 1 - middle)).astype(int)
-    return _with_interval(name, float(np.median(values)), np.sort(values)[places])
+    k = int(stats.binom.ppf((1 - _CONFIDENCE) / 2, n, 0.5))
+    return _with_interval(name, float(np.median(values)), np.sort(values)[[k - 1, -k]] if k else [np.nan] * 2)

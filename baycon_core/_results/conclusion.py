@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Any
-
 import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import GRID_BINS
 from baycon_core._features.rows import changed
+from baycon_core._results.answers import Answers, score_columns
 from baycon_core._results.explanation import Explanation, Stats, Status, different_ways
 from baycon_core._results.panel import Distributions
-from baycon_core._results.scoring import score_table
 from baycon_core._search.search import Search
 
 _CLOSEST_MISSES = 10
@@ -25,17 +22,17 @@ def conclude(
     search: Search, offered: Array, limit: int | None, max_misses: int | None, distributions: Distributions
 ) -> Explanation:
     """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
-    found = search._archive.answers(offered, limit)
+    found = search.confirmed(offered, limit)
     s_y = search.s_y()
     misses = _near_misses(search, s_y, bool(len(found)), max_misses)
 
-    def rows(at: Array) -> Any:
-        return partial(search.space.decode, search.domain.completed(search.rows[at]))
+    probability = search.output if search.goal.black_box.has_probabilities else np.full(len(search), np.nan)
 
-    def scores(at: Array) -> Any:
+    def answers(at: Array) -> Answers:
         changes = search.gower[at], search.n_changed[at], search.distance.n_features
-        probability = search.output[at] if search.goal.black_box.has_probabilities else np.nan
-        return partial(score_table, *changes, s_y[at], search.predictions[at], search.cost[at], probability)
+        scores = score_columns(*changes, s_y[at], search.predictions[at], search.cost[at])
+        rows = search.domain.completed(search.rows[at])
+        return Answers(search.space, search.x, rows, scores | {"probability": probability[at]})
 
     trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
     trace |= {"score": search.closeness * s_y, "valid": search.valid, "cost": search.cost}
@@ -45,10 +42,6 @@ def conclude(
         *_verdict(search, len(different_ways(changed(search.rows[found], search.x), minimal=True))),
         target=search.goal.target,
         prediction=search.goal.prediction,
-        counterfactuals=rows(found),
-        scores=scores(found),
-        near_misses=rows(misses),
-        near_miss_scores=scores(misses),
         stats=Stats(
             meter.seconds,
             first,
@@ -59,12 +52,12 @@ def conclude(
             search.finished and len(found) > 0,
             meter.gradient_calls,
         ),
-        _space=search.space,
-        _x=search.x,
+        proof=None,
+        _found=answers(found),
+        _misses=answers(misses),
         _trace=trace,
-        _amounts=(search.rows[found][:, search.space.actions], search.rows[misses][:, search.space.actions]),
         _distributions=distributions,
-        _outputs=search.output[[0, *found]] if search.goal.black_box.has_probabilities else None,
+        _probability=probability[0],
     )
 
 
@@ -97,7 +90,11 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
         cause = "the constraints and the training ranges let no feature change"
     elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():
         cause = f"all {search.valid.sum()} rows that do are outliers, which the plausibility filter removes"
-    elif not search.valid.any() and search._archive.oracle.lag and not (meter.timed_out or meter.out_of_rows):
+    elif (
+        not search.valid.any()
+        and search.oracle.must_hold_offset
+        and not (meter.timed_out or meter.out_of_rows)
+    ):
         cause = "some rows do under the model, but none under all the models that must hold"
     elif meter.timed_out:
         cause = f"the time budget of {meter.max_seconds:g} seconds ran out"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,15 +15,16 @@ from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective.distance import Gower
 from baycon_core._objective.target import Target
-from baycon_core._results.change import Change, changes_between
+from baycon_core._results.answers import Answers, as_json, cells_of
+from baycon_core._results.change import Change
 from baycon_core._results.panel import Distributions, DrawnAnswer, Panel
 from baycon_core._results.proof import Proof
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Status = Literal["found", "not_found", "already_met"]
-_TABLES = ("counterfactuals", "scores", "near_misses", "near_miss_scores")
+Status = Literal["found", "not_found", "infeasible", "already_met", "failed"]
+"""How a row has fared. `Explanation.status` has "not_found" for infeasible, and no "failed"."""
 
 
 @dataclass(frozen=True)
@@ -72,32 +73,43 @@ class Explanation:
     reason: str
     target: Target
     prediction: Any
-    counterfactuals: pd.DataFrame
-    scores: pd.DataFrame
-    near_misses: pd.DataFrame
-    near_miss_scores: pd.DataFrame
     stats: Stats
-    _space: FeatureSpace
-    _x: Array
+    proof: Proof | None
+    _found: Answers
+    _misses: Answers
     _trace: dict[str, Array]
-    _distributions: Distributions | None = None
-    _outputs: Array | None = None
-    """The wanted class's probability for the row, and then for each counterfactual."""
-    proof: Proof | None = None
-    _amounts: tuple[Array, Array] | None = None
-    """Of the actions, in the counterfactuals and in the near misses."""
+    _distributions: Distributions
+    _probability: float
+    """Of the wanted class, for the explained row."""
 
-    def __post_init__(self) -> None:
-        # A search hands over functions for its tables, as a caller with many rows seldom looks at all four.
-        given = vars(self)
-        given["_unbuilt"] = {name: given.pop(name) for name in _TABLES if isinstance(given[name], partial)}
+    # The tables are made when they are first asked for, as a caller with many rows seldom looks at them all.
+    @cached_property
+    def counterfactuals(self) -> pd.DataFrame:
+        return self._space.decode(self._found.rows)
 
-    if not TYPE_CHECKING:
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        return pd.DataFrame(self._found.scores)
 
-        def __getattr__(self, name: str) -> pd.DataFrame:
-            if name not in vars(self).get("_unbuilt", ()):
-                raise AttributeError(f"'Explanation' object has no attribute {name!r}", name=name, obj=self)
-            return vars(self).setdefault(name, self._unbuilt[name]())
+    @cached_property
+    def near_misses(self) -> pd.DataFrame:
+        return self._space.decode(self._misses.rows)
+
+    @cached_property
+    def near_miss_scores(self) -> pd.DataFrame:
+        return pd.DataFrame(self._misses.scores)
+
+    @property
+    def _space(self) -> FeatureSpace:
+        return self._found.space
+
+    @property
+    def _x(self) -> Array:
+        return self._found.x
+
+    @property
+    def _outcome(self) -> Status:
+        return "infeasible" if self.proof is not None and self.proof.kind == "infeasible" else self.status
 
     @cached_property
     def row(self) -> pd.DataFrame:
@@ -106,7 +118,6 @@ class Explanation:
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
-        """Every evaluated row's figures, in the order asked."""
         return pd.DataFrame(self._trace)
 
     @cached_property
@@ -114,7 +125,7 @@ class Explanation:
         """Each counterfactual's amount of each action. It has no columns if there are no actions."""
         actions = np.flatnonzero(self._space.actions)
         names = [self._space.names[i] for i in actions]
-        return pd.DataFrame(self._completed()[:, actions].astype(int), columns=names)
+        return pd.DataFrame(self._found.rows[:, actions].astype(int), columns=names)
 
     @cached_property
     def shifts(self) -> pd.DataFrame:
@@ -125,106 +136,73 @@ class Explanation:
         signs = np.where((rows < self._x) & ~self._space.categorical, -1, 1)
         return pd.DataFrame(signs * distances, columns=self._space.names)
 
-    def _completed(self, near_misses: bool = False) -> Array:
-        """The coded answers, with their derived features."""
-        codes = self._space.encode(self.near_misses if near_misses else self.counterfactuals)
-        if self._amounts is not None:
-            codes[:, self._space.actions] = self._amounts[near_misses]
-        return codes
-
     def _coded(self) -> Array:
         """As a search has them: a derived feature is no change."""
-        return np.where(self._space.derived, self._x, self._completed())
+        return np.where(self._space.derived, self._x, self._found.rows)
+
+    def _different(self, n: int, minimal: bool = True) -> list[int]:
+        return different_ways(changed(self._coded(), self._x), minimal)[: check_count("n", n)]
+
+    def to_record(self, n: int | None = None) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`: with all counterfactuals, or the best `n` different ones.
+
+        Its `status` is "infeasible" where that is proved. docs/reference/results.md lists the keys.
+        """
+        positions = range(len(self._found.rows)) if n is None else self._different(n)
+        record = {
+            "status": self._outcome,
+            "reason": self.reason,
+            "target": str(self.target),
+            "prediction": as_json(self.prediction),
+            "values": cells_of(self._space, self._x),
+            "stats": {name: as_json(value) for name, value in vars(self.stats).items()},
+            "counterfactuals": [self._found.record(position) for position in positions],
+        }
+        return record if self.proof is None else record | {"proof": self.proof.to_record()}
 
     def diverse(self, n: int = 3, *, minimal: bool = False) -> pd.DataFrame:
-        """The best counterfactuals that change different sets of features.
+        """The best `n` counterfactuals that change different sets of features, with their index.
 
-        Parameters
-        ----------
-        n
-            The most rows to return.
-        minimal
-            Leave out an answer that only adds changes to a better one.
-
-        Returns
-        -------
-        DataFrame
-            Rows of `counterfactuals`, with their index.
+        `minimal` leaves out an answer that only adds changes to a better one.
         """
-        check_count("n", n)
-        return self.counterfactuals.iloc[different_ways(self.shifts.to_numpy() != 0, minimal)[:n]]
+        return self.counterfactuals.iloc[self._different(n, minimal)]
 
     def changes(self, position: int = 0, *, near_miss: bool = False) -> list[Change]:
-        """What one counterfactual, or near miss, changes.
+        """What the counterfactual, or near miss, at this position changes. 0 is the best.
 
-        Parameters
-        ----------
-        position
-            Which counterfactual; 0 is the best.
-        near_miss
-            Take it from `near_misses` instead.
-
-        Returns
-        -------
-        list of Change
-            One for each changed feature, or for each changed member of a group. Derived ones are left out.
+        Each member of a group is a change of its own, and derived columns are left out.
         """
-        rows = self._completed(near_miss)
-        if not -len(rows) <= position < len(rows):
+        answers = self._misses if near_miss else self._found
+        if not -len(answers.rows) <= position < len(answers.rows):
             kind = "near misses" if near_miss else "counterfactuals"
-            raise IndexError(f"There is no position {position} among {len(rows)} {kind}. {self.reason}")
-        return changes_between(self._space, self._x, rows[position])
+            raise IndexError(
+                f"There is no position {position} among {len(answers.rows)} {kind}. {self.reason}"
+            )
+        return answers.changes(position)
 
     def describe(self, position: int = 0, *, near_miss: bool = False) -> str:
-        """One answer in words.
-
-        Parameters
-        ----------
-        position
-            Which counterfactual; 0 is the best.
-        near_miss
-            Take it from `near_misses` instead.
-
-        Returns
-        -------
-        str
-            Such as "lower `duration` from 48 to 30".
-        """
+        """The `changes` in words, such as "lower `duration` from 48 to 30"."""
         return " and ".join(map(str, self.changes(position, near_miss=near_miss)))
 
     def plot(self, n: int = 5) -> Figure:
-        """Draw the changes of the best different answers.
-
-        Parameters
-        ----------
-        n
-            The most answers to draw.
-
-        Returns
-        -------
-        Figure
-            A matplotlib figure, which is not shown.
-        """
+        """A matplotlib figure of the best `n` different answers. It is not shown."""
         from baycon_core._results.drawing import draw_answers  # matplotlib is slow to import
 
         return draw_answers([self._panel(n, "")])
 
     def _panel(self, n: int, title: str) -> Panel:
-        outputs = self._outputs if self._outputs is not None else np.full(len(self.scores) + 1, np.nan)
-        answers = [
-            DrawnAnswer(
-                self.changes(i), self.scores.cost[i], self._outcome(self.scores.prediction[i], outputs[i + 1])
-            )
-            for i in self.diverse(n, minimal=True).index
-        ]
-        before = self._outcome(self.prediction, outputs[0])
+        scores = self._found.scores
+        outcomes = map(self._in_words, scores["prediction"], scores["probability"])
+        drawn = list(zip(scores["cost"], outcomes, strict=True))
+        answers = [DrawnAnswer(self.changes(i), *drawn[i]) for i in self._different(n)]
+        before = self._in_words(self.prediction, self._probability)
         title = f"{title and title + ': '}predicted {before}."
         if answers:
             title += f" To get {self.target}:"
         reason = self.reason if self.proof is None else f"{self.reason} {self.proof.scope}"
-        return Panel(title[0].upper() + title[1:], answers, reason, self._distributions or {})
+        return Panel(title[0].upper() + title[1:], answers, reason, self._distributions)
 
-    def _outcome(self, prediction: Any, output: float) -> str:
+    def _in_words(self, prediction: Any, output: float) -> str:
         if self.target.kind == "range":
             return self.target.written(prediction, 4)
         return f"{plain(prediction)!r}" + (
@@ -232,7 +210,7 @@ class Explanation:
         )
 
     def _answers(self) -> list[str]:
-        positions = self.diverse(3, minimal=True).index
+        positions = self._different(3)
         return [
             f"{self.describe(position)} (cost {self.scores.cost[position]:.3g})" for position in positions
         ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from baycon_core._objective.cost import Cost
 from baycon_core._objective.plausibility import OutlierFilter
 from baycon_core._objective.target import Target
 from baycon_core._results.amounts import cheapest_amounts
-from baycon_core._results.scoring import score_table
+from baycon_core._results.answers import score_columns
+from baycon_core._results.conclusion import conclude
+from baycon_core._results.explanation import Explanation
 from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
 from baycon_core._search.outliers import OutlierCheck
+from baycon_core._search.search import Search
 from baycon_core._search.setup import Setup
 
 
@@ -73,15 +77,8 @@ class Judge:
         """
         case = Case.of(self._setup, row, target)
         oracle = Oracle(self._setup, case)
-        space, rows = case.space, self._encode(case, proposals)
-        positions = np.sort(np.unique(fingerprints(rows), return_index=True)[1])
-        given, rows = rows[positions], np.where(space.derived, case.x, rows[positions])
+        positions, rows, permitted = self._permitted(case, proposals)
         differs = changed(rows, case.x)
-        fractional = differs & (space.steps_per_unit == 1) & (rows != np.rint(rows))
-        permitted = ~fractional.any(axis=1)
-        permitted[permitted] = case.domain.permits(rows[permitted])
-        computed = case.domain.completed(rows[permitted])
-        permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
         s_y = np.zeros(len(rows))
         predictions = np.full(len(rows), None)
         if permitted.any():
@@ -89,51 +86,48 @@ class Judge:
             s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)
             predictions[permitted] = confirmed.predictions
         gower, n_features = case.distance.between(rows, case.x), case.distance.n_features
-        table = score_table(
-            gower, differs.sum(axis=1), n_features, s_y, predictions, case.prices.of(rows), np.nan
+        columns = score_columns(
+            gower, differs.sum(axis=1), n_features, s_y, predictions, case.prices.of(rows)
         )
-        table = table.drop(columns="probability").set_axis(positions)
+        table = pd.DataFrame(columns, positions)
         table["valid"] = s_y == 1
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]
 
+    def explain(self, row: Any, target: Target, proposals: Any) -> Explanation:
+        """The valid proposals as an `Explanation`, so that any method's rows can be put in words."""
+        search = Search(self._setup, row, target, None, None)
+        _, rows, permitted = self._permitted(search.case, proposals)
+        explanation = conclude(search, search.ask(rows[permitted]), None, 0, {})
+        if explanation.status != "not_found":
+            return explanation
+        fault = "misses the target" if permitted.any() else "breaks a constraint"
+        return replace(explanation, reason=f"Each proposed row {fault}.")
+
     def meets(self, row: Any, target: Target) -> bool:
-        """Check the row as it is.
-
-        Parameters
-        ----------
-        row, target
-            A row, and the prediction that is wanted for it.
-
-        Returns
-        -------
-        bool
-            Whether it meets the target already.
-        """
+        """Whether the row meets the target as it is."""
         return bool(Oracle(self._setup, Case.of(self._setup, row, target)).start.met[0])
 
     def outliers(self, row: Any, proposals: Any, rule: str = "lof") -> pd.Series:
-        """Apply an outlier filter.
-
-        Parameters
-        ----------
-        row
-            The explained row.
-        proposals
-            A DataFrame with the training columns, or a list of rows.
-        rule
-            `"lof"` (unit-free) or `"lof_raw"` (the paper's).
-
-        Returns
-        -------
-        Series
-            For each proposal, whether it is an outlier.
-        """
+        """For each proposal, whether it is an outlier by `"lof"` (unit-free) or `"lof_raw"` (the paper's)."""
         space, x = self._setup.space.read_row(row)
         if rule not in self._filters:
             self._filters[rule] = self._setup.build_filter(rule)
         check = OutlierCheck(self._filters[rule], Domain(self._setup.constraints, space, x))
         return pd.Series(check.ratios(space.encode(self._table(proposals)[space.columns])) > 1)
+
+    def _permitted(self, case: Case, proposals: Any) -> tuple[Array, Array, Array]:
+        """The distinct proposals' positions, their codes as a search has them, and which are allowed."""
+        given = self._encode(case, proposals)
+        positions = np.sort(np.unique(fingerprints(given), return_index=True)[1])
+        given = given[positions]
+        rows = np.where(case.space.derived, case.x, given)
+        is_fraction = changed(rows, case.x) & (case.space.steps_per_unit == 1) & (rows != np.rint(rows))
+        permitted = ~is_fraction.any(axis=1)
+        permitted[permitted] = case.domain.permits(rows[permitted])
+        computed = case.domain.completed(rows[permitted])
+        permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
+        return positions, rows, permitted
 
     def _encode(self, case: Case, proposals: Any) -> Array:
         space = case.space

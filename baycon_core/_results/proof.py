@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from baycon_core._results.answers import as_json
 from baycon_core._results.change import Change
 
 
@@ -60,3 +61,10 @@ class Proof:
 
     def __str__(self) -> str:
         return self.statement
+
+    def to_record(self) -> dict[str, Any]:
+        """Plain values. JSON has no infinity, so an infeasible row's bound is None."""
+        opening = self.opening
+        released = opening and ("the cap on changes" if opening.feature is None else as_json(opening.feature))
+        record = {name: as_json(value) for name, value in vars(self).items()}
+        return record | {"released": released}

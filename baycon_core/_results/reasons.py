@@ -26,15 +26,18 @@ _DRAWN_ROWS = 3000
 _NOISE = 1e-9
 
 
-def reasons_table(setup: Setup, oracle: Oracle, n: int | None) -> pd.DataFrame:
+def reasons_table(setup: Setup, oracle: Oracle, n: int | None) -> pd.DataFrame | None:
+    """None if the budget is too short."""
     space, x = oracle.case.space, oracle.case.x
     players = np.flatnonzero(~space.actions & ~oracle.start.met[0])
+    if len(players) and not oracle.can_afford(_most_rows(len(players), len(setup.sample))):
+        return None
     shortfalls = np.zeros(0)
     if len(players):
         key = (
-            oracle.case.target,
+            oracle.goal.target,
             oracle.goal.low,
-            oracle.case.target.kind == "other_class" and oracle.goal.prediction,
+            oracle.goal.target.kind == "other_class" and oracle.goal.prediction,
         )
         background = setup.backgrounds.get(key, partial(_just_meeting, oracle, setup.sample))
         shapley = _exact if len(players) <= _EXACT_UP_TO else _sampled
@@ -49,10 +52,16 @@ def reasons_table(setup: Setup, oracle: Oracle, n: int | None) -> pd.DataFrame:
     )
 
 
+def _most_rows(n_players: int, n_training_rows: int) -> int:
+    """It counts the search for the background, kept or not, so that no row's reasons hang on another's."""
+    mixes = 2**n_players if n_players <= _EXACT_UP_TO else 2 * (n_players + 1) + _DRAWN_ROWS // 16
+    return 2 * min(n_training_rows, _SEARCHED_ROWS) + _MOST_IN_BACKGROUND * mixes
+
+
 def _just_meeting(oracle: Oracle, sample: Array) -> Array:
     """The tenth of the meeting rows with the fewest points. If none meets the target, those with the most."""
     rows = sample[:: math.ceil(len(sample) / _SEARCHED_ROWS)]
-    points = oracle.points(rows)
+    points = oracle.raw_scores(rows)
     meets = oracle.meets(rows)
     order = (
         np.flatnonzero(meets)[np.argsort(points[meets], kind="stable")]
@@ -71,7 +80,7 @@ def _points(oracle: Oracle, players: Array, background: Array, is_replaced: Arra
     """Background rows × mixes, from background rows × mixes × players."""
     rows = np.tile(oracle.case.x, (len(background), is_replaced.shape[1], 1))
     rows[..., players] = np.where(is_replaced, background[:, None, players], rows[..., players])
-    return oracle.points(rows.reshape(-1, rows.shape[-1])).reshape(len(background), -1)
+    return oracle.raw_scores(rows.reshape(-1, rows.shape[-1])).reshape(len(background), -1)
 
 
 def _exact(oracle: Oracle, players: Array, background: Array) -> Array:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
-from baycon_core._results.explanation import Explanation
+from baycon_core._common import InputError
+from baycon_core._results.explanation import Explanation, Status
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,17 @@ class RowResult:
     error: Exception | None = None
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         """The explanation's, but `"infeasible"` where that is proved, and `"failed"` after an error."""
-        if self.explanation is None:
-            return "failed"
-        proof = self.explanation.proof
-        return "infeasible" if proof is not None and proof.kind == "infeasible" else self.explanation.status
+        return "failed" if self.explanation is None else self.explanation._outcome
+
+    def to_record(self, n: int | None = None) -> dict[str, Any]:
+        """That of the explanation. After an error it has only the status, the reason and no answers."""
+        if self.explanation is not None:
+            return self.explanation.to_record(n)
+        reason = (
+            str(self.error)
+            if isinstance(self.error, InputError)
+            else f"{type(self.error).__name__}: {self.error}"
+        )
+        return {"status": "failed", "reason": reason, "prediction": None, "counterfactuals": []}

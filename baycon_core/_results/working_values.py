@@ -10,6 +10,7 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._constraints.gap_rules import GapRule
 from baycon_core._models.plain.structure import Unreadable
+from baycon_core._search.edge import narrow
 from baycon_core._search.oracle import Oracle
 
 _SAMPLED_VALUES, _EVERY_VALUE_UP_TO = 500, 3000
@@ -30,33 +31,39 @@ class WorkingValues(list[Any]):
     is_range = sampled = False
 
 
-def trace_working_values(oracle: Oracle, sample: Array, i: int, answer: float) -> WorkingValues:
+def trace_working_values(oracle: Oracle, sample: Array, i: int, answer: float) -> WorkingValues | None:
+    """None if the budget is too short."""
     domain = oracle.case.domain
     show = domain.space.features[i].show
-
-    def tried(values: Array) -> tuple[Array, Array]:
-        values = np.union1d(domain.snap(domain.moved(np.full(len(values), i), values))[:, i], answer)
-        values = values[~np.isnan(values)]
-        return values, oracle.survey(domain.moved(np.full(len(values), i), values))[1]
-
+    values, are_all = values_to_try(oracle, sample, i)
+    values = np.union1d(domain.snap(domain.moved(np.full(len(values), i), values))[:, i], answer)
+    values = values[~np.isnan(values)]
+    if not oracle.can_afford(len(values) + 2 * _EDGE_ROUNDS * _EDGE_VALUES * (not are_all)):
+        return None
+    works = oracle.survey(domain.moved(np.full(len(values), i), values))[1]
     if domain.space.categorical[i]:
-        values, works = tried(domain.choices[i])
         return WorkingValues(map(show, values[works]))
-    values, certain = values_to_try(oracle, sample, i)
-    values, works = tried(values)
-    for round_number in range(_EDGE_ROUNDS + 1):
-        stretch = np.cumsum(~works) + (values > domain.x[i])
-        first, last = np.flatnonzero(works & (stretch == stretch[values == answer]) | (values == answer))[
-            [0, -1]
-        ]
-        if certain or round_number == _EDGE_ROUNDS:
-            break
-        gaps = values[[max(first - 1, 0), last]], values[[first, min(last + 1, len(values) - 1)]]
-        more, more_works = tried(np.linspace(*gaps, _EDGE_VALUES).ravel())
-        values, kept = np.unique(np.append(values, more), return_index=True)
-        works = np.append(works, more_works)[kept]
-    result = WorkingValues([show(values[first]), show(values[last])])
-    result.is_range, result.sampled = True, not certain
+    # Each value that fails starts a new stretch, and so does x. The values of one stretch share a number.
+    stretch = np.cumsum(~works) + (values > domain.x[i])
+    is_answer = values == answer
+    first, last = np.flatnonzero((works & (stretch == stretch[is_answer])) | is_answer)[[0, -1]]
+    ends = values[[first, last]]
+    if not are_all:
+        beyond = values[[max(first - 1, 0), min(last + 1, len(values) - 1)]]
+        features = np.full(2, i)
+        rows = domain.moved(features, ends)
+        ends = narrow(
+            domain,
+            rows,
+            features,
+            beyond,
+            lambda tried: oracle.survey(tried)[1],
+            _EDGE_VALUES,
+            _EDGE_ROUNDS,
+            True,
+        )
+    result = WorkingValues(map(show, ends))
+    result.is_range, result.sampled = True, not are_all
     return result
 
 
@@ -68,7 +75,7 @@ def values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
     with contextlib.suppress(Unreadable):
         form = oracle.margins().form
         reads_sizes = any(not isinstance(rule, GapRule) for rule in domain.rules)
-        if i not in form.sliding and not (reads_sizes or domain.formulas):
+        if i not in form.continuous_features and not (reads_sizes or domain.formulas):
             return np.concatenate(domain.values.runs(i, form.cuts_of(i))), True
     seen = np.unique(sample[:, i])
     seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
-from baycon_core._constraints.mending import Mender
+from baycon_core._constraints.mending import EqualityRepair
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective.distance import Gower
 from baycon_core._objective.prices import PaperPrices, Prices, UserPrices
@@ -45,5 +45,5 @@ class Case:
         return cls(space, x, target, domain, Gower(space), prices, OutlierCheck(setup.outlier_filter, domain))
 
     @cached_property
-    def mender(self) -> Mender:
-        return Mender(self.domain, self.prices.of)
+    def repair(self) -> EqualityRepair:
+        return EqualityRepair(self.domain, self.prices.of)

@@ -43,36 +43,14 @@ class Embedding:
         self._medians = pd.DataFrame(self._quantities(sample)).median().fillna(0).to_numpy()
 
     def points(self, rows: Array) -> Array:
-        """Embed rows.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            Rows × coordinates.
-        """
+        """Coded rows as points: rows × coordinates."""
         quantities = self._quantities(rows)
         values = np.where(np.isnan(quantities), self._medians, quantities)[:, self.features]
         scaled = (values - self._origin) / self.units
         return np.asarray(np.where(self.is_level, values == self._codes, scaled))
 
     def moments(self, points: Array) -> tuple[Array, Array]:
-        """What standardises the numbers among some points, and leaves their levels as they are.
-
-        Parameters
-        ----------
-        points
-            Points × coordinates.
-
-        Returns
-        -------
-        tuple of arrays
-            Each coordinate's mean and deviation: 0 and 1 for a level. No deviation is 0.
-        """
+        """Each coordinate's mean and deviation among the points: 0 and 1 for a level. No deviation is 0."""
         deviations = np.where(self.is_level | (np.ptp(points, axis=0) == 0), 1, points.std(axis=0))
         return np.where(self.is_level, 0, points.mean(axis=0)), deviations
 
@@ -104,7 +82,7 @@ class Neighbourhood(Embedding):
         is_categorical = self.is_level[self._firsts]
         has_a_known_level = np.add.reduceat(self.start, self._firsts) == 1
         self._moves = np.isin(np.arange(len(domain.x)), domain.free)
-        self._moves &= np.where(is_categorical, has_a_known_level, ~domain.jumps)
+        self._moves &= np.where(is_categorical, has_a_known_level, ~domain.has_no_path)
 
         ends = (np.array([domain.low, domain.high])[:, self.features] - self._origin) / self.units
         ends[:, self.is_level] = 0
@@ -125,16 +103,6 @@ class Neighbourhood(Embedding):
 
         Under a cap on changes, only the features that moved furthest keep their change. Rules are not
         checked.
-
-        Parameters
-        ----------
-        points
-            Any points × coordinates.
-
-        Returns
-        -------
-        array
-            The nearest such points.
         """
         projected = np.minimum(np.maximum(points, self.low), self.high)
         if len(self._slots):
@@ -150,19 +118,8 @@ class Neighbourhood(Embedding):
     def shrink(self, points: Array, amounts: Array | float) -> Array:
         """Pull points towards `start`, and then `project` them. This is the proximal step of an L1 distance.
 
-        Unlike a step along that distance's gradient, it returns a feature exactly to its own value.
-
-        Parameters
-        ----------
-        points
-            Any points × coordinates.
-        amounts
-            The step size times the distance's weight: one number, or one a coordinate.
-
-        Returns
-        -------
-        array
-            The pulled points.
+        Unlike a step along that distance's gradient, it returns a feature exactly to its own value. `amounts`
+        is the step size times the distance's weight: one number, or one a coordinate.
         """
         moved = points - self.start
         numbers = self.start + np.sign(moved) * np.maximum(np.abs(moved) - amounts, 0)
@@ -170,18 +127,7 @@ class Neighbourhood(Embedding):
         return self.project(np.where(self.is_level, points + amounts * self.start, numbers))
 
     def rows(self, points: Array) -> Array:
-        """Round points to rows that `ask` takes: numbers to their steps, and parts of levels to the largest.
-
-        Parameters
-        ----------
-        points
-            Any points × coordinates.
-
-        Returns
-        -------
-        array
-            Coded rows, each value of which is allowed.
-        """
+        """Round points to rows that `ask` takes: numbers to their steps, and levels to the largest part."""
         points = self.project(points)
         rows = (self._origin + points * self.units)[:, self._firsts]
         for slots in self._slots:

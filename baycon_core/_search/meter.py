@@ -50,19 +50,12 @@ class Meter:
         """The model rows that the budget still allows."""
         return self.max_rows - self.rows - self.gradient_calls
 
+    def fitted(self, wanted: float, share: float, least: int = 1) -> int:
+        """The size of a method's batch: the wanted one, or at most this share of the budget."""
+        return int(max(min(wanted, share * self.max_rows), least))
+
     def batch_size(self, rows_per_candidate: int = 1) -> int:
-        """How many candidates the next call may hold. If none, this ends the search.
-
-        Parameters
-        ----------
-        rows_per_candidate
-            The most model rows that one candidate can cost.
-
-        Returns
-        -------
-        int
-            At least 1.
-        """
+        """How many candidates, of so many model rows each, the next call may hold. None ends the search."""
         seconds_left = self.max_seconds - self.seconds
         affordable = self.rows_left / rows_per_candidate
         self.timed_out = seconds_left <= 0
@@ -73,13 +66,7 @@ class Meter:
         return int(min(affordable, in_time, _LARGEST_BATCH))
 
     def record(self, n_rows: int, seconds: float = 0) -> None:
-        """Count one call of the model.
-
-        Parameters
-        ----------
-        n_rows, seconds
-            The rows to charge for it, and the time that it took.
-        """
+        """Count one call of the model, with the rows to charge for it and the time that it took."""
         self.rows += n_rows
         self.calls += 1
         if seconds and n_rows >= _SMALLEST_TIMED_BATCH:

@@ -45,7 +45,7 @@ class Oracle:
         The model's evaluation of `x`.
     needs_confirming
         Whether `ask` may answer without the models' own `predict`.
-    lag
+    must_hold_offset
         How far the least response of the further models tends to lie below the model's. A row that misses
         under the model is not shown to them, and this stands in. It is 0 until some row has passed.
     """
@@ -53,7 +53,7 @@ class Oracle:
     def __init__(
         self, setup: Setup, case: Case, max_seconds: float | None = None, max_rows: int | None = None
     ) -> None:
-        self._setup = setup = setup.for_target(case.target)
+        self.setup = setup = setup.for_target(case.target)
         self.case = case
         self._black_box = black_box = setup.black_box
         self._forms = {box: box.form(case.space, case.x) for box in (black_box, *setup.must_hold)}
@@ -63,10 +63,11 @@ class Oracle:
             black_box, case.x[None], None, by_form=getattr(self._forms[black_box], "is_exact", False)
         )
         self.goal = Goal(case.target, black_box, plain(reply.predictions[0]))
+        target = self.goal.target
         self.start = self._evaluation(reply)
-        self._further = [Goal(case.target, other, self.goal.prediction) for other in setup.must_hold]
-        self.lag = 0.0
-        self._lag_is_known = False
+        self._further = [Goal(target, other, self.goal.prediction) for other in setup.must_hold]
+        self.must_hold_offset = 0.0
+        self._offset_is_known = False
         self.needs_confirming = any(
             isinstance(form, PlainForm) or box.skips_predict for box, form in self._forms.items()
         )
@@ -99,6 +100,11 @@ class Oracle:
                 met[met] = goal.met(self._own_reply(goal.black_box, rows[met]))
         return Evaluation(reply.predictions, self.goal.output(reply), np.full(len(rows), np.nan), met)
 
+    def can_afford(self, n_rows: float) -> bool:
+        """Whether the budget allows so many rows beside a search. A model that is read is not asked them."""
+        is_asked = not isinstance(self.form, PlainForm) or not self._black_box.scores_decide
+        return not is_asked or n_rows * (2 - self._black_box.scores_decide) <= self.meter.rows_left
+
     def survey(self, rows: Array) -> tuple[Array, Array]:
         """Each row's output, and whether it is a counterfactual. The output is NaN if a rule is broken."""
         output = np.full(len(rows), np.nan)
@@ -121,21 +127,21 @@ class Oracle:
                 raise Unreadable("the layers of a PyTorch module are not read")
             if isinstance(form.head, Network) and form.head.activation != "relu":
                 raise Unreadable(f"its units are {form.head.activation}, and only ReLU is read")
-            if self.case.target.kind != "range" and black_box.classes is None:
+            if self.goal.target.kind != "range" and black_box.classes is None:
                 raise Unreadable("it predicts a number, and the target is a class")
             forms.append(form)
-        joint = self._setup.joint_forms.get(
+        joint = self.setup.joint_forms.get(
             tuple(forms), partial(JointForm, forms, self.case.space.categorical)
         )
-        to_leave = self.goal.prediction if self.case.target.kind == "other_class" else None
+        to_leave = self.goal.prediction if self.goal.target.kind == "other_class" else None
         make = partial(TargetMargins, joint, [self.goal, *self._further])
-        return self._setup.margins.get((joint, self.case.target, to_leave), make)
+        return self.setup.margins.get((joint, self.goal.target, to_leave), make)
 
     def meets(self, rows: Array) -> Array:
         """Whether the model alone gives whole rows the target, such as those of the training data."""
         return self.goal.met(self._ask(self._black_box, rows, None, is_charged=False))
 
-    def points(self, rows: Array) -> Array:
+    def raw_scores(self, rows: Array) -> Array:
         """The model's response on the scale on which effects add up best, which is before any calibration.
 
         The rows need not be allowed, and their derived features are taken as they are.
@@ -181,12 +187,12 @@ class Oracle:
                 evaluation.met[passes] &= goal.met(reply)
                 responses.append(goal.response(reply))
             lowest, highest = np.min(responses, axis=0), np.max(responses, axis=0)
-            if not self._lag_is_known:
-                self.lag = float(np.median(response[passes] - lowest))
-                self._lag_is_known = True
+            if not self._offset_is_known:
+                self.must_hold_offset = float(np.median(response[passes] - lowest))
+                self._offset_is_known = True
             overshoots = (highest > self.goal.high) & (lowest >= self.goal.low)
             response[passes] = np.where(overshoots, highest, lowest)
-        response[~passes & (response <= self.goal.high)] -= self.lag
+        response[~passes & (response <= self.goal.high)] -= self.must_hold_offset
 
     def _ask(
         self,

@@ -1,4 +1,4 @@
-"""What an explainer works with."""
+"""What an explainer works with: every candidate of one search, with what the model said about it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 
 from baycon_core._common import Array, NotApplicable
-from baycon_core._features.rows import changed
+from baycon_core._features.rows import changed, fingerprints
+from baycon_core._objective.prices import PaperPrices
 from baycon_core._objective.target import Target
-from baycon_core._search.archive import Archive
 from baycon_core._search.case import Case
 from baycon_core._search.embedding import Neighbourhood
 from baycon_core._search.gradient import Gradient, smooth_form
-from baycon_core._search.oracle import Oracle
+from baycon_core._search.oracle import Evaluation, Oracle
 from baycon_core._search.setup import Setup
+
+REFUSED = -1
+"""The position of a row that breaks a constraint, and so is no candidate."""
+_FIRST_CAPACITY = 512
 
 
 class Search:
@@ -40,6 +44,21 @@ class Search:
         The target, resolved for this row and model.
     meter : Meter
         The budget, and what has been spent of it.
+    training_rows : array
+        Coded training rows: all, or a fixed sample of 20,000.
+    rows, n_changed, asked_at
+        The candidates; how many features each changes; and the seconds into the search when it was evaluated.
+    gower, size, closeness
+        Its Gower distance from `x`; its `distance.uncapped`, which settles ties in cost; and its S_x * S_f.
+    effort, cost
+        The sum of its `prices.terms`; and its cost, by which answers are ordered.
+    predictions, output, response
+        The model's class or number; the regression output or the wanted class's probability; and a number
+        that has to rise into `[goal.low, goal.high]`.
+    valid
+        Whether it meets the target under all models, within the cap on changed features.
+    n_refused : int
+        How many rows `ask` has refused for breaking a constraint.
     complete_changes : int or None
         A brute-force search may set this: it tried every grid row with up to this many changes.
     finished : bool
@@ -48,105 +67,71 @@ class Search:
 
     complete_changes: int | None = None
     finished: bool = False
+    effort = cost = gower = size = closeness = output = response = asked_at = _outlier_ratio = np.empty(0)
+    n_changed = np.empty(0, int)
+    valid = _is_confirmed = np.empty(0, bool)
 
     def __init__(
-        self, problem: Setup, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
+        self, setup: Setup, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
     ) -> None:
-        self.problem = problem.for_target(target)
-        case = Case.of(problem, row, target)
-        oracle = Oracle(problem, case, max_seconds, max_rows)
-        self._archive = Archive(oracle)
-        self.x = case.x
-        self.space = case.space
-        self.domain = case.domain
-        self.distance = case.distance
-        self.prices = case.prices
-        self.mender = case.mender
-        self.goal = oracle.goal
-        self.meter = oracle.meter
+        self.case = case = Case.of(setup, row, target)
+        self.oracle = oracle = Oracle(setup, case, max_seconds, max_rows)
+        self.x, self.space, self.domain = case.x, case.space, case.domain
+        self.distance, self.prices, self.repair = case.distance, case.prices, case.repair
+        self.goal, self.meter = oracle.goal, oracle.meter
+        self.training_rows = setup.sample
+        self._positions: dict[int, int] = {}
+        """By fingerprint, so that no row is sent to the model twice."""
+        self._buffer = np.empty((_FIRST_CAPACITY, len(case.x)))
+        self.rows = self._buffer[:0]
+        self.predictions = oracle.start.predictions[:0]
+        self._must_hold_offset = 0.0
+        # Gower's distance stops growing where a number has moved by its whole training range.
+        farthest = np.fmax(case.domain.high - case.x, case.x - case.domain.low)
+        self._may_be_capped = ((farthest > case.space.high - case.space.low) & ~case.space.categorical).any()
+        self.n_refused = 0
+        self._add(case.x[None], oracle.start)
 
     def __len__(self) -> int:
-        return len(self._archive.rows)
+        return len(self.rows)
 
-    @property
-    def rows(self) -> Array:
-        """The candidates, as coded rows."""
-        return self._archive.rows
+    def ask(self, rows: Array) -> Array:
+        """Evaluate coded rows. It gives their positions among the candidates; -1 for a broken constraint.
 
-    @property
-    def n_changed(self) -> Array:
-        """How many features each candidate changes."""
-        return self._archive.n_changed
+        A row is sent to the model once, however often it is asked about. One that breaks an equality rule is
+        first mended, by a change in another of the rule's features. A fraction in a column of whole numbers
+        is rounded. A row that only changes too many features is evaluated, as a stepping stone, but is never
+        valid. When the budget runs out, this raises an exception that `explain` catches.
+        """
+        rows = self.repair.mended(np.where(self.space.whole, np.rint(rows), rows)) + 0.0  # no -0.0
+        new = self.unseen(rows)
+        allowed = self.domain.in_bounds(new)
+        allowed[allowed] = self.domain.obeys_rules(new[allowed])
+        if not allowed.all():
+            self.n_refused += int((~allowed).sum())
+            self._positions.update(dict.fromkeys(fingerprints(new[~allowed]).tolist(), REFUSED))
+            new = new[allowed]
+        size = self.oracle.batch_size()
+        while len(new):
+            self._add(new[:size], self.oracle.ask(new[:size]))
+            new = new[size:]
+            size = self.oracle.batch_size() if len(new) else 0
+        return self._positions_of(rows)
 
-    @property
-    def gower(self) -> Array:
-        """Each candidate's Gower distance from `x`."""
-        return self._archive.gower
-
-    @property
-    def size(self) -> Array:
-        """Each candidate's `distance.uncapped` from `x`, which settles ties in cost."""
-        return self._archive.size
-
-    @property
-    def closeness(self) -> Array:
-        """Each candidate's S_x * S_f."""
-        return self._archive.closeness
-
-    @property
-    def effort(self) -> Array:
-        """The sum of each candidate's `prices.terms`."""
-        return self._archive.effort
-
-    @property
-    def cost(self) -> Array:
-        """Each candidate's cost, by which answers are ordered."""
-        return self._archive.cost
-
-    @property
-    def predictions(self) -> Array:
-        """The model's class or number for each candidate."""
-        return self._archive.predictions
-
-    @property
-    def output(self) -> Array:
-        """Each candidate's regression output, or its probability of the wanted class."""
-        return self._archive.output
-
-    @property
-    def response(self) -> Array:
-        """For each candidate, a number that has to rise into `[goal.low, goal.high]`."""
-        return self._archive.response
-
-    @property
-    def valid(self) -> Array:
-        """Whether each candidate meets the target under all models, within the cap on changed features."""
-        return self._archive.valid
-
-    @property
-    def asked_at(self) -> Array:
-        """The seconds into the search at which each candidate was evaluated."""
-        return self._archive.asked_at
-
-    @property
-    def n_refused(self) -> int:
-        """How many rows `ask` has refused for breaking a constraint."""
-        return self._archive.n_refused
-
-    @property
-    def training_rows(self) -> Array:
-        """Coded training rows: all, or a fixed sample of 20,000."""
-        return self.problem.sample
+    def unseen(self, rows: Array) -> Array:
+        """The distinct rows that have not been asked about."""
+        keys = fingerprints(rows).tolist()
+        distinct = {key: i for i, key in enumerate(keys) if key not in self._positions}
+        return np.asarray(rows[list(distinct.values())])
 
     @cached_property
     def embedding(self) -> Neighbourhood:
         """Rows as points of a continuous space, with the explained row's point and its bounds."""
-        return Neighbourhood(self.problem.embedding, self.domain)
+        return Neighbourhood(self.oracle.setup.embedding, self.domain)
 
     @cached_property
     def _gradient(self) -> Gradient:
-        form = smooth_form(self._archive.oracle.form, self.space)
-        return Gradient(form, self.goal, self.embedding, self.x)
+        return Gradient(smooth_form(self.oracle.form, self.space), self.goal, self.embedding, self.x)
 
     @property
     def _is_linear(self) -> bool:
@@ -156,157 +141,114 @@ class Search:
             return False
 
     def gradient(self, points: Array) -> tuple[Array, Array]:
-        """The model's `response` at points of the `embedding`, and its exact gradient there.
+        """The model's `response` at points of the `embedding`, and its exact gradient: points × coordinates.
 
-        Linear models and scikit-learn's MLPs have one, also behind scalers and one-hot encoders, and so do
-        PyTorch modules. Any other model raises `NotApplicable`. The models of `must_hold` play no part.
+        A level's entry is the gain from moving weight to it from the explained row's own level. Linear models
+        and scikit-learn's MLPs have a gradient, also behind scalers and one-hot encoders, and so do PyTorch
+        modules. Any other model raises `NotApplicable`. The models of `must_hold` play no part.
         Each point counts in `stats.gradient_calls`, and as one row of the budget. It is no candidate.
-
-        Parameters
-        ----------
-        points
-            Points × coordinates.
-
-        Returns
-        -------
-        tuple of arrays
-            One response a point, and points × coordinates. A level's entry is the gain from moving weight to
-            it from the explained row's own level.
         """
         gradient = self._gradient
         self.meter.batch_size(len(points))  # it ends the search if the budget is too short for them
         self.meter.gradient_calls += len(points)
         return gradient.at(points)
 
-    def ask(self, rows: Array) -> Array:
-        """Evaluate rows of the domain. A row is sent to the model once, however often it is asked about.
-
-        A row that breaks an equality rule is first mended, by a change in another of the rule's features. A
-        fraction in a column of whole numbers is rounded. When the budget runs out, this raises an exception
-        that `explain` catches.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            Each row's position among the candidates, or -1 if it breaks a constraint. A row that only
-            changes too many features is evaluated, as a stepping stone, but is never valid.
-        """
-        return self._archive.ask(rows)
-
-    def unseen(self, rows: Array) -> Array:
-        """Leave out repeats, and rows that have been asked about.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            The distinct new rows.
-        """
-        return self._archive.unseen(rows)
-
     def closeness_of(self, rows: Array) -> Array:
-        """S_x * S_f of any rows, without the model.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            One value a row, between 0 and 1.
-        """
+        """S_x * S_f of any rows, without the model."""
         n_changed = changed(rows, self.x).sum(axis=1)
         return np.asarray(self.distance.closeness(self.distance.between(rows, self.x), n_changed))
 
     def s_y(self) -> Array:
-        """How well each candidate meets the target.
-
-        Returns
-        -------
-        array
-            S_y: 1 if it is met. Otherwise 0 for a class, and for a range the share of the way covered.
-        """
+        """Each candidate's S_y: 1 if it is valid. Else 0, or for a range the share of the way."""
         return self.goal.s_y(self.output, self.valid)
 
     def score(self) -> Array:
-        """The paper's objective.
-
-        Returns
-        -------
-        array
-            F = S_x * S_y * S_f of every candidate.
-        """
+        """The paper's objective, F = S_x * S_y * S_f, of every candidate."""
         return self.closeness * self.s_y()
 
     def outlier_ratio_of(self, rows: Array) -> Array:
-        """How unusual any rows are. This costs no model rows.
-
-        Parameters
-        ----------
-        rows
-            Coded rows.
-
-        Returns
-        -------
-        array
-            Each row's outlier factor over the limit: above 1 is an outlier. 0 with the filter off.
-        """
-        return self._archive.case.outliers.ratios(rows)
+        """Each row's outlier factor over the limit: above 1 is an outlier. This costs no model rows."""
+        return self.case.outliers.ratios(rows)
 
     def outlier_ratio(self, positions: Array) -> Array:
-        """`outlier_ratio_of` candidates, each worked out once.
-
-        Parameters
-        ----------
-        positions
-            Positions of candidates.
-
-        Returns
-        -------
-        array
-            One ratio a position.
-        """
-        return self._archive.outlier_ratio(positions)
+        """`outlier_ratio_of` candidates, each worked out once."""
+        pending = positions[np.isnan(self._outlier_ratio[positions])]
+        self._outlier_ratio[pending] = self.outlier_ratio_of(self.rows[pending])
+        return np.asarray(self._outlier_ratio[positions])
 
     def plausible(self, positions: Array, most: int | None = None) -> Array:
-        """Leave out the outliers, looking at as few candidates as possible.
-
-        Parameters
-        ----------
-        positions
-            Positions of candidates, most wanted first.
-        most
-            Stop when this many are kept. None keeps all.
-
-        Returns
-        -------
-        array
-            The positions that are kept, in their order.
-        """
-        return self._archive.plausible(positions, most)
+        """The first `most` of these candidates that are no outliers. It looks at as few as possible."""
+        wanted = n_checked = len(positions) if most is None else most
+        while True:
+            kept = positions[:n_checked][self.outlier_ratio(positions[:n_checked]) <= 1]
+            if len(kept) >= wanted or n_checked >= len(positions):
+                return np.asarray(kept[:wanted])
+            n_checked += max(2 * (wanted - len(kept)), n_checked // 2, 8)
 
     def best_first(self, mask: Array) -> Array:
-        """Order candidates by rising cost. A tie goes to the smaller change, and then to the earlier one.
+        """The positions of the candidates that a mask such as `valid` marks, ordered `by_cost`."""
+        return self.by_cost(np.flatnonzero(mask))
 
-        Parameters
-        ----------
-        mask
-            One boolean a candidate, such as `valid`.
+    def by_cost(self, positions: Array) -> Array:
+        """The positions by rising cost. A tie goes to the smaller change, and then to the earlier one."""
+        return np.asarray(positions[np.lexsort((self.size[positions], self.cost[positions]))])
 
-        Returns
-        -------
-        array
-            The positions of the marked candidates.
+    def confirmed(self, offered: Array, limit: int | None) -> Array:
+        """The first offered candidates that are no outliers and that the models confirm, cheapest first.
+
+        A candidate that they refuse is no longer valid, and the next one on offer takes its place.
         """
-        return self._archive.by_cost(np.flatnonzero(mask))
+        while True:
+            found = self.by_cost(self.plausible(offered[self.valid[offered]], limit))
+            pending = found[~self._is_confirmed[found]]
+            if not len(pending) or not self.oracle.needs_confirming:
+                return found
+            evaluation = self.oracle.confirm(self.rows[pending])
+            self.predictions[pending] = evaluation.predictions
+            if self.goal.target.kind in ("probability", "range"):
+                self.output[pending] = evaluation.output
+            self.valid[pending] = self._is_confirmed[pending] = evaluation.met
+
+    def _adopt(self, row: Array) -> None:
+        """Take in an allowed row that the models have confirmed, whatever is left of the budget."""
+        if len(new := self.unseen(row[None] + 0.0)):
+            self._add(new, self.oracle.ask(new, is_charged=False))
+        self.valid[self._positions_of(row[None])] = True  # its form may have rounded it the other way
+
+    def _positions_of(self, rows: Array) -> Array:
+        return np.array([self._positions[key] for key in fingerprints(rows).tolist()], np.intp)
+
+    def _add(self, rows: Array, evaluation: Evaluation) -> None:
+        start = len(self.rows)
+        end = len(self.rows) + len(rows)
+        self._positions.update(zip(fingerprints(rows).tolist(), range(start, end), strict=True))
+        if end > len(self._buffer):
+            self._buffer = np.empty((2 * end, len(self.x)))
+            self._buffer[:start] = self.rows
+        self._buffer[start:end] = rows
+        self.rows = self._buffer[:end]
+        offset = self.oracle.must_hold_offset
+        if offset != self._must_hold_offset:  # the rows before the first that passed get it too
+            self.response = self.response - offset * (self.response <= self.goal.high)
+            self._must_hold_offset = offset
+        n_changed = changed(rows, self.x).sum(axis=1)
+        effort = self.prices.terms(rows).sum(axis=1)
+        is_gower = isinstance(self.prices, PaperPrices)
+        gower = effort / self.distance.n_features if is_gower else self.distance.between(rows, self.x)
+        columns = {
+            "n_changed": n_changed,
+            "gower": gower,
+            "size": self.distance.uncapped(rows, self.x) if self._may_be_capped else gower,
+            "closeness": self.distance.closeness(gower, n_changed),
+            "effort": effort,
+            "cost": self.prices.total(effort, n_changed),
+            "predictions": evaluation.predictions,
+            "output": evaluation.output,
+            "response": evaluation.response,
+            "valid": evaluation.met & (n_changed <= self.domain.max_changed),
+            "asked_at": np.full(len(rows), self.meter.seconds),
+            "_outlier_ratio": np.full(len(rows), np.nan if self.case.outliers.is_on else 0),
+            "_is_confirmed": np.zeros(len(rows), bool),
+        }
+        for name, values in columns.items():
+            setattr(self, name, np.concatenate([getattr(self, name), values]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from baycon_core._assumptions.completion import complete
 from baycon_core._assumptions.constraints import Constraints
-from baycon_core._common import Array, InputError, InputWarning, Recent
+from baycon_core._common import Array, InputError, InputWarning, LRUCache
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.given import as_tuple
 from baycon_core._features.tables import as_table
@@ -83,10 +83,10 @@ class Setup:
                 np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))
             ]
         self.sample = self.space.encode(table)
-        self.joint_forms: Recent[JointForm] = Recent()
-        self.margins: Recent[TargetMargins] = Recent()
-        self.run_starts: Recent[Array] = Recent(_KEPT_RUNS)
-        self.backgrounds: Recent[Array] = Recent()
+        self.joint_forms: LRUCache[JointForm] = LRUCache()
+        self.margins: LRUCache[TargetMargins] = LRUCache()
+        self.run_starts: LRUCache[Array] = LRUCache(_KEPT_RUNS)
+        self.backgrounds: LRUCache[Array] = LRUCache()
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
         self.black_box = BlackBox(adapter, self.constraints, self.sample, most_values)
@@ -101,7 +101,6 @@ class Setup:
                 f"No answer is certain to hold: {DRAWS_LOTS}. Switch off dropout or any other randomness."
             )
             warnings.warn(message, InputWarning, stacklevel=3)
-        self.is_read = isinstance(self.black_box.form(self.space, self.sample[0]), PlainForm)
         self._warm_process: int | None = None
 
     def warm_up(self) -> None:
@@ -122,7 +121,7 @@ class Setup:
 
     def for_target(self, target: Any) -> Setup:
         """A model whose own `predict` gives a probability is a classifier, unless the target is a range."""
-        wants_a_number = getattr(target, "kind", None) == "range"
+        wants_a_number = getattr(target, "is_a_number", False)
         return self._with_numbers if wants_a_number and self.black_box.predicts_probability else self
 
     @cached_property

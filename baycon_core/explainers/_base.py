@@ -40,6 +40,8 @@ from baycon_core.explainers._options import Count, CountOrZero, check_options
 from baycon_core.explainers._shortening import shortened
 
 _SEARCHES_TOGETHER = 128
+_Case = tuple[tuple[Any, Any], Target]
+"""A row with its label, and its target."""
 
 
 class Explainer(ABC):
@@ -166,34 +168,12 @@ class Explainer(ABC):
 
     @classmethod
     def read_options(cls, options: dict[str, Any]) -> Options:
-        """Check options without building an explainer. An `InputError` names the one at fault.
-
-        Parameters
-        ----------
-        options
-            Fields of the method's `Options`, by name.
-
-        Returns
-        -------
-        Options
-            With defaults for the other fields.
-        """
+        """Check options without building an explainer. An `InputError` names the one at fault."""
         check_options(cls.__name__, cls.Options, options)
         return cls.Options(**options)
 
     def with_seed(self, random_state: int | np.random.Generator | None) -> Self:
-        """The same explainer with another seed, without a second set-up.
-
-        Parameters
-        ----------
-        random_state
-            As in the constructor.
-
-        Returns
-        -------
-        Explainer
-            A copy that shares the set-up. This one stays as it is.
-        """
+        """A copy with another seed, which shares the set-up. This one stays as it is."""
         for kind in type(self).__mro__:  # worked out now, so that all copies share them
             for name in [name for name, member in vars(kind).items() if isinstance(member, cached_property)]:
                 with contextlib.suppress(AttributeError):  # a subclass's may need what its search sets
@@ -206,27 +186,11 @@ class Explainer(ABC):
     def search(self, search: Search, rng: np.random.Generator) -> None:
         """Pass candidates to `search.ask` until done. The budget may end this at any of those calls.
 
-        Parameters
-        ----------
-        search
-            The explained row, its domain, and the candidates so far.
-        rng
-            The only source of randomness, so that a seed fixes the result.
+        `rng` must be the only source of randomness, so that a seed fixes the result.
         """
 
     def select(self, search: Search) -> Array:
-        """Choose what to return. Outliers are removed afterwards.
-
-        Parameters
-        ----------
-        search
-            The finished search.
-
-        Returns
-        -------
-        array
-            The positions of valid candidates, most wanted first.
-        """
+        """The positions of the valid candidates to return, most wanted first. Outliers are removed later."""
         return search.best_first(search.valid)
 
     def explain(
@@ -302,44 +266,32 @@ class Explainer(ABC):
         list of Explanation
             In the order of the rows. If a row's search raises an error, a note on the error names the row.
         """
-        each = list(self._labelled(rows))
-        targets = list(target) if isinstance(target, list | tuple) else [target] * len(each)
-        if len(targets) != len(each):
-            raise InputError(f"Got {len(targets)} targets for {len(each)} rows.")
-        cases = [(label, row, wanted) for (label, row), wanted in zip(each, targets, strict=True)]
+        labelled = list(labelled_rows(rows))
+        targets = list(target) if isinstance(target, list | tuple) else [target] * len(labelled)
+        if len(targets) != len(labelled):
+            raise InputError(f"Got {len(targets)} targets for {len(labelled)} rows.")
+        cases = list(zip(labelled, targets, strict=True))
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
         # One share a worker, so that the model travels once; dealt in turn, so that the shares are even.
         # scikit-learn's `Parallel` takes its own settings along, and NumPy's are passed by hand.
         n_shares = max(min(joblib.effective_n_jobs(n_jobs), len(cases)), 1)
         shares = Parallel(n_shares)(
-            delayed(self._explain_all)(cases[start::n_shares], budget, np.geterr())
+            delayed(self._explain_share)(cases[start::n_shares], budget, np.geterr())
             for start in range(n_shares)
         )
         return [shares[i % n_shares][i // n_shares] for i in range(len(cases))]
 
-    def _explain_all(
-        self, cases: list[tuple[Any, Any, Any]], budget: dict[str, Any], float_errors: Any
-    ) -> list[Explanation]:
+    def _explain_share(self, cases: list[_Case], budget: dict[str, Any], float_errors: Any) -> list[Any]:
         explanations = []
-        for start in range(0, len(cases), _SEARCHES_TOGETHER):
-            batch = cases[start : start + _SEARCHES_TOGETHER]
-            with np.errstate(**float_errors):
-                results = self._explain_together([(row, target) for _, row, target in batch], budget)
-            for (label, _, _), result in zip(batch, results, strict=True):
-                if isinstance(result, Exception):
-                    result.add_note(f"This was row {label!r}. explain_stream goes on with the other rows.")
-                    raise result
-                explanations.append(result)
+        with np.errstate(**float_errors):
+            for result in self._results(iter(cases), budget):
+                if result.error is not None:
+                    result.error.add_note(
+                        f"This was row {result.label!r}. explain_stream goes on after an error."
+                    )
+                    raise result.error
+                explanations.append(result.explanation)
         return explanations
-
-    def _explain_together(self, cases: list[tuple[Any, Any]], budget: dict[str, Any]) -> list[Any]:
-        """Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's."""
-        self.warm_up()
-        if not self.shares_calls:
-            return [run_together([partial(self.explain, row, target, **budget)])[0] for row, target in cases]
-        return run_together(
-            [partial(self.with_seed(self.random_state).explain, *case, **budget) for case in cases]
-        )
 
     def explain_stream(
         self,
@@ -349,59 +301,41 @@ class Explainer(ABC):
         max_seconds: float | None = None,
         max_model_rows: int | None = None,
     ) -> Iterator[RowResult]:
-        """Explain any number of rows in flat memory. An error ends one row's search, and not the others.
-
-        Parameters
-        ----------
-        rows
-            A table, or any iterable of rows, which is read a batch at a time.
-        target
-            The wanted prediction.
-        max_seconds, max_model_rows
-            Budgets for each row.
-
-        Yields
-        ------
-        RowResult
-            In the order of the rows.
-        """
-        labelled = self._labelled(rows)
+        """Explain a table, or any iterable of rows, in flat memory. An error ends only its own row."""
         budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
-        while batch := list(itertools.islice(labelled, _SEARCHES_TOGETHER)):
-            results = self._explain_together([(row, target) for _, row in batch], budget)
-            for (label, _), result in zip(batch, results, strict=True):
-                yield (
-                    RowResult(label, None, result)
-                    if isinstance(result, Exception)
-                    else RowResult(label, result)
-                )
+        return self._results(zip(labelled_rows(rows), itertools.repeat(target)), budget)
 
-    def working_values(self, explanation: Explanation, position: int = 0) -> WorkingValues:
+    def _results(self, cases: Iterator[_Case], budget: dict[str, Any]) -> Iterator[RowResult]:
+        self.warm_up()
+        while batch := list(itertools.islice(cases, _SEARCHES_TOGETHER if self.shares_calls else 1)):
+            # Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's.
+            copies = (self.with_seed(self.random_state) if self.shares_calls else self for _ in batch)
+            calls = [
+                partial(explainer.explain, row, target, **budget)
+                for explainer, ((_, row), target) in zip(copies, batch, strict=True)
+            ]
+            for ((label, _), _), result in zip(batch, run_together(calls), strict=True):
+                failed = isinstance(result, Exception)
+                yield RowResult(label, None, result) if failed else RowResult(label, result)
+
+    def working_values(
+        self, explanation: Explanation, position: int = 0, *, max_model_rows: int | None = None
+    ) -> WorkingValues | None:
         """For a counterfactual that changes one feature, the other values of it that meet the target.
 
-        The outlier filter is not applied.
-
-        Parameters
-        ----------
-        explanation, position
-            A result of this explainer, and which of its counterfactuals.
-
-        Returns
-        -------
-        WorkingValues
-            A list: the working levels of a categorical feature, or `[low, high]` of the unbroken stretch of
-            numbers around the answer. Its `sampled` says whether values in the stretch were left untried.
+        The outlier filter is not applied. It is None if the model would be asked over `max_model_rows` rows.
         """
         case = Case.of(self._setup, explanation.row, explanation.target)
         answer = explanation._coded()[position]
         features = np.flatnonzero(changed(answer, case.x))
         if len(features) != 1:
             raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
-        return trace_working_values(
-            Oracle(self._setup, case), self._setup.sample, int(features[0]), answer[features[0]]
-        )
+        oracle = Oracle(self._setup, case, None, max_model_rows)
+        return trace_working_values(oracle, self._setup.sample, int(features[0]), answer[features[0]])
 
-    def reasons(self, row: Any, target: Target, n: int | None = 4) -> pd.DataFrame:
+    def reasons(
+        self, row: Any, target: Target, n: int | None = 4, *, max_model_rows: int | None = None
+    ) -> pd.DataFrame | None:
         """Why a row misses the target, whether or not it has a way out. The constraints play no part.
 
         A feature's shortfall is its Shapley value against the training rows that just meet the target. For an
@@ -414,24 +348,20 @@ class Explainer(ABC):
             As for `explain`.
         n
             The most reasons, of those with a shortfall above 0. None gives all features.
+        max_model_rows
+            If the model would be asked about more rows, the result is None.
 
         Returns
         -------
         DataFrame
             `feature`, `value` and `shortfall`, the largest first. It is empty if the row meets the target.
         """
-        oracle = Oracle(self._setup, Case.of(self._setup, row, target))
-        return reasons_table(
-            self._setup.for_target(target), oracle, None if n is None else check_count("n", n)
-        )
+        oracle = Oracle(self._setup, Case.of(self._setup, row, target), None, max_model_rows)
+        return reasons_table(oracle.setup, oracle, None if n is None else check_count("n", n))
 
     def __repr__(self) -> str:
         n_features = len(self._setup.space)
         return f"{type(self).__name__}({n_features} features, plausibility={self.plausibility!r})"
-
-    def _labelled(self, rows: Any) -> Iterator[tuple[Any, Any]]:
-        # A method's own `explain` may count on a DataFrame.
-        return labelled_rows(rows, as_tables=type(self).explain is not Explainer.explain)
 
 
 def _seed(random_state: int | np.random.Generator | None) -> int | None:

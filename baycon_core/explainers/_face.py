@@ -78,17 +78,9 @@ class FACE(Explainer):
         return np.flatnonzero(search.valid)
 
     def path(self, explanation: Explanation, position: int = 0) -> pd.DataFrame:
-        """The training rows that lead to a counterfactual.
+        """The training rows that lead from a neighbour of the explained row to one of its counterfactuals.
 
-        Parameters
-        ----------
-        explanation, position
-            A result of this explainer, and which of its counterfactuals.
-
-        Returns
-        -------
-        DataFrame
-            From a neighbour of the explained row to the row that was rounded to give the counterfactual.
+        The last is the row that was rounded to give the counterfactual.
         """
         space, x = self._setup.space.read_row(explanation.row)
         ends, comes_from = self._lightest_paths(x)

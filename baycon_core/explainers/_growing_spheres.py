@@ -69,7 +69,7 @@ class GrowingSpheres(Explainer):
     def _layer_has_answer(self, search: Search, inner: float, outer: float, rng: np.random.Generator) -> bool:
         domain, n_free = search.domain, len(search.domain.free)
         # Under a budget, layers thin out so that enough of them fit in.
-        n = int(max(min(self.options.n_per_layer, search.meter.max_rows / _MAX_LAYERS), 2))
+        n = search.meter.fitted(self.options.n_per_layer, 1 / _MAX_LAYERS, least=2)
         steps = np.zeros((n, len(search.x)))
         steps[:, domain.free] = rng.normal(size=(n, n_free))
         steps[np.argsort(np.argsort(-np.abs(steps))) >= domain.max_changed] = 0

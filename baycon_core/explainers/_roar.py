@@ -68,7 +68,7 @@ class ROAR(Explainer):
     def select(self, search: Search) -> Array:
         # A sampled row may meet the target too, but it is no answer of this method.
         answers = np.unique(np.array(self._answers, np.intp))
-        return answers[search.valid[answers]]
+        return np.asarray(answers[search.valid[answers]])
 
     def _standardised(self, points: Array) -> Array:
         return np.asarray((points - self._means) / self._deviations)

@@ -15,11 +15,12 @@ from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._results.explanation import different_ways
 from baycon_core._results.working_values import values_to_try
+from baycon_core._search.edge import narrow
 from baycon_core._search.meter import BudgetSpent
-from baycon_core._search.search import Search
+from baycon_core._search.search import REFUSED, Search
 
 _SHORTENED_ANSWERS = 10
-_EDGE_ROUNDS, _EDGE_VALUES = 6, 32
+_EDGE_ROUNDS, _EDGE_VALUES = 5, 32
 """Where not every value can be tried, the gap next to the best one is cut finer so often, by so many."""
 
 
@@ -27,7 +28,7 @@ def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     """The offered candidates, with the best of each set of changed features drawn back towards x."""
     if not _flat_changes(search, search.rows[offered]).any():
         return offered
-    returned = search._archive.by_cost(search.plausible(offered, limit))
+    returned = search.by_cost(search.plausible(offered, limit))
     leaders = returned[different_ways(changed(search.rows[returned], search.x), minimal=False)]
     offered = offered.copy()
     with contextlib.suppress(BudgetSpent):
@@ -43,7 +44,7 @@ def shortened(search: Search, offered: Array, limit: int | None) -> Array:
 def _flat_changes(search: Search, rows: Array) -> Array:
     """For each row and number, whether one step back towards x would cost the same."""
     step = search.domain.values.steps.size
-    is_long = (np.abs(rows - search.x) > 1.5 * step) & ~search.domain.jumps
+    is_long = (np.abs(rows - search.x) > 1.5 * step) & ~search.domain.has_no_path
     back = np.where(is_long, rows - np.sign(rows - search.x) * step, rows)
     prices = search.prices
     n_changed = changed(rows, search.x).sum(axis=1, keepdims=True)
@@ -52,23 +53,29 @@ def _flat_changes(search: Search, rows: Array) -> Array:
 
 
 def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
-    start = search.x[i]
-    values, are_all = values_to_try(search._archive.oracle, search.training_rows, i)
-    for _ in range(1 if are_all else _EDGE_ROUNDS):
-        row = search.rows[position]
-        values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
-        shares = (values - start) / (row[i] - start)
-        values = values[(shares > 0) & (shares < 1)]
-        rows = np.tile(row, (len(values), 1))
-        rows[:, i] = values
-        asked = search.ask(rows[search.prices.of(rows) == search.cost[position]])
-        asked = asked[asked >= 0]
-        # An equality rule may have moved another feature too, so the whole cost is compared.
-        equal = asked[search.valid[asked] & (search.cost[asked] == search.cost[position])]
-        position = int(search.plausible(search._archive.by_cost(np.append(position, equal)), 1)[0])
+    start, row, best = search.x[i], search.rows[position], [position]
 
-        reached = search.rows[position, i]
-        shorter = values[np.abs(values - start) < abs(reached - start)]
-        neighbour = shorter[np.abs(shorter - reached).argmin()] if len(shorter) else start
-        values = np.linspace(neighbour, reached, _EDGE_VALUES)
-    return position
+    def works(rows: Array) -> Array:
+        asked = np.full(len(rows), REFUSED)
+        costs_the_same = search.prices.of(rows) == search.cost[position]
+        asked[costs_the_same] = search.ask(rows[costs_the_same])
+        # An equality rule may have moved another feature too, so the whole cost is compared.
+        equal = asked[
+            (asked != REFUSED) & search.valid[asked] & (search.cost[asked] == search.cost[position])
+        ]
+        best[:] = search.plausible(search.by_cost(np.append(best, equal)), 1)
+        return np.asarray(asked == best[0])
+
+    values, are_all = values_to_try(search.oracle, search.training_rows, i)
+    values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
+    shares = (values - start) / (row[i] - start)
+    shorter = values[(shares > 0) & (shares < 1)]
+    rows = np.tile(row, (len(shorter), 1))
+    rows[:, i] = shorter
+    works(rows)
+    if not are_all:
+        reached = search.rows[best]
+        failing = np.append(shorter[np.abs(shorter - start) < abs(reached[0, i] - start)], start)
+        neighbour = failing[[np.abs(failing - reached[0, i]).argmin()]]
+        narrow(search.domain, reached, np.array([i]), neighbour, works, _EDGE_VALUES, _EDGE_ROUNDS)
+    return int(best[0])

@@ -92,7 +92,7 @@ class Wachter(Explainer):
         distances = np.empty(0)
         weights_with_answer = 0
         # Under a budget, generations thin out so that λ can still grow.
-        size = int(max(min(self.options.population_size, search.meter.max_rows / 50), 2))
+        size = search.meter.fitted(self.options.population_size, 1 / 50, least=2)
         for weight in _FIRST_WEIGHT * _WEIGHT_GROWTH ** np.arange(_MAX_WEIGHTS):
             for _ in range(self.options.n_generations):
                 distances = np.append(distances, self._distances(search, search.rows[len(distances) :]))

@@ -1,3 +1,3 @@
 """The `bench` program: config -> jobs -> records -> CSV tables -> report."""
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"

@@ -30,7 +30,7 @@ class ConstraintKey:
 
     name: str
     shape: Shape
-    flags: str
+    flag: str
     metavar: str
     help: str
 
@@ -53,7 +53,7 @@ CONSTRAINT_KEYS = (
         "allowed", "values by column", "--allowed", "COLUMN=A,B", "The values that it may change to."
     ),
     ConstraintKey(
-        "steps", "amount by column", "--step --steps", "COLUMN=N", "A changed value is a multiple of this."
+        "steps", "amount by column", "--step", "COLUMN=N", "A changed value is a multiple of this."
     ),
     ConstraintKey(
         "max_change",

@@ -61,6 +61,7 @@ def record(method, row, s_x, status="done"):
         "n_counterfactuals": len(s_x),
         "best_score": max(s_x, default=0),
     }
+    result |= {"best_cost": 1 - result["best_score"], "merit": result["best_score"]}
     result["strict"] = {"s_x": s_x, "s_y": [1] * len(s_x), "s_f": [1] * len(s_x)}
     return Record("", "search", labels, status, 1, result if s_x else {})
 

@@ -32,20 +32,10 @@ ADAPTERS: tuple[type[ModelAdapter], ...] = (
 
 
 def adapt_model(model: Any, X_train: Any) -> ModelAdapter:
-    """Put any model behind one interface, as every explainer does.
+    """Put any model behind one interface, as every explainer does. The result can stand for the model.
 
     An `InputWarning` names each column with levels that the model has not seen, and says if columns go by
     position although the model or the table names them. A model with several outputs is an `InputError`.
-
-    Parameters
-    ----------
-    model, X_train
-        As for `Explainer`.
-
-    Returns
-    -------
-    ModelAdapter
-        It takes rows of `X_train`, and can stand for the model anywhere in this library.
     """
     if isinstance(model, ModelAdapter):
         return model

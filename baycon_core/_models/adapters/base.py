@@ -93,62 +93,18 @@ class ModelAdapter(ABC):
     @classmethod
     @abstractmethod
     def accepts(cls, model: Any) -> bool:
-        """Recognise a model, without importing its library.
-
-        Parameters
-        ----------
-        model
-            Any object.
-
-        Returns
-        -------
-        bool
-            Whether it is of this kind.
-        """
+        """Recognise a model, without importing its library."""
 
     @abstractmethod
     def predict(self, rows: Any) -> Any:
-        """Ask the model.
-
-        Parameters
-        ----------
-        rows
-            A pandas DataFrame with the training columns, or an array if the training data was one.
-
-        Returns
-        -------
-        array
-            One class or number a row.
-        """
+        """One class or number a row. The rows are a DataFrame, or an array if the training data was one."""
 
     def scores(self, rows: Any) -> Any:
-        """Ask a model that has a `score_kind`.
-
-        Parameters
-        ----------
-        rows
-            As for `predict`.
-
-        Returns
-        -------
-        array
-            One score a row and class; or, for two classes, one decision value a row.
-        """
+        """With a `score_kind`: one score a row and class; or, for two classes, one decision value a row."""
         raise NotImplementedError
 
     def classify(self, scores: Array) -> Array:
-        """The classes that scores stand for.
-
-        Parameters
-        ----------
-        scores
-            As `scores` gives them.
-
-        Returns
-        -------
-        array
-            One class a row.
-        """
+        """The classes that scores stand for."""
         assert self.classes is not None
         if self._cut_off is not None:
             position, least = self._cut_off
@@ -162,18 +118,7 @@ class ModelAdapter(ABC):
         )
 
     def remarks(self, table: pd.DataFrame) -> list[str]:
-        """Look for what would make the model's answers about a table misleading.
-
-        Parameters
-        ----------
-        table
-            Rows with the training columns.
-
-        Returns
-        -------
-        list of str
-            One sentence for each column with levels that the model has not seen.
-        """
+        """One sentence for each column of the table with levels that the model has not seen."""
         return self.alignment.remarks(table)
 
 

@@ -29,6 +29,8 @@ class Effects:
         self.jumps: dict[int, Array] = {}
         self.knots: dict[int, Array] = {}
         self._tables: dict[int, Array] = {}
+        # Three kinds of effect: a level's is looked up; a plain number's is a line; and a number that a step
+        # bends has a table, by its cells if it is flat between jumps, and else by the knots of its curve.
         lines = np.zeros((3, len(encoding.space), weights.shape[1]))
         of_inputs = np.nan_to_num([encoding.offset, encoding.slope, encoding.at_missing])
         for i in self.features:

@@ -25,7 +25,7 @@ class JointForm:
         Each form whose head is a network, with the position of its first output.
     split, linear
         The features on which some tree splits, and those that have an effect or feed a network.
-    sliding, curved
+    continuous_features, curved
         Those of the linear ones that matter beyond their cell; and for some of those, the knots of a curve.
     """
 
@@ -42,7 +42,9 @@ class JointForm:
         self.split: set[int] = set(np.unique(self.trees.nodes["feature"]).tolist()) - {LEAF}
         self._effects = [form.effects for form in forms if form.effects]
         self.linear = {i for effects in self._effects for i in effects.features}
-        self.sliding = {i for effects in self._effects for i in effects.features if i not in effects.jumps}
+        self.continuous_features = {
+            i for effects in self._effects for i in effects.features if i not in effects.jumps
+        }
         self.curved = {i: knots for effects in self._effects for i, knots in effects.knots.items()}
 
     def cuts_of(self, i: int) -> Array:

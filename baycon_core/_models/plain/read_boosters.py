@@ -193,6 +193,7 @@ def read_catboost(adapter: CatBoostAdapter, example: Any) -> Structure:
                 continue
             if (position := sources.get(split["split_index"])) is None:
                 raise Unreadable("it splits on combinations of columns; train it with max_ctr_complexity=1")
+            # A symmetric tree has one split a depth, and bit k of a leaf's number says how split k went.
             goes_left, name = (leaves[:, number] >> bit) & 1 == 0, columns[position]
             splits.append(
                 (
@@ -202,6 +203,7 @@ def read_catboost(adapter: CatBoostAdapter, example: Any) -> Structure:
                     np.flatnonzero(goes_left[first_rows[name]]),
                 )
             )
+        # The last split is the highest bit, and so belongs at the root if the leaves are to stay in order.
         trees.append(
             _symmetric_tree(splits[::-1], scale * np.reshape(fields["leaf_values"], (2 ** len(splits), -1)))
         )

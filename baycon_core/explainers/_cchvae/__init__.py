@@ -67,7 +67,7 @@ class CCHVAE(Explainer):
         start = (search.embedding.start - self._means) / self._deviations
         code = self._autoencoder.encode(start[None])
         # Under a budget, layers thin out so that all of them fit in.
-        size = int(max(min(options.n_per_layer, search.meter.max_rows / options.max_layers), 2))
+        size = search.meter.fitted(options.n_per_layer, 1 / options.max_layers, least=2)
         for layer in range(options.max_layers):
             directions = rng.normal(size=(size, options.n_latent))
             directions /= np.linalg.norm(directions, axis=1, keepdims=True)

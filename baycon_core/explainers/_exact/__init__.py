@@ -19,14 +19,14 @@ from baycon_core._search.setup import VALUES_FOR_A_PROOF
 from baycon_core.explainers._exact.openings import best_opening
 from baycon_core.explainers._exact.scope import further_models, scope
 from baycon_core.explainers._options import Count, Positive
-from baycon_core.explainers._tuned import BayCon
+from baycon_core.explainers._tuned.rounds import TunedSearch
 
 _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 """A bound in words must stay true."""
 _ROWS_TO_SHOW_CHANCE = 2000
 
 
-class Exact(BayCon):
+class Exact(TunedSearch):
     """The cheapest counterfactual with a proof, or a proof that there is none: see `Explanation.proof`.
 
     It takes any model. Tree ensembles, linear and additive models and small ReLU networks are read, also
@@ -39,7 +39,7 @@ class Exact(BayCon):
         As for `Explainer`.
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 10. Only the best answer is proved.
-    n_distinct, patience, surrogate, probes, refinement, tree_search, enumeration
+    n_distinct, patience, surrogate, probes, refinement, tree_search
         As for `BayCon`, which gives the answer to start from.
     usual_seconds
         The time for a row if `explain` is given no `max_seconds` (60). After it, the proof is a bound.
@@ -59,24 +59,26 @@ class Exact(BayCon):
     """
 
     version = 6
-    default_plausibility = None
-    _spends_its_budget = False
+    _shortens_answers = True
     _most_values = VALUES_FOR_A_PROOF
 
     @dataclasses.dataclass(frozen=True)
-    class Options(BayCon.Options):
+    class Options(TunedSearch.Options):
         max_results: Count | None = 10
-        enumeration: bool = False
         usual_seconds: Positive = 60.0
         max_megabytes: Positive = 1000.0
         openings: bool = True
 
+    def search(self, search: Search, rng: np.random.Generator) -> None:
+        self._search_in_rounds(search, rng, exchanges=False)
+
     def _prepare(self) -> None:
+        super()._prepare()
         black_boxes = self._setup.black_box, *self._setup.must_hold
         self._draws_lots = any(black_box.draws_lots(_ROWS_TO_SHOW_CHANCE) for black_box in black_boxes)
 
     def _answer(self, search: Search) -> Explanation:
-        archive, meter = search._archive, search.meter
+        meter = search.meter
         if self._draws_lots:
             searched = super()._answer(search)
             statement = f"Nothing is proved: {DRAWS_LOTS}."
@@ -93,11 +95,11 @@ class Exact(BayCon):
         if not proves_first:
             self._run(search)
         # The cost to beat must be that of a row which the model itself accepts, and not only its form.
-        known = archive.answers(search.best_first(search.valid), self.options.max_results)
-        outcome = prove(archive.case, archive.oracle, float(search.cost[known].min(initial=np.inf)), limits)
+        known = search.confirmed(search.best_first(search.valid), self.options.max_results)
+        outcome = prove(search.case, search.oracle, float(search.cost[known].min(initial=np.inf)), limits)
         timed_out = outcome.reason is not None and meter.seconds >= seconds
         if outcome.row is not None:
-            archive.adopt(outcome.row)
+            search._adopt(outcome.row)
         if proves_first and outcome.lower_bound < np.inf:
             self._run(search)
         explanation = self._conclude(search)
@@ -120,7 +122,7 @@ class Exact(BayCon):
         return f" that also holds under {further_models(self._setup)}" if self._setup.must_hold else ""
 
     def _in_words(self, search: Search, outcome: Outcome, limits: Limits) -> Proof:
-        case, bound = search._archive.case, outcome.lower_bound
+        case, bound = search.case, outcome.lower_bound
         covered = scope(self._setup, case, outcome)
         if outcome.reason is not None:
             least = float(_ROUNDED_DOWN.create_decimal(repr(float(bound))))
@@ -130,7 +132,7 @@ class Exact(BayCon):
             return Proof("bound", bound, covered, statement, reason=outcome.reason)
         if bound < np.inf:
             return Proof("optimal", bound, covered, f"Proved: no cheaper change exists{self._also_holds}.")
-        opening = best_opening(case, search._archive.oracle, limits) if self.options.openings else None
+        opening = best_opening(case, search.oracle, limits) if self.options.openings else None
         under_all = " under all the models" if self._setup.must_hold else ""
         statement = f"Proved: no allowed change reaches the target{under_all}."
         return Proof("infeasible", np.inf, covered, statement, opening)

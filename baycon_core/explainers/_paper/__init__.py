@@ -135,22 +135,7 @@ class PaperBayCon(Explainer):
         search.ask(np.vstack(promising[::-1]))
 
     def rank(self, search: Search, candidates: Array, rng: np.random.Generator) -> Array:
-        """Fit the surrogate to all known scores, and order the candidates by expected improvement.
-
-        Parameters
-        ----------
-        search
-            The search so far.
-        candidates
-            Coded rows that the model has not been asked about.
-        rng
-            Seeds the surrogate, and breaks ties.
-
-        Returns
-        -------
-        array
-            Positions in `candidates`, the most promising first.
-        """
+        """Fit the surrogate to all known scores, and order the candidates by expected improvement."""
         xi = self.options.xi if self.options.variant == "printed" else PROGRAM_XI
         gain = expected_gains(search, candidates, self.options.n_trees, xi, rng)
         return np.lexsort((rng.random(len(gain)), -gain))

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from baycon_core.explainers._tuned.standings import Standings
+from baycon_core.explainers._tuned.progress import SearchProgress
 
 _EXAMPLE_BATCHES = (48, 200, 800)
 _SMALLEST_BATCH = 16
 _MOST_BENT_ROWS = 2000
 
 
-def nearest_examples(standings: Standings, batch_share: float) -> None:
+def nearest_examples(progress: SearchProgress, batch_share: float) -> None:
     """Ask about the training rows nearest to x, bent into the constraints, until some meet the target."""
-    search = standings.search
+    search = progress.search
     rows = search.training_rows
     if len(rows) > _MOST_BENT_ROWS:  # half are the nearest by a rough distance, and half lie anywhere
         free = search.domain.free
@@ -23,7 +23,7 @@ def nearest_examples(standings: Standings, batch_share: float) -> None:
         nearest = np.argpartition(gaps, _MOST_BENT_ROWS // 2)[: _MOST_BENT_ROWS // 2]
         rows = rows[np.union1d(nearest, np.arange(0, len(rows), 2 * len(rows) // _MOST_BENT_ROWS))]
     rows = rows.copy()
-    rows[:, standings.frozen] = search.x[standings.frozen]
+    rows[:, progress.frozen] = search.x[progress.frozen]
     rows = search.domain.snap(rows)
     order, start = np.argsort(search.prices.of(rows), kind="stable"), 0
     for size in _EXAMPLE_BATCHES:

@@ -1,4 +1,4 @@
-"""Spends what is left of a budget that the user gave, for as long as the cost still falls.
+"""The last step for an answer with several changes: exchange some, for as long as the cost falls.
 
 A round traces the response along every feature around a row, its *centre*. It takes those effects to add up,
 and lets the compiled walk find the cheapest rows that would then meet the target. They miss where effects do
@@ -13,8 +13,8 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._models.plain.trees import Trees
-from baycon_core._search.archive import REFUSED
-from baycon_core.explainers._tuned.standings import Standings
+from baycon_core._search.search import REFUSED
+from baycon_core.explainers._tuned.progress import SearchProgress
 
 _STALE_CHAINS_A_CHANGE = 2
 _USUAL_SIZE = 4
@@ -32,49 +32,53 @@ _DRAWN_ROWS = 200
 _PATIENCE = 40
 
 
-def exchange(standings: Standings, rng: np.random.Generator) -> None:
-    search = standings.search
+def exchange(progress: SearchProgress, rng: np.random.Generator) -> None:
+    search = progress.search
     n_stale = 0
-    while n_stale < _STALE_CHAINS_A_CHANGE * (standings.best_size or _USUAL_SIZE):
-        standings.update()
-        cost = standings.to_beat
-        if standings.largest_size <= 1:  # every single change has been traced already
+    while n_stale < _STALE_CHAINS_A_CHANGE * (progress.best_size or _USUAL_SIZE):
+        progress.update()
+        cost = progress.to_beat
+        if progress.largest_size <= 1:  # every single change has been traced already
             return
-        start = standings.nearest(None, 1).max(initial=0) if standings.best is None else standings.best
+        start = progress.nearest(None, 1).max(initial=0) if progress.best is None else progress.best
         centre = search.rows[start].copy()
-        barred = list(standings.frozen)
+        barred = list(progress.frozen)
         if len(changes := np.flatnonzero(changed(centre, search.x))) and rng.random() > _UNBARRED_SHARE:
             terms = search.prices.terms(centre)[changes] + 1e-9
             barred.append(int(rng.choice(changes, p=terms / terms.sum())))
             centre[barred] = search.x[barred]
         for _ in range(len(changes) + _SPARE_ROUNDS):
-            centre = _next_centre(standings, centre, barred, rng)
-        standings.update()
-        n_stale = 0 if standings.to_beat < cost * (1 - _REAL_GAIN) else n_stale + 1
+            centre = _next_centre(progress, centre, barred, rng)
+        progress.update()
+        n_stale = 0 if progress.to_beat < cost * (1 - _REAL_GAIN) else n_stale + 1
 
 
-def _next_centre(standings: Standings, centre: Array, barred: list[int], rng: np.random.Generator) -> Array:
+def _next_centre(
+    progress: SearchProgress, centre: Array, barred: list[int], rng: np.random.Generator
+) -> Array:
     from baycon_core.explainers._tuned import lookahead, walk, walker
 
-    search = standings.search
-    features, values = _moves(standings, centre, barred, rng)
+    search = progress.search
+    features, values = _moves(progress, centre, barred, rng)
     rows = np.tile(centre, (len(values) + 1, 1))
     rows[np.arange(len(values)), features] = values
     asked = search.ask(rows)
     if asked[-1] == REFUSED:
         return centre
-    standings.update()
+    progress.update()
     # A move that a rule refuses gets no effect, so that nothing is gained by it.
     effects = np.where(asked == REFUSED, 0, search.response[asked] - search.response[asked[-1]])
     signs = np.array([1.0, -1.0])[: 1 + np.isfinite(search.goal.high)]
-    edges = np.array([search.goal.low + standings.shift, search.goal.high])[: len(signs)]
+    edges = np.array([search.goal.low + progress.shift, search.goal.high])[: len(signs)]
 
     def effect_of(i: int, codes: Array) -> Array | None:
         own = np.flatnonzero(features == i)  # in the order of the codes
         return effects[own, None] * signs if len(own) else None
 
     base = (search.response[asked[-1]] - edges) * signs
-    sums = lookahead.Sums(Trees.none(len(centre)), base, np.empty((0, 1, len(base))), np.empty((0, 2), int))
+    sums = lookahead.MarginModel(
+        Trees.none(len(centre)), base, np.empty((0, 1, len(base))), np.empty((0, 2), int)
+    )
     is_change = changed(values, search.x[features])
     by_feature = {i: values[is_change & (features == i)] for i in np.unique(features).tolist()}
     additive = walker.Walker(search, sums, np.array([[0, len(base), walk.ALL]]), effect_of, rng)
@@ -86,19 +90,19 @@ def _next_centre(standings: Standings, centre: Array, barred: list[int], rng: np
 
 
 def _moves(
-    standings: Standings, centre: Array, barred: list[int], rng: np.random.Generator
+    progress: SearchProgress, centre: Array, barred: list[int], rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Features and their values, both rising. They are drawn anew, and include x's and the centre's."""
-    search, x = standings.search, standings.search.x
+    search, x = progress.search, progress.search.x
     shares = (np.arange(_VALUES_IF_CHANGED)[:, None] + rng.random(len(x))) / _VALUES_IF_CHANGED
-    along = np.where(search.domain.jumps, centre, x + (centre - x) * _STRETCH * shares)
+    along = np.where(search.domain.has_no_path, centre, x + (centre - x) * _STRETCH * shares)
     drawn = np.vstack(
         [rng.choice(search.training_rows, _DRAWN_ROWS), search.domain.uniform(_DRAWN_ROWS // 4, rng)]
     )
     along = search.domain.snap(along)
     drawn = search.domain.snap(drawn)
     terms = search.prices.terms(drawn)
-    is_affordable = terms < search.prices.affordable(standings.to_beat, 2)
+    is_affordable = terms < search.prices.affordable(progress.to_beat, 2)
     lines = {}
     for i in np.setdiff1d(search.domain.free, barred).tolist():
         others, first = np.unique(drawn[is_affordable[:, i], i], return_index=True)

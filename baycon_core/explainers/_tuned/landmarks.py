@@ -10,8 +10,9 @@ from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.structure import Unreadable
-from baycon_core._search.search import Search
-from baycon_core.explainers._tuned.standings import Standings
+from baycon_core._search.edge import narrow
+from baycon_core._search.search import REFUSED, Search
+from baycon_core.explainers._tuned.progress import SearchProgress
 
 _SCANNED_ANSWERS = 3
 _ROWS, _ROWS_WHILE_LOST = 240, 600
@@ -29,8 +30,10 @@ class Landmarks:
         self._search = search
         self._form: JointForm | None = None
         with contextlib.suppress(Unreadable):
-            self._form = search._archive.oracle.margins().form
-        self.are_cuts = self._form is not None and not self._form.sliding and not search.space.derived.any()
+            self._form = search.oracle.margins().form
+        self.are_cuts = (
+            self._form is not None and not self._form.continuous_features and not search.space.derived.any()
+        )
 
     def within(self, i: int, effort: float) -> Array:
         """Allowed values below this effort. For a cut, that is the first one past it."""
@@ -45,23 +48,23 @@ class Landmarks:
         return np.asarray(values[search.prices.terms(values, i) < effort])
 
 
-def scan(standings: Standings, batch_share: float) -> None:
+def scan(progress: SearchProgress, batch_share: float) -> None:
     """Move each number of the best answers to its cheaper landmarks; with no answer, each number of x."""
-    search = standings.search
+    search = progress.search
     landmarks = Landmarks(search)
-    standings.update()
-    if standings.best is None:
+    progress.update()
+    if progress.best is None:
         lines = [(0, i, np.inf) for i in search.domain.free.tolist()]
     else:
-        leaders = standings.leaders(search.best_first(search.valid & standings.eligible), _SCANNED_ANSWERS)
+        leaders = progress.leaders(search.best_first(search.valid & progress.eligible), _SCANNED_ANSWERS)
         lines = []
-        for position in dict.fromkeys([standings.best, *leaders.tolist()]):
+        for position in dict.fromkeys([progress.best, *leaders.tolist()]):
             row, limit = (
                 search.rows[position],
-                search.prices.affordable(standings.to_beat, search.n_changed[position]),
+                search.prices.affordable(progress.to_beat, search.n_changed[position]),
             )
             spare = (
-                0 if position == standings.best else limit - search.effort[position]
+                0 if position == progress.best else limit - search.effort[position]
             ) + search.prices.terms(row)
             lines += [
                 (position, i, spare[i])
@@ -69,58 +72,54 @@ def scan(standings: Standings, batch_share: float) -> None:
                 if spare[i] > 0
             ]
     lines = [
-        line for line in lines if not search.space.categorical[line[1]] and line[1] not in standings.frozen
+        line for line in lines if not search.space.categorical[line[1]] and line[1] not in progress.frozen
     ]
     if not lines:
         return
-    each = int(batch_share * (_ROWS_WHILE_LOST if standings.best is None else _ROWS) / len(lines)) + 1
+    each = int(batch_share * (_ROWS_WHILE_LOST if progress.best is None else _ROWS) / len(lines)) + 1
     values = [landmarks.within(i, spare) for _, i, spare in lines]
     _ask_along(
         search,
         [(position, i, _thinned(some, each)) for (position, i, _), some in zip(lines, values, strict=True)],
     )
     if not landmarks.are_cuts or any(len(some) > each for some in values):
-        _find_edges(standings)
+        _find_edges(progress)
 
 
-def _find_edges(standings: Standings) -> None:
-    """Narrow the gap between each number of the best answer and the nearest value, towards x, that
-    was tried.
-    """
-    search = standings.search
+def _find_edges(progress: SearchProgress) -> None:
+    """Narrow the gap between each number of the best answer and the nearest tried value towards x."""
+    search = progress.search
+
+    def works(rows: Array) -> Array:
+        asked = search.ask(rows)
+        return np.asarray((asked != REFUSED) & search.valid[asked])
+
+    # After each round the best answer may be another, so the gaps are found anew.
     for _ in range(_EDGE_ROUNDS):
-        standings.update()
-        if standings.best is None:
+        progress.update()
+        if progress.best is None:
             return
-        row, lines = search.rows[standings.best], []
+        row = search.rows[progress.best]
+        numbers = np.flatnonzero(changed(row, search.x) & ~search.space.categorical & ~np.isnan(search.x))
         differs = changed(search.rows, row)
-        alone = differs.sum(axis=1) == 1
-        for i in np.flatnonzero(
-            changed(row, search.x) & ~search.space.categorical & ~np.isnan(search.x)
-        ).tolist():
-            shares = (search.rows[alone & differs[:, i], i] - search.x[i]) / (row[i] - search.x[i])
-            if (share := shares[shares < 1].max(initial=0)) < 1 - _CLOSE_ENOUGH:
-                lines.append(
-                    (
-                        standings.best,
-                        i,
-                        search.x[i] + (row[i] - search.x[i]) * np.linspace(share, 1, _EDGE_VALUES),
-                    )
-                )
-        if not lines or not _ask_along(search, lines):
-            return
+        is_on_the_line = differs[:, numbers] & (differs.sum(axis=1) == 1)[:, None]
+        start, change = search.x[numbers], (row - search.x)[numbers]
+        shares = (search.rows[:, numbers] - start) / change
+        nearest = np.where(is_on_the_line & (shares < 1), shares, 0).max(axis=0, initial=0)
+        is_wide = nearest < 1 - _CLOSE_ENOUGH
+        rows, outside = np.tile(row, (is_wide.sum(), 1)), (start + change * nearest)[is_wide]
+        if len(rows):
+            narrow(search.domain, rows, numbers[is_wide], outside, works, _EDGE_VALUES, n_rounds=1)
 
 
-def _ask_along(search: Search, lines: list[tuple[int, int, Array]]) -> bool:
-    """Ask about each (candidate, feature, values), and say whether any row was new."""
+def _ask_along(search: Search, lines: list[tuple[int, int, Array]]) -> None:
+    """Ask about each (candidate, feature, values)."""
     counts = [len(values) for _, _, values in lines]
-    before = len(search)
     rows = search.rows[np.repeat([position for position, _, _ in lines], counts)]
     rows[np.arange(len(rows)), np.repeat([i for _, i, _ in lines], counts)] = np.concatenate(
         [values for _, _, values in lines]
     )
     search.ask(search.domain.snap(rows))
-    return len(search) > before
 
 
 def _thinned(values: Array, n: int) -> Array:

@@ -21,12 +21,12 @@ _Index = np.uint32
 """Numba tests a signed index for being negative at each use, which is slow in the descent of a tree."""
 
 
-class Places(NamedTuple):
+class CandidateValues(NamedTuple):
     """Arrays with one entry a place, by feature and rising value. A missing value comes first.
 
     Attributes
     ----------
-    starts, homes
+    starts, original_positions
         For each feature, where its places begin, and which of them is x's value.
     cells, terms, effects
         Each place's cell in the trees, its term of the effort, and what it adds to each margin.
@@ -35,14 +35,14 @@ class Places(NamedTuple):
     """
 
     starts: Array
-    homes: Array
+    original_positions: Array
     cells: Array
     terms: Array
     effects: Array
     after_cuts: Array
 
 
-class Sums(NamedTuple):
+class MarginModel(NamedTuple):
     """margins = base + the places' effects + each tree's leaf @ its `weights`
 
     `spans` is trees × (start, stop): the margins on which each tree bears.
@@ -55,9 +55,9 @@ class Sums(NamedTuple):
 
 
 @compiled
-def locate(trees: Trees, places: Places, values: Array) -> None:
+def locate(trees: Trees, places: CandidateValues, values: Array) -> None:
     """Fill in the `cells` and `after_cuts` of the places with these values."""
-    for i in range(len(places.homes)):
+    for i in range(len(places.original_positions)):
         cut = trees.cut_starts[i]
         for place in range(places.starts[i], places.starts[i + 1]):
             while cut < trees.cut_starts[i + 1] and trees.cuts[cut] < values[place]:
@@ -70,7 +70,13 @@ def locate(trees: Trees, places: Places, values: Array) -> None:
 
 @compiled
 def look_ahead(
-    sums: Sums, places: Places, row: Array, lows: Array, highs: Array, margins: Array, jumps: Array
+    sums: MarginModel,
+    places: CandidateValues,
+    row: Array,
+    lows: Array,
+    highs: Array,
+    margins: Array,
+    jumps: Array,
 ) -> int:
     """Fill in the row's `margins`, and what the trees add if one feature moves between `lows` and `highs`.
 
@@ -92,6 +98,7 @@ def look_ahead(
     waiting = np.empty((len(cells) + 1, 3), _Index)
     n_visits = 0
     for tree in range(len(spans)):
+        # First follow the row's own path. At the first test of each feature, stack its whole window.
         n_waiting = 0
         own_leaf = _Index(sums.trees.roots[tree])
         while nodes[own_leaf].feature != LEAF:
@@ -113,6 +120,7 @@ def look_ahead(
             for k in range(values.shape[1]):
                 margins[m] += values[own_leaf, k] * weights[tree, k, m]
 
+        # Then send each stretch down. Where a node divides it, its front goes on and the rest is stacked.
         while n_waiting:
             n_waiting -= 1
             at, first, last = waiting[n_waiting, 0], waiting[n_waiting, 1], waiting[n_waiting, 2]
@@ -136,6 +144,7 @@ def look_ahead(
             for m in range(spans[tree, 0], spans[tree, 1]):
                 for k in range(values.shape[1]):
                     gain = (values[at, k] - values[own_leaf, k]) * weights[tree, k, m]
+                    # A difference array: two entries add the gain to the whole stretch, once it is summed up.
                     jumps[first + i, m] += gain
                     jumps[last + 1 + i, m] -= gain
     return n_visits

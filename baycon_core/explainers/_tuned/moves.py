@@ -34,7 +34,7 @@ class Moves:
 
     def __init__(self, domain: Domain, prices: Prices, quantiles: Array) -> None:
         x, steps = domain.x, _STEPS[:, None]
-        start = np.clip(np.where(domain.jumps, quantiles[_MEDIAN], x), domain.low, domain.high)
+        start = np.clip(np.where(domain.has_no_path, quantiles[_MEDIAN], x), domain.low, domain.high)
         grid = np.vstack([x, start + (domain.high - start) * steps, start - (start - domain.low) * steps])
         grid = domain.snap(np.vstack([grid, quantiles]))
         ranks = np.concatenate([[-1], _STEP_RANKS, _STEP_RANKS, _QUANTILE_RANKS])

@@ -9,7 +9,7 @@ from scipy.special import log_ndtr
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core.explainers._tuned.standings import SMALL_BATCHES, Standings
+from baycon_core.explainers._tuned.progress import SMALL_BATCHES, SearchProgress
 from baycon_core.explainers._tuned.surrogate import Surrogate
 
 _BATCH, _SMALLEST_BATCH = 80, 12
@@ -35,17 +35,17 @@ _JITTER = 0.1
 class Proposer:
     def __init__(
         self,
-        standings: Standings,
+        progress: SearchProgress,
         surrogate: Surrogate,
         batch_share: float,
         rng: np.random.Generator,
         guided: bool,
     ) -> None:
-        self._standings, self._search, self._surrogate = standings, standings.search, surrogate
+        self._progress, self._search, self._surrogate = progress, progress.search, surrogate
         self._moves, self._rng, self._guided = surrogate.moves, rng, guided
         self._batch = max(int(_BATCH * batch_share), _SMALLEST_BATCH)
         self._n_leaders = _LEADERS if batch_share > SMALL_BATCHES else 1
-        self._usable = ~self._moves.stays & ~np.isin(self._moves.feature, standings.frozen)
+        self._usable = ~self._moves.stays & ~np.isin(self._moves.feature, progress.frozen)
         self._tried: dict[int, Array] = {}
         self._frontier, self._avoided_outliers = 1, False
 
@@ -61,12 +61,12 @@ class Proposer:
 
     def _sizes(self) -> list[int]:
         """As many changes as the best answer has, one fewer, and a frontier that grows from two."""
-        standings, search = self._standings, self._search
-        if standings.avoids_outliers and not self._avoided_outliers:
+        progress, search = self._progress, self._search
+        if progress.avoids_outliers and not self._avoided_outliers:
             self._frontier, self._avoided_outliers = 1, True
         self._frontier += 1
-        if standings.best_size is None:
-            nearest = int(search.n_changed[standings.nearest(None, 1)].max(initial=0))
+        if progress.best_size is None:
+            nearest = int(search.n_changed[progress.nearest(None, 1)].max(initial=0))
             sizes = {
                 nearest,
                 nearest + 1,
@@ -75,73 +75,74 @@ class Proposer:
             }
         else:
             sizes = {
-                standings.best_size,
-                standings.best_size - 1,
-                min(self._frontier, standings.largest_size),
+                progress.best_size,
+                progress.best_size - 1,
+                min(self._frontier, progress.largest_size),
             }
-            sizes.add(min(standings.best_size + 1, standings.largest_size))
+            sizes.add(min(progress.best_size + 1, progress.largest_size))
         return sorted({min(size, search.domain.max_changed) for size in sizes if size >= 1})
 
     def _swap_parents(self, size: int) -> Array:
         """The best attempts of this size with one change undone, so that another can take its place."""
-        standings = self._standings
-        leaders = standings.nearest(size, self._n_leaders)
-        if size == standings.best_size:
-            leaders = np.array([standings.best])
-        positions = self._search.ask(standings.without_each_change(leaders)) if len(leaders) else leaders
-        standings.update()
+        progress = self._progress
+        leaders = progress.nearest(size, self._n_leaders)
+        if size == progress.best_size:
+            leaders = np.array([progress.best])
+        positions = self._search.ask(progress.without_each_change(leaders)) if len(leaders) else leaders
+        progress.update()
         positions = positions[positions >= 0]
-        return np.asarray(positions[np.argsort(-standings.margin[positions], kind="stable")[:_PARENTS]])
+        return np.asarray(positions[np.argsort(-progress.margin[positions], kind="stable")[:_PARENTS]])
 
     def _parents(self, size: int, swaps: Array | None) -> Array:
         """Candidates with one change fewer, by how far the best move that they can afford would get."""
-        standings, search, moves = self._standings, self._search, self._moves
+        progress, search, moves = self._progress, self._search, self._moves
         if size == 1:
             return np.zeros(1, np.intp)
-        positions = np.flatnonzero((search.n_changed == size - 1) & standings.eligible)
-        effort_left = search.prices.affordable(standings.to_beat, size) - search.effort[positions]
+        positions = np.flatnonzero((search.n_changed == size - 1) & progress.eligible)
+        effort_left = search.prices.affordable(progress.to_beat, size) - search.effort[positions]
         positions, effort_left = positions[effort_left > 0], effort_left[effort_left > 0]
         order = np.argsort(moves.effort, kind="stable")
         best_effect = np.maximum.accumulate(self._surrogate.belief(alone=False)[0][order])
         promise = (
-            standings.margin[positions]
+            progress.margin[positions]
             + best_effect[np.searchsorted(moves.effort[order], effort_left, "right") - 1]
         )
         if not self._guided:
             promise = self._rng.random(len(positions))
         ranked = positions[np.lexsort((self._rng.random(len(positions)), -promise))]
-        ranked = standings.screened(ranked, _PARENT_SPREAD * _PARENTS)
-        chosen = [ranked[: _PARENTS // _PARENT_SPREAD], standings.leaders(ranked, _PARENTS)]
+        ranked = progress.screened(ranked, _PARENT_SPREAD * _PARENTS)
+        chosen = [ranked[: _PARENTS // _PARENT_SPREAD], progress.leaders(ranked, _PARENTS)]
         return np.unique(np.concatenate(chosen if swaps is None else [*chosen, swaps]))
 
     def _choose(self, size: int, parents: Array) -> tuple[Array, Array]:
         """The (parent, move) pairs of the highest acquisition, one value a parent and feature."""
         if not len(parents):
             return parents, parents
-        standings, search, moves = self._standings, self._search, self._moves
+        progress, search, moves = self._progress, self._search, self._moves
         value = self._acquisition(size, parents)
         if size > 1:
             value[value < np.maximum.reduceat(value, moves.starts, axis=1)[:, moves.group]] = -np.inf
         cells = np.flatnonzero(value > -np.inf)
         cells = cells[
-            np.argsort(-value.ravel()[cells])[: self._batch * (2 if standings.avoids_outliers else 1)]
+            np.argsort(-value.ravel()[cells])[: self._batch * (2 if progress.avoids_outliers else 1)]
         ]
         rows, chosen = np.divmod(cells, len(moves))
-        if standings.avoids_outliers:
+        if progress.avoids_outliers:
             outlier = search.outlier_ratio_of(self._children(parents[rows], chosen)) > 1
             settled = outlier | (np.cumsum(~outlier) <= self._batch)
             rows, chosen, outlier = rows[settled], chosen[settled], outlier[settled]
         else:
             outlier = np.zeros(len(rows), bool)
+        # An outlier counts as tried, though the model never saw it. Else it would top every later batch too.
         for row, parent in enumerate(parents.tolist()):
             self._tried[parent][chosen[rows == row]] = True
         return parents[rows[~outlier]], chosen[~outlier]
 
     def _acquisition(self, size: int, parents: Array) -> Array:
         """log(chance of being valid * saving in cost) of every parent and move; -inf if pointless."""
-        standings, search, moves = self._standings, self._search, self._moves
+        progress, search, moves = self._progress, self._search, self._moves
         cost = search.prices.total(search.effort[parents, None] + moves.effort, size)
-        gain = 1 / (1 + cost) if standings.best is None else standings.to_beat - cost
+        gain = 1 / (1 + cost) if progress.best is None else progress.to_beat - cost
         tried = np.array([self._tried.setdefault(p, ~self._usable) for p in parents.tolist()])
         worth = (gain > 0) & ~tried & ~changed(search.rows[parents], search.x)[:, moves.feature]
         if size == 1:
@@ -152,7 +153,7 @@ class Proposer:
             value[rows, chosen] = self._rng.random(len(rows))
             return value
         effect, deviation = self._surrogate.belief(alone=size == 1)
-        mean = search.response[parents][rows] + effect[chosen] - standings.shift
+        mean = search.response[parents][rows] + effect[chosen] - progress.shift
         deviation = deviation[chosen] + 1e-300
         chance = log_ndtr((mean - search.goal.low) / deviation)
         if np.isfinite(search.goal.high):
@@ -160,10 +161,10 @@ class Proposer:
             firm = search.space.categorical[moves.feature[chosen]]
             firm |= search.response[parents][rows] > search.goal.high
             chance[firm] += log_ndtr((search.goal.high - mean[firm]) / deviation[firm])
-        if standings.avoids_outliers:
+        if progress.avoids_outliers:
             ratio = search.outlier_ratio(parents)[rows] + self._outlier_effects[chosen]
             chance += log_ndtr((1 - ratio) / _OUTLIER_DEVIATION)
-        if size == 1 and standings.best is not None:
+        if size == 1 and progress.best is not None:
             chance[chance < _HOPELESS] = -np.inf
         value[rows, chosen] = chance + np.log(gain[rows, chosen]) + _JITTER * self._rng.random(len(rows))
         return value
@@ -182,10 +183,10 @@ class Proposer:
 
     def _ladder(self) -> Array:
         """While nothing is found: the nearest attempt with ever more of the strongest moves on top."""
-        standings, search, moves = self._standings, self._search, self._moves
-        if standings.best is not None or standings.avoids_outliers or not self._guided:
+        progress, search, moves = self._progress, self._search, self._moves
+        if progress.best is not None or progress.avoids_outliers or not self._guided:
             return search.rows[:0]
-        start = search.rows[standings.nearest(None, 1).max(initial=0)]
+        start = search.rows[progress.nearest(None, 1).max(initial=0)]
         taken = changed(start, search.x)
         effect = np.where(self._usable & ~taken[moves.feature], self._surrogate.belief(alone=False)[0], 0)
         order = np.lexsort((moves.effort, -effect))

@@ -6,7 +6,7 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core.explainers._tuned.standings import SMALL_BATCHES, Standings
+from baycon_core.explainers._tuned.progress import SMALL_BATCHES, SearchProgress
 
 _CANDIDATES = 4
 """Rows to refine in the first pass; later passes take half as many."""
@@ -35,8 +35,8 @@ _TRADES_AT_THE_EDGE = 2
 
 
 class Refiner:
-    def __init__(self, standings: Standings, batch_share: float, rng: np.random.Generator) -> None:
-        self._standings, self._search, self._rng = standings, standings.search, rng
+    def __init__(self, progress: SearchProgress, batch_share: float, rng: np.random.Generator) -> None:
+        self._progress, self._search, self._rng = progress, progress.search, rng
         self._n_candidates = max(round(_CANDIDATES * batch_share), 1)
         self._shares = _SHARES if batch_share > SMALL_BATCHES else _FEW_SHARES
         self._cuts = _CUTS if batch_share > SMALL_BATCHES else _FEW_CUTS
@@ -45,7 +45,7 @@ class Refiner:
 
     def refine(self) -> None:
         for number in range(_MAX_PASSES):
-            self._standings.update()
+            self._progress.update()
             chosen = self._choose(self._n_candidates if number == 0 else max(self._n_candidates // 2, 1))
             if not len(chosen):
                 return
@@ -55,35 +55,38 @@ class Refiner:
     def _reaches(self, positions: Array) -> Array:
         """Valid, or past the target, or over the cap on changes: refinement may mend the last two."""
         search = self._search
-        beyond = search.response[positions] > search.goal.low + self._standings.shift + _PAST_THE_EDGE
+        beyond = search.response[positions] > search.goal.low + self._progress.shift + _PAST_THE_EDGE
         return np.asarray((positions >= 0) & (search.valid[positions] | beyond))
 
     def _choose(self, limit: int) -> Array:
         """The best answer, and the rows that a straight line says would cost least once shrunk."""
-        standings, search = self._standings, self._search
-        positions = np.flatnonzero(self._reaches(np.arange(len(search))) & standings.eligible)
+        progress, search = self._progress, self._search
+        positions = np.flatnonzero(self._reaches(np.arange(len(search))) & progress.eligible)
         rise = search.response[positions] - search.response[0]
         needed = np.clip(
-            (search.goal.low + standings.shift - search.response[0]) / np.maximum(rise, 1e-300),
+            (search.goal.low + progress.shift - search.response[0]) / np.maximum(rise, 1e-300),
             _LEAST_SHARE_NEEDED,
             1,
         )
+        # If the response were a straight line, a row would need only this share of its effort. `hope` is its
+        # cost then. `at_best` halves that again, and a row that still cannot win is not worth refining.
         hope = search.prices.total(search.effort[positions] * needed, search.n_changed[positions])
         at_best = search.prices.total(search.effort[positions] * needed / 2, search.n_changed[positions])
         order = np.argsort(hope, kind="stable")
-        ranked = positions[order][at_best[order] < standings.to_beat]
-        if standings.avoids_outliers:
+        ranked = positions[order][at_best[order] < progress.to_beat]
+        if progress.avoids_outliers:
             ranked = np.concatenate([search.plausible(ranked, 2 * limit), ranked])
         cheapest = positions[np.argsort(search.cost[positions], kind="stable")]
-        of_set = {standings.sets[p]: p for p in standings.leaders(cheapest, len(cheapest)).tolist()}
-        queue = [] if standings.best is None else [standings.best]
+        of_set = {progress.sets[p]: p for p in progress.leaders(cheapest, len(cheapest)).tolist()}
+        # The queue has the best answer, and then one row for each hopeful set of features: its cheapest.
+        queue = [] if progress.best is None else [progress.best]
         queue += [
-            p if standings.avoids_outliers else of_set[standings.sets[p]]
-            for p in standings.leaders(ranked, _QUEUED_PER_CANDIDATE * limit)
+            p if progress.avoids_outliers else of_set[progress.sets[p]]
+            for p in progress.leaders(ranked, _QUEUED_PER_CANDIDATE * limit)
         ]
         chosen: list[int] = []
         for position in queue:
-            key = standings.sets[position], position == standings.best and standings.avoids_outliers
+            key = progress.sets[position], position == progress.best and progress.avoids_outliers
             cost = search.cost[position]
             if len(chosen) < limit and position not in chosen and cost < self._done.get(key, np.inf):
                 self._done[key] = cost * (1 - _REAL_GAIN)
@@ -99,7 +102,7 @@ class Refiner:
             if not len(positions):
                 return np.unique(np.array(settled, np.intp))
             singly = self._ask_each(
-                [self._standings.without_each_change(positions[[i]]) for i in range(len(positions))]
+                [self._progress.without_each_change(positions[[i]]) for i in range(len(positions))]
             )
             together = self._ask_each(
                 [self._undo_ladder(p, undone) for p, undone in zip(positions, singly, strict=True)]
@@ -111,7 +114,7 @@ class Refiner:
                 options = options[
                     self._reaches(options) & (search.n_changed[options] < search.n_changed[position])
                 ]
-                if self._standings.avoids_outliers and search.outlier_ratio(np.array([position]))[0] <= 1:
+                if self._progress.avoids_outliers and search.outlier_ratio(np.array([position]))[0] <= 1:
                     options = search.plausible(options)
                 if len(options):
                     smaller.append(
@@ -125,7 +128,7 @@ class Refiner:
         search, row = self._search, self._search.rows[position]
         features = np.flatnonzero(changed(row, search.x))
         spare = self._reaches(without_each)
-        if self._standings.avoids_outliers:
+        if self._progress.avoids_outliers:
             spare[spare] = search.outlier_ratio(without_each[spare]) <= 1
         noise = self._rng.random(spare.sum())
         features = features[spare][np.lexsort((noise, -search.response[without_each[spare]]))]
@@ -145,6 +148,7 @@ class Refiner:
         shares = shares + np.isin(shares, (0, 1), invert=True) * self._rng.uniform(
             -_SHARE_JITTER, _SHARE_JITTER
         ) * (1 - shares)
+        # `lines` is changes × shares × features: a copy of each row for each of its changes and each share.
         owners, features = np.nonzero(changed(search.rows[positions], x))
         lines = np.repeat(search.rows[positions[owners]], len(shares), axis=0).reshape(
             len(owners), len(shares), -1
@@ -152,7 +156,7 @@ class Refiner:
         line = np.arange(len(owners))
         start, end = x[features, None], lines[line, :, features]
         along = np.where(shares == 1, end, start + (end - start) * shares)
-        stepwise = search.domain.jumps[features, None]
+        stepwise = search.domain.has_no_path[features, None]
         lines[line, :, features] = np.where(stepwise, np.where(shares == 0, start, end), along)
         lines = search.domain.snap(lines)
         asked = search.ask(lines.reshape(-1, len(x))).reshape(len(owners), -1)
@@ -177,6 +181,8 @@ class Refiner:
         distance = search.prices.terms(lines)[line, :, features]
         effect = np.where(asked >= 0, search.response[asked] - search.response[position], -_REFUSED)
         rise = max(search.response[position] - search.response[0], 1e-12)
+        # A Lagrangian sweep. With a price on the response, each feature can choose its value alone. As the
+        # price rises the row reaches further, and those near the price that just meets the target are tried.
         rates = _EXCHANGE_RATES * max(search.effort[position], 1e-12) / rise
         picks = (distance - rates[:, None, None] * effect).argmin(axis=2)
         picks = picks[np.append(True, np.diff(picks, axis=0).any(axis=1))]
@@ -186,7 +192,7 @@ class Refiner:
             search.response[position]
             + effect[line, picks].sum(axis=1)
             - search.goal.low
-            - self._standings.shift
+            - self._progress.shift
         )
         edge = int(np.searchsorted(margin, 0))
         rows = rows[max(edge - _TRADES_AT_THE_EDGE, 0) : edge + _TRADES_AT_THE_EDGE + 1]

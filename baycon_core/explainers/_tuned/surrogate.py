@@ -52,10 +52,10 @@ class Surrogate:
         rows = search.domain.moved(moves.feature[chosen], moves.value[chosen])
         self.learn(np.zeros(len(chosen), np.intp), chosen, search.ask(rows))
         # Under an equality rule `ask` lets the cheapest feature follow, but the model may favour another.
-        tied = rows[np.isin(moves.feature[chosen], search.mender.features)]
+        tied = rows[np.isin(moves.feature[chosen], search.repair.features)]
         if len(tied):
             others = np.vstack(
-                [search.mender.mended(tied, follower) for follower in search.mender.features.tolist()]
+                [search.repair.mended(tied, follower) for follower in search.repair.features.tolist()]
             )
             search.ask(rng.permutation(search.unseen(others))[: int(limit)])
 
@@ -87,6 +87,7 @@ class Surrogate:
         moves, search = self.moves, self._search
         index = np.arange(len(moves))
         last = len(moves) - 1
+        # For each move, the nearest probed one on each side. It counts only if it is of the same number.
         left = np.maximum.accumulate(np.where(self.known, index, 0))
         right = np.minimum.accumulate(np.where(self.known, index, last)[::-1])[::-1]
         ordered = ~search.space.categorical[moves.feature]
@@ -95,6 +96,7 @@ class Surrogate:
             for side in (left, right)
         )
         between = has_left & has_right & ~self.known
+        # A Brownian bridge has a straight line as its mean. Beyond the last probe, that one's effect holds.
         gap = np.where(between, moves.value[right] - moves.value[left], 1)
         share = np.where(between, (moves.value - moves.value[left]) / gap, has_right)
         mean = (1 - share) * self._effect[left] * has_left + share * self._effect[right] * has_right
@@ -107,6 +109,7 @@ class Surrogate:
             if strength.any()
             else distance + 1e-12
         )
+        # At a steps from one end and b from the other, the bridge's variance is that of a·b / (a + b) steps.
         steps = np.where(
             between, (index - left) * (right - index) / np.maximum(right - left, 1), _UNBRACKETED_STEPS
         )

@@ -15,8 +15,7 @@ from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.target import Target
-from baycon_core._search.archive import REFUSED
-from baycon_core._search.search import Search
+from baycon_core._search.search import REFUSED, Search
 from baycon_core._search.setup import Setup
 from baycon_core.explainers._tuned.variations import varied_leaders
 
@@ -50,7 +49,7 @@ def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np
     walk is blind where only several changes at once move the model, as they often do in a single tree.
     """
     try:
-        margins = search._archive.oracle.margins()
+        margins = search.oracle.margins()
     except Unreadable:
         return False
     if margins.form.networks or search.space.derived[list(margins.form.split | margins.form.linear)].any():
@@ -97,7 +96,7 @@ def _cheap_rows(
     """
     form, allowed = margins.form, search.domain.values
     movable = [i for i in search.domain.free.tolist() if i not in frozen and i in form.split | form.linear]
-    sliding = [i for i in movable if i in form.sliding and i not in allowed.choices]
+    sliding = [i for i in movable if i in form.continuous_features and i not in allowed.choices]
     values = {i: _first_values(search, form, i, i in sliding) for i in movable}
     walker = _walker(search, margins, takes_ties, rng)
     rows, nearest = walker.run(values, search.x[None], _patience(search))
@@ -124,7 +123,7 @@ def _first_values(search: Search, form: JointForm, i: int, slides: bool) -> Arra
 
     if i in allowed.choices:
         return make()
-    return search.problem.run_starts.get((form, i, search.x[i].tobytes(), low, high), make)
+    return search.oracle.setup.run_starts.get((form, i, search.x[i].tobytes(), low, high), make)
 
 
 def _around(search: Search, i: int, known: Array, chosen: Array) -> Array:
@@ -147,7 +146,7 @@ def _patience(search: Search) -> Array:
     Under a `Cost` a further change may well pay.
     """
     n_changed = np.arange(search.domain.max_changed + 1)
-    may_grow = search.problem.cost is not None
+    may_grow = search.oracle.setup.cost is not None
     sizes = np.minimum(n_changed + may_grow * (n_changed > 0), search.domain.max_changed)
     return np.asarray(_PATIENCE[np.minimum(sizes, len(_PATIENCE) - 1)])
 
@@ -160,7 +159,7 @@ def _walker(search: Search, margins: TargetMargins, takes_ties: bool, rng: np.ra
 
     kinds = {"all": walk.ALL, "any": walk.ANY, "softmax": walk.SOFTMAX}
     models = np.array([(span.start, span.stop, kinds[one.kind]) for one, span in margins.by_model])
-    doubts = np.repeat([one.doubt for one in margins.each], models[:, 1] - models[:, 0])
-    base = margins.base if takes_ties else margins.base - doubts
-    sums = lookahead.Sums(margins.form.trees, base, margins.tree_weights, margins.tree_spans)
+    tolerances = np.repeat([one.rounding_tolerance for one in margins.each], models[:, 1] - models[:, 0])
+    base = margins.base if takes_ties else margins.base - tolerances
+    sums = lookahead.MarginModel(margins.form.trees, base, margins.tree_weights, margins.tree_spans)
     return walker.Walker(search, sums, models, effect_of, rng)

@@ -7,7 +7,7 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
 from baycon_core._search.search import Search
-from baycon_core.explainers._tuned.standings import Standings
+from baycon_core.explainers._tuned.progress import SearchProgress
 
 _MAX_TOP_UPS = 3
 _VARIED_ANSWERS = 4
@@ -24,17 +24,17 @@ def variations(search: Search, wanted: int, rng: np.random.Generator) -> None:
     cheapest = search.plausible(search.best_first(search.valid), wanted)
     if len(cheapest) == wanted and (search.n_changed[cheapest] <= search.n_changed[cheapest[0]]).all():
         return
-    standings = Standings(search, [])
+    progress = SearchProgress(search, [])
     for attempt in range(_MAX_TOP_UPS):
-        standings.update()
-        if standings.best_size is None:
+        progress.update()
+        if progress.best_size is None:
             return
         # Answers that change more features than the best are found in passing; they count only at the end.
-        good = search.valid & (search.n_changed <= standings.best_size + attempt)
+        good = search.valid & (search.n_changed <= progress.best_size + attempt)
         found = search.plausible(search.best_first(good), wanted)
         if len(found) >= wanted:
             return
-        leaders = standings.leaders(found, _VARIED_ANSWERS)
+        leaders = progress.leaders(found, _VARIED_ANSWERS)
         n_rows = int((_ROWS_PER_ANSWER + _MORE_EACH_ATTEMPT * attempt) * (wanted - len(found))) + _SPARE_ROWS
         rows = _varied(search, search.rows[rng.choice(leaders, n_rows)], attempt > 0, rng)
         search.ask(rows[search.domain.within_cap(rows)])
@@ -51,7 +51,7 @@ def varied_leaders(search: Search, ways: Array, wanted: int, rng: np.random.Gene
 def _varied(search: Search, rows: Array, add_change: bool, rng: np.random.Generator) -> Array:
     domain = search.domain
     stretched = search.x + (rows - search.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
-    rows = np.where(domain.jumps, rows, stretched)
+    rows = np.where(domain.has_no_path, rows, stretched)
     if add_change:
         line = np.arange(len(rows))
         features = rng.choice(domain.free, len(rows))

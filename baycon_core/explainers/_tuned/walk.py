@@ -14,7 +14,7 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._compiling import compiled
 from baycon_core._models.plain.walking import BITS
-from baycon_core.explainers._tuned.lookahead import Places, Sums, look_ahead
+from baycon_core.explainers._tuned.lookahead import CandidateValues, MarginModel, look_ahead
 
 ALL, ANY, SOFTMAX = range(3)
 _OPEN_STEPS = 8
@@ -33,7 +33,7 @@ _STEPS_TO_RESTART = 45
 _REAL_SAVING = 1e-9
 
 
-class Aim(NamedTuple):
+class WalkObjective(NamedTuple):
     """What counts as an answer, what it costs, and how long to look for one.
 
     Attributes
@@ -55,7 +55,7 @@ class Aim(NamedTuple):
     max_work: float
 
 
-class Ways(NamedTuple):
+class BestRows(NamedTuple):
     """What a walk finds: the cheapest row for each of some `sets` of changed features, and the nearest miss.
 
     A way that is still empty costs infinity.
@@ -91,11 +91,11 @@ def _standing(margins: Array, models: Array) -> float:
 
 
 @compiled
-def _keep(ways: Ways, row: Array, homes: Array, moved: int, place: int, cost: float) -> None:
+def _keep(ways: BestRows, row: Array, original_positions: Array, moved: int, place: int, cost: float) -> None:
     """Keep the row after this move, unless a kept one is as cheap with the same changes or fewer."""
     features = 0
     for i in range(len(row)):
-        if (place if i == moved else row[i]) != homes[i]:
+        if (place if i == moved else row[i]) != original_positions[i]:
             features |= 1 << (i & (BITS - 1))
     slot = 0  # that of the same features, or else the dearest
     for way in range(len(ways.costs)):
@@ -113,8 +113,8 @@ def _keep(ways: Ways, row: Array, homes: Array, moved: int, place: int, cost: fl
 @compiled
 def _best_move(
     i: int,
-    places: Places,
-    aim: Aim,
+    places: CandidateValues,
+    aim: WalkObjective,
     own: int,
     low: int,
     high: int,
@@ -141,7 +141,7 @@ def _best_move(
             moved[m] += jumps[place + i, m] + places.effects[place, m] - places.effects[before, m]
         before = place
         standing = min(moved[0] if len(moved) == 1 else _standing(moved, aim.models), surplus)
-        n_changed = n_others + (place != places.homes[i])
+        n_changed = n_others + (place != places.original_positions[i])
         cost = aim.fixed_costs[n_changed] + aim.costs_of_effort[n_changed] * (effort + places.terms[place])
         if standing >= 0 and cost < answer_cost and n_changed:
             answer, answer_cost = place, cost
@@ -151,9 +151,11 @@ def _best_move(
 
 
 @compiled
-def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: Ways) -> None:
+def walk(
+    sums: MarginModel, places: CandidateValues, aim: WalkObjective, row: Array, draws: Array, ways: BestRows
+) -> None:
     """Walk from the row, and fill in the ways. `draws` are random numbers between 0 and 1."""
-    n_features, homes = len(row), places.homes
+    n_features, original_positions = len(row), places.original_positions
     max_changed = len(aim.fixed_costs) - 1
     margins = np.empty(len(sums.base))
     jumps = np.empty((len(places.cells) + n_features + 1, len(margins)))
@@ -162,7 +164,7 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
     open_lows = np.zeros(n_features, np.int64)
     open_highs = np.zeros(n_features, np.int64)
     rests_until = np.zeros(n_features, np.int64)
-    look_ahead(sums, places, homes, homes, homes, margins, jumps)
+    look_ahead(sums, places, original_positions, original_positions, original_positions, margins, jumps)
     gap = max(-_standing(margins, aim.models), _REAL_SAVING)
     for i in range(n_features):
         lows[i] = places.starts[i]
@@ -174,12 +176,12 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
         step += 1
         n_changed, effort = 0, 0.0
         for i in range(n_features):
-            n_changed += row[i] != homes[i]
+            n_changed += row[i] != original_positions[i]
             effort += places.terms[row[i]]
 
         # At the cap on changes only a changed feature can move, so the others' windows close for this step.
         for i in range(n_features):
-            can_move = n_changed < max_changed or row[i] != homes[i]
+            can_move = n_changed < max_changed or row[i] != original_positions[i]
             open_lows[i] = lows[i] if can_move else row[i]
             open_highs[i] = highs[i] if can_move else row[i]
         work += look_ahead(sums, places, row, open_lows, open_highs, margins, jumps)
@@ -197,7 +199,7 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
         for i in range(n_features):
             if open_lows[i] == open_highs[i]:
                 continue
-            n_others = n_changed - (row[i] != homes[i])
+            n_others = n_changed - (row[i] != original_positions[i])
             work += highs[i] - lows[i]
             n_drawn += 1
             own_rate = rate * (1 + _RATE_NOISE * (draws[n_drawn % len(draws)] - 0.5))
@@ -218,9 +220,13 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
             )
             worth = standing - own_standing - own_rate * (cost - own_cost)
             if answer >= 0:
-                _keep(ways, row, homes, i, answer, answer_cost)
+                _keep(ways, row, original_positions, i, answer, answer_cost)
             if answer_cost < least_cost * (1 - _REAL_SAVING):
-                least_cost, n_in_best, last_progress = answer_cost, n_others + (answer != homes[i]), step
+                least_cost, n_in_best, last_progress = (
+                    answer_cost,
+                    n_others + (answer != original_positions[i]),
+                    step,
+                )
                 moved, destination, highest = i, answer, np.inf
             elif worth > highest and step > rests_until[i]:
                 moved, destination, highest = i, place, worth
@@ -230,8 +236,8 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
         if highest < np.inf and (moved < 0 or draws[n_drawn % len(draws)] < _UNDO_CHANCE):
             n_to_pass = int(draws[(n_drawn - 1) % len(draws)] * n_changed)
             for i in range(n_features):
-                if row[i] != homes[i] and n_to_pass >= 0:
-                    moved, destination = i, homes[i]
+                if row[i] != original_positions[i] and n_to_pass >= 0:
+                    moved, destination = i, original_positions[i]
                     n_to_pass -= 1
         if moved >= 0:
             row[moved] = destination
@@ -240,12 +246,12 @@ def walk(sums: Sums, places: Places, aim: Aim, row: Array, draws: Array, ways: W
         if (step - last_progress + 1) % _STEPS_TO_RESTART == 0:
             rate = usual_rate * 10 ** (2 * draws[n_drawn % len(draws)] - 1)
             for i in range(n_features):
-                row[i] = homes[i]
+                row[i] = original_positions[i]
 
         # The places at the ends of a window go once they alone cost as much as the best answer.
         too_dear = (least_cost - aim.fixed_costs[1]) / max(aim.costs_of_effort[1], _REAL_SAVING)
         for i in range(n_features if step >= _OPEN_STEPS else 0):
-            while lows[i] < min(homes[i], row[i]) and places.terms[lows[i]] >= too_dear:
+            while lows[i] < min(original_positions[i], row[i]) and places.terms[lows[i]] >= too_dear:
                 lows[i] += 1
-            while highs[i] > max(homes[i], row[i]) and places.terms[highs[i]] >= too_dear:
+            while highs[i] > max(original_positions[i], row[i]) and places.terms[highs[i]] >= too_dear:
                 highs[i] -= 1

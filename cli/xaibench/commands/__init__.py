@@ -36,6 +36,8 @@ class _Bench(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
+                # A model that was fitted on an array has no names to check; the user is told that, once.
+                warnings.filterwarnings("ignore", "X has feature names")
                 return super().invoke(ctx)
         except KeyboardInterrupt:
             say("\nInterrupted.", err=True)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.options import assignments
+from xaibench.commands.help_page import Heading, flag
 from xaibench.constraint_keys import CONSTRAINT_KEYS, ConstraintKey, Shape
+from xaibench.io.flags import assignments, listed, parse_range
 
 if TYPE_CHECKING:
     from xaibench.config.constraints import RecourseSpec
@@ -18,13 +18,9 @@ if TYPE_CHECKING:
 def constraint_options() -> list[Any]:
     def option(key: ConstraintKey) -> Any:
         kind: dict[str, Any] = {"type": click.IntRange(1)} if key.shape == "count" else {"multiple": True}
-        return click.option(*key.flags.split(), key.name, metavar=key.metavar, help=key.help, **kind)
+        return flag(Heading.CONSTRAINTS, key.flag, key.name, metavar=key.metavar, help=key.help, **kind)
 
     return [option(key) for key in CONSTRAINT_KEYS]
-
-
-def listed(text: str) -> list[str]:
-    return next(csv.reader([text], skipinitialspace=True), [])
 
 
 def _one_or_pair(text: str) -> Any:
@@ -42,8 +38,6 @@ def _label(text: str) -> dict[str, Any]:
 
 
 def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
-    from xaibench.config.ranges import parse_range
-
     parsers: dict[Shape, Callable[[str], Any]] = {
         "groups": listed,
         "range by column": parse_range,
@@ -57,7 +51,7 @@ def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
     if key.shape == "count":
         return flags
     if isinstance(in_file, dict):
-        texts = assignments(key.flags.split()[0], key.metavar, flags)
+        texts = assignments(key.flag, key.metavar, flags)
         return in_file | {column: parse(text) for column, text in texts.items()}
     return [*(in_file or ()), *map(parse, flags)]
 

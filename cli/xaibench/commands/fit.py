@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand
-from xaibench.commands.options import OUTPUT_FILE, check_outputs, dataset_spec, open_dataset, table_options
+from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.options import OUTPUT_FILE, check_outputs, fields_of, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
 from xaibench.io.unicode import composed
@@ -15,57 +16,97 @@ from xaibench.io.unicode import composed
 
 @click.command(cls=GroupedCommand, short_help="Fit a forest that leans on the features you prefer.")
 @click.argument("data", type=click.Path())
-@click.option("--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable.")
-@click.option("--avoid", multiple=True, metavar="COLUMN", help="A feature to do without; repeatable.")
-@click.option("--never", multiple=True, metavar="COLUMN", help="A feature that no tree may use; repeatable.")
-@click.option(
-    "--alpha", metavar="A", help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]"
+@flag(
+    Heading.PREFERENCES, "--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable."
 )
-@click.option(
+@flag(
+    Heading.PREFERENCES,
+    "--avoid",
+    multiple=True,
+    metavar="COLUMN",
+    help="A feature to do without; repeatable.",
+)
+@flag(
+    Heading.PREFERENCES,
+    "--never",
+    multiple=True,
+    metavar="COLUMN",
+    help="A feature that no tree may use; repeatable.",
+)
+@flag(
+    Heading.PRICE,
+    "--alpha",
+    metavar="A",
+    help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]",
+)
+@flag(
+    Heading.PRICE,
     "--max-loss",
     type=click.FloatRange(0),
     default=0.02,
     show_default=True,
     help="The performance that auto may give up.",
 )
-@click.option(
+@flag(
+    Heading.PRICE,
     "--performance",
     type=click.Choice(["accuracy", "f1", "roc_auc"]),
     default="accuracy",
     show_default=True,
     help="What to keep up for classes; f1 protects a rare class.",
 )
-@click.option(
-    "--rising", multiple=True, metavar="COLUMN", help="The prediction may only rise with it; repeatable."
+@flag(
+    Heading.PREFERENCES,
+    "--rising",
+    multiple=True,
+    metavar="COLUMN",
+    help="The prediction may only rise with it; repeatable.",
 )
-@click.option(
-    "--falling", multiple=True, metavar="COLUMN", help="The prediction may only fall with it; repeatable."
+@flag(
+    Heading.PREFERENCES,
+    "--falling",
+    multiple=True,
+    metavar="COLUMN",
+    help="The prediction may only fall with it; repeatable.",
 )
-@click.option(
+@flag(
+    Heading.FOREST,
     "--solver",
     type=click.Choice(["gradient", "genetic"]),
     default="gradient",
     show_default=True,
     help="Ours, or the paper's genetic algorithm.",
 )
-@click.option("--trees", type=click.IntRange(1), default=100, show_default=True, help="The most trees.")
-@click.option("--max-depth", type=click.IntRange(1), help="Of a tree.  [default: no limit]")
-@click.option(
+@flag(
+    Heading.FOREST, "--trees", type=click.IntRange(1), default=100, show_default=True, help="The most trees."
+)
+@flag(Heading.FOREST, "--max-depth", type=click.IntRange(1), help="Of a tree.  [default: no limit]")
+@flag(
+    Heading.RUNNING,
     "--seed",
     type=click.IntRange(0, 2**31),
     default=0,
     show_default=True,
     help="Fixes the split and the forest.",
 )
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Threads that grow trees."
+@flag(
+    Heading.RUNNING,
+    "--jobs",
+    "-j",
+    type=click.IntRange(1),
+    default=1,
+    show_default=True,
+    help="Threads that grow trees.",
 )
-@click.option(
-    "--save", type=OUTPUT_FILE, help="Write the forest (.joblib or .skops), for `bench explain --model`."
+@flag(
+    Heading.OUTPUT,
+    "--save",
+    type=OUTPUT_FILE,
+    help="Write the forest (.joblib or .skops), for `bench explain --model`.",
 )
-@click.option("--plot", type=OUTPUT_FILE, help="Draw the trade-off over α (.png, .pdf or .svg).")
+@flag(Heading.OUTPUT, "--plot", type=OUTPUT_FILE, help="Draw the trade-off over α (.png, .pdf or .svg).")
 @table_options
-def fit(data: str, **options: Any) -> None:
+def fit(**options: Any) -> None:
     """Fit a forest that leans on the features you prefer, and show it beside a plain one.
 
     \b
@@ -75,31 +116,27 @@ def fit(data: str, **options: Any) -> None:
     DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
     `bench datasets`.
     """
-    check_outputs([data], options["plot"], options["save"])
+    check_outputs([options["data"]], options["plot"], options["save"])
     alpha = _alpha(options["alpha"] or ("auto" if options["solver"] == "gradient" else "1"))
     wishes = {name: composed(options[name]) for name in ("prefer", "avoid", "never", "rising", "falling")}
     options |= wishes
     named = {column for columns in wishes.values() for column in columns}
-    dataset = open_dataset(dataset_spec(data, options), is_mentioned=named.__contains__)
+
+    from xaibench.config.request import TableRequest
+    from xaibench.data.dataset import load_dataset
+    from xaibench.data.requested import dataset_spec, on_reading
+    from xaibench.data.training_columns import for_training
+
+    source = dataset_spec(TableRequest(**fields_of(TableRequest, options)))
+    dataset = for_training(load_dataset(source, Path()), named.__contains__)
+    say("\n".join(on_reading(dataset)), err=True)
 
     from xaibench.io.files import save_figure
     from xaibench.workflows.fit import compare
     from xaibench.workflows.model_files import save_model
 
-    same = {
-        name: options[name]
-        for name in (
-            "prefer",
-            "avoid",
-            "never",
-            "rising",
-            "falling",
-            "seed",
-            "max_loss",
-            "solver",
-            "max_depth",
-            "performance",
-        )
+    same = wishes | {
+        name: options[name] for name in ("seed", "max_loss", "solver", "max_depth", "performance")
     }
     comparison = compare(dataset, alpha=alpha, n_estimators=options["trees"], n_jobs=options["jobs"], **same)
     forest, split = comparison.forest, comparison.split

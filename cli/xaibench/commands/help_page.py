@@ -1,44 +1,50 @@
-"""A command's help, with its flags in groups."""
+"""A command's help, with its flags under headings."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Any, TypeVar
+
 import click
 
-from xaibench.constraint_keys import CONSTRAINT_KEYS
-
-_GROUPS = {
-    "What to explain": ["rows", "row_ids", "rows_from", "id_column", "to", "probability", "by", "sample"],
-    "What to run": ["overrides", "added", "dry_run"],
-    "Preferences": ["prefer", "avoid", "never", "rising", "falling"],
-    "The price in accuracy": ["alpha", "max_loss", "performance"],
-    "The forest": ["solver", "trees", "max_depth"],
-    "What to check": ["proofs"],
-    "The model": ["model", "challenger", "output", "classes", "threshold", "trust"],
-    "What may change": ["constraints", "no_infer", *(key.name for key in CONSTRAINT_KEYS)],
-    "What changes cost": ["weights", "per_change", "scale"],
-    "Advice that lasts": ["retrain", "must_hold"],
-    "The search": ["prove", "method", "answers", "plausibility", "max_seconds", "max_model_rows"],
-    "Output": ["out", "as_json", "csv", "plot", "save", "html", "export", "table"],
-    "Running": ["seed", "jobs", "scheduler", "fresh"],
-    "Reading the table": [
-        *("target", "task", "types", "delimiter", "decimal"),
-        *("encoding", "header_line", "no_header", "sheet"),
-    ],
-}
-"""Each heading's flags, by their names in the code."""
+F = TypeVar("F", bound=Callable[..., Any])
 _WIDEST_FLAG = 34
+
+
+class Heading(StrEnum):
+    ROWS = "What to explain"
+    RUN = "What to run"
+    PREFERENCES = "Preferences"
+    PRICE = "The price in accuracy"
+    FOREST = "The forest"
+    CHECKS = "What to check"
+    MODEL = "The model"
+    CONSTRAINTS = "What may change"
+    COST = "What changes cost"
+    LASTING = "Advice that lasts"
+    SEARCH = "The search"
+    OUTPUT = "Output"
+    RUNNING = "Running"
+    TABLE = "Reading the table"
+    OTHER = "Other options"
+
+
+class _Flag(click.Option):
+    def __init__(self, names: list[str], heading: Heading, **settings: Any) -> None:
+        super().__init__(names, **settings)
+        self.heading = heading
+
+
+def flag(heading: Heading, *names: str, **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, cls=_Flag, heading=heading, **settings)
 
 
 class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        flags = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
-        lines = {flag.name: flag.get_help_record(ctx) for flag in flags}
-        for heading, names in _GROUPS.items():
-            _write(formatter, heading, [lines.pop(name, None) for name in names])
-        _write(formatter, "Other options", list(lines.values()))
-
-
-def _write(formatter: click.HelpFormatter, heading: str, lines: list[tuple[str, str] | None]) -> None:
-    if any(lines):
-        with formatter.section(heading):
-            formatter.write_dl([line for line in lines if line], col_max=_WIDEST_FLAG)
+        options = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
+        for heading in Heading:
+            own = [one for one in options if getattr(one, "heading", Heading.OTHER) == heading]
+            if lines := [line for one in own if (line := one.get_help_record(ctx))]:
+                with formatter.section(heading):
+                    formatter.write_dl(lines, col_max=_WIDEST_FLAG)

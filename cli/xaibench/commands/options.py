@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from xaibench.commands.help_page import F, Heading, flag
 from xaibench.errors import BadInput
-from xaibench.io.terminal import say
 
 if TYPE_CHECKING:
-    from xaibench.config.dataset import DatasetSpec
-    from xaibench.data.dataset import Dataset
+    from pydantic import BaseModel
 
-F = TypeVar("F", bound=Callable[..., Any])
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _PLOT_SUFFIXES = (".png", ".pdf", ".svg")
-_READING = ("task", "delimiter", "decimal", "encoding", "header_line", "sheet")
-_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 DEBUG = "xaibench.debug"
@@ -38,10 +34,14 @@ debug_option = click.option(
 
 def worker_options(command: F) -> F:
     for option in (
-        click.option("--fresh", is_flag=True, help="Delete the records of earlier runs first."),
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead."),
-        click.option(
-            "--jobs", "-j", type=click.IntRange(1, 1024), help="Worker processes.  [default: one a core]"
+        flag(Heading.RUNNING, "--fresh", is_flag=True, help="Delete the records of earlier runs first."),
+        flag(Heading.RUNNING, "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead."),
+        flag(
+            Heading.RUNNING,
+            "--jobs",
+            "-j",
+            type=click.IntRange(1, 1024),
+            help="Worker processes.  [default: one a core]",
         ),
     ):
         command = option(command)
@@ -50,86 +50,50 @@ def worker_options(command: F) -> F:
 
 def table_options(command: F) -> F:
     for option in (
-        click.option("--sheet", help="The workbook's sheet.  [default: the first with data]"),
-        click.option(
-            "--no-header", is_flag=True, help="The file has no names; they become column_1 and so on."
+        flag(Heading.TABLE, "--sheet", help="The workbook's sheet.  [default: the first with data]"),
+        flag(
+            Heading.TABLE,
+            "--no-header",
+            is_flag=True,
+            help="The file has no names; they become column_1 and so on.",
         ),
-        click.option("--header-line", type=click.IntRange(1), help="The line that holds the column names."),
-        click.option("--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
-        click.option(
-            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
+        flag(
+            Heading.TABLE,
+            "--header-line",
+            type=click.IntRange(1),
+            help="The line that holds the column names.",
         ),
-        click.option("--delimiter", help="One character, 'tab' or 'space'."),
-        click.option(
+        flag(Heading.TABLE, "--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
+        flag(
+            Heading.TABLE,
+            "--decimal",
+            type=click.Choice([".", ","]),
+            help="The decimal mark, where it is ambiguous.",
+        ),
+        flag(Heading.TABLE, "--delimiter", help="One character, 'tab' or 'space'."),
+        flag(
+            Heading.TABLE,
             "--type",
             "types",
             multiple=True,
             metavar="COLUMN=TYPE",
             help="Read it as number or category, or ignore it.",
         ),
-        click.option(
-            "--task", type=click.Choice(["classification", "regression"]), help="[default: from the target]"
+        flag(
+            Heading.TABLE,
+            "--task",
+            type=click.Choice(["classification", "regression"]),
+            help="[default: from the target]",
         ),
-        click.option("--target", metavar="COLUMN", help="The column to predict."),
+        flag(Heading.TABLE, "--target", metavar="COLUMN", help="The column to predict."),
     ):
         command = option(command)
     return command
 
 
-def assignments(flag: str, form: str, given: Iterable[str]) -> dict[str, str]:
-    """COLUMN=VALUE pairs. The first = divides them, as a level such as >=7 may hold another."""
-    pairs = {}
-    for text in given:
-        column, equals, value = text.partition("=")
-        if not equals or column.strip() in pairs:
-            raise BadInput(f"{flag} needs {form}, once a column; got {text!r}.")
-        pairs[column.strip()] = value.strip()
-    return pairs
-
-
-def dataset_spec(data: str, options: dict[str, Any], needs_target: bool = True) -> DatasetSpec:
-    """DATA is a file or a catalogue name."""
-    from xaibench.config.dataset import DatasetSpec, UnlabelledSpec
-    from xaibench.config.loading import validate
-    from xaibench.data.catalogue import catalogue
-
-    given = {name: options[name] for name in _READING if options[name] is not None}
-    if given.get("delimiter") in _DELIMITER_WORDS:
-        given["delimiter"] = _DELIMITER_WORDS[given["delimiter"]]
-    if options["no_header"]:
-        given["header"] = False
-    if options["types"]:
-        given["types"] = assignments("--type", "COLUMN=TYPE", options["types"])
-    if not Path(data).is_file() and data in catalogue():
-        if options["target"] not in (None, catalogue()[data].target):
-            raise BadInput(
-                f"The target of {data} is {catalogue()[data].target!r}, not {options['target']!r}."
-            )
-        return validate(DatasetSpec, {"name": data, **given}, "the options")
-    if options["target"] is None and needs_target:
-        raise BadInput("Name the column to predict with --target.")
-    kind = DatasetSpec if needs_target else UnlabelledSpec
-    return validate(kind, {"path": data, "target": options["target"], **given}, "the options")
-
-
-def open_dataset(
-    spec: DatasetSpec, id_column: str | None = None, is_mentioned: Callable[[str], bool] | None = None
-) -> Dataset:
-    """With `is_mentioned`, the table is to be trained on."""
-    from xaibench.data.dataset import load_dataset
-    from xaibench.data.training_columns import for_training
-
-    dataset = load_dataset(spec, Path(), id_column)
-    if is_mentioned is not None:
-        dataset = for_training(dataset, is_mentioned)
-    task = "" if dataset.y.name is None else f"; the task is {dataset.task}"
-    say(
-        f"Read {len(dataset.X):,} rows and {dataset.X.shape[1]} features{task}.",
-        err=True,
-    )
-    for line in dataset.account():
-        say(f"  {line}", err=True)
-    return dataset
+def fields_of(section: type[BaseModel], options: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, of those that this section of a request has."""
+    return {name: options[name] for name in section.model_fields if options.get(name) is not None}
 
 
 def check_outputs(inputs: Iterable[Any], plot: Path | None, *others: Path | None) -> None:

@@ -6,23 +6,26 @@ from pathlib import Path
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand
+from xaibench.commands.help_page import GroupedCommand, Heading, flag
 from xaibench.io.terminal import say
 
 
 @click.command(cls=GroupedCommand, short_help="Show the tables of finished runs.")
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
-@click.option(
+@flag(
+    Heading.OUTPUT,
     "--html",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Where to write the page.  [default: report.html in the first DIR]",
 )
-@click.option(
+@flag(
+    Heading.OUTPUT,
     "--export",
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write tables (Markdown, LaTeX), figures (PDF, PNG) and a report.tex to this folder.",
 )
-@click.option(
+@flag(
+    Heading.OUTPUT,
     "--table",
     metavar="WORDS",
     help="Print only the tables with these words in their title, and explain their columns.",

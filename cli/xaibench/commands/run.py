@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand
+from xaibench.commands.help_page import GroupedCommand, Heading, flag
 from xaibench.commands.options import DEBUG, worker_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
@@ -30,7 +30,8 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
 
 @click.command(cls=GroupedCommand)
 @click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, shell_complete=_complete)
-@click.option(
+@flag(
+    Heading.OUTPUT,
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="results",
@@ -38,11 +39,24 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
     help="A run writes to a folder of its name in here.",
 )
 @worker_options
-@click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a key: xrf.repeats=2.")
-@click.option(
-    "--add", "added", metavar="METHOD", multiple=True, help="One more method: a name, or my_module:MyClass."
+@flag(
+    Heading.RUN,
+    "--set",
+    "overrides",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Override a key: xrf.repeats=2.",
 )
-@click.option(
+@flag(
+    Heading.RUN,
+    "--add",
+    "added",
+    metavar="METHOD",
+    multiple=True,
+    help="One more method: a name, or my_module:MyClass.",
+)
+@flag(
+    Heading.RUN,
     "--dry-run",
     is_flag=True,
     help="List the jobs and how many are done, and run none. It still downloads missing data, whose checksum "

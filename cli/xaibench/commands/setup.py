@@ -10,15 +10,20 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
-from xaibench.commands.help_page import GroupedCommand
-from xaibench.commands.options import OUTPUT_FILE, dataset_spec, open_dataset, table_options
+from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.options import OUTPUT_FILE, fields_of, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
 
 
 @click.command(cls=GroupedCommand, short_help="Write a commented config for your table.")
 @click.argument("data", type=click.Path(), required=False)
-@click.option("--out", type=OUTPUT_FILE, help="The config to write.  [default: the table's name, with .yaml]")
+@flag(
+    Heading.OUTPUT,
+    "--out",
+    type=OUTPUT_FILE,
+    help="The config to write.  [default: the table's name, with .yaml]",
+)
 @table_options
 def init(data: str | None, out: Path | None, **options: Any) -> None:
     """Write a commented config for your table; without DATA, one with placeholders.
@@ -29,14 +34,21 @@ def init(data: str | None, out: Path | None, **options: Any) -> None:
     """
     from baycon_core import Constraints
     from xaibench.config.dataset import DatasetSpec
+    from xaibench.config.request import TableRequest
+    from xaibench.data.dataset import load_dataset
+    from xaibench.data.requested import dataset_spec, on_reading
+    from xaibench.data.training_columns import for_training
     from xaibench.workflows.init import config_text
 
     name = Path(data or "experiment").name.partition(".")[0] or "experiment"
     out = out or Path(f"{name}.yaml")
     if out.exists():
         raise BadInput(f"{out} exists already. Choose another file with --out.")
-    spec = dataset_spec(data, options) if data else DatasetSpec(path="my_table.csv", target="my_target")
-    dataset = open_dataset(spec, is_mentioned=lambda column: False) if data else None
+    spec, dataset = DatasetSpec(path="my_table.csv", target="my_target"), None
+    if data:
+        spec = dataset_spec(TableRequest(data=data, **fields_of(TableRequest, options)))
+        dataset = for_training(load_dataset(spec, Path()), lambda column: False)
+        say("\n".join(on_reading(dataset)), err=True)
     if data and spec.path is not None:
         spec = spec.model_copy(update={"path": Path(os.path.relpath(spec.path, out.parent)).as_posix()})
     assumptions = Constraints().check(dataset.X, dataset.categorical) if dataset else []

@@ -3,38 +3,41 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand
-from xaibench.commands.recourse_options import open_recourses
+from xaibench.commands.help_page import GroupedCommand, Heading, flag
 from xaibench.errors import BadInput
-from xaibench.io.terminal import say, show_table
+from xaibench.io.terminal import remark, say, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from xaibench.workflows.recourse import Recourse
+    from xaibench.workflows.audit.plan import Audit
 
 _MAX_LISTED = 20
 
 
 @click.command(cls=GroupedCommand)
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--model", "challenger", metavar="MODEL", help="Also say how much of the advice holds under this one."
+@flag(
+    Heading.MODEL,
+    "--model",
+    "challenger",
+    metavar="MODEL",
+    help="Also list whose advice fails under this one.",
 )
-@click.option(
+@flag(
+    Heading.CHECKS,
     "--proofs",
     type=click.IntRange(0),
     default=50,
     show_default=True,
     help="The most proofs to check by asking.",
 )
-@click.option("--trust", is_flag=True, help="Load a skops file that holds more than known estimators.")
+@flag(Heading.MODEL, "--trust", is_flag=True, help="Load a skops file that holds more than known estimators.")
 def verify(folder: Path, challenger: str | None, proofs: int, trust: bool) -> None:
     """Check an audit's answers again, without trusting the search.
 
@@ -45,49 +48,52 @@ def verify(folder: Path, challenger: str | None, proofs: int, trust: bool) -> No
     It loads the model and the data that the audit names, as `bench audit` did. So verify only an audit whose
     model you would run. The exit status is 1 if a check fails, or if some advice fails under --model.
     """
-    record = _record(folder)
+    stored = _stored_audit(folder)
 
-    from xaibench.config.constraints import RecourseSpec
-    from xaibench.workflows.audit import verdict
+    from xaibench.config.loading import validate
+    from xaibench.config.request import Request
+    from xaibench.workflows.audit.plan import Audit
+    from xaibench.workflows.audit.verification import Verification
+    from xaibench.workflows.project import open_project
 
-    lines = verdict.read_answers(folder / "answers.csv")
-    options = record["command"]["options"] | {"trust": trust}
-    if "no_infer" not in options:  # release 3 inferred nothing
-        record["constraints"]["infer"] = False
-    options["rows_from"] = options["rows_from"] and Path(options["rows_from"])
-    with contextlib.chdir(folder / record["command"]["folder"]):
-        spec = RecourseSpec.model_validate(record["constraints"])
-        parts = open_recourses(record["command"]["data"], options, spec, None, True, in_folds=True)
-        checked = verdict.check(parts, record["fingerprints"], lines, proofs)
-    for fault in checked.faults[:_MAX_LISTED]:
-        say(fault)
-    for sentence in checked.sentences:
+    # Whether to trust a model's file is for the one who runs this to say, and not for the audit.
+    model = stored["request"].get("model", {}) | {"trust": trust}
+    request = validate(Request, stored["request"] | {"model": model}, str(folder / "manifest.json"))
+    with contextlib.chdir(folder / stored["folder"]):
+        audit = Audit(open_project(request, on_note=remark))
+    remark(audit.project.explained.quality)
+    checked = Verification(audit, folder, stored, proofs)
+    for sentence in [*checked.faults[:_MAX_LISTED], *checked.sentences]:
         say(sentence)
-    all_hold = challenger is None or _challenge(parts, lines, challenger, options["by"])
-    if checked.faults or not all_hold:
+    n_faults = len(checked.faults)
+    say(f"The audit fails {n_faults:,} check{'s' * (n_faults > 1)}." if n_faults else "The audit passes.")
+    all_hold = challenger is None or _challenge(audit, checked.advised, challenger)
+    if n_faults or not all_hold:
         raise click.exceptions.Exit(1)
 
 
-def _record(folder: Path) -> dict[str, Any]:
-    try:
-        record = json.loads((folder / "manifest.json").read_bytes())["audit"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise BadInput(f"{folder} holds no audit. Give the --out folder of bench audit.") from None
-    if "command" not in record:
+def _stored_audit(folder: Path) -> dict[str, Any]:
+    from xaibench.running.store import read_manifest
+
+    stored = (read_manifest(folder) or {}).get("audit")
+    if not isinstance(stored, dict):
+        raise BadInput(f"{folder} holds no audit. Give the --out folder of bench audit.")
+    if "request" not in stored:
         raise BadInput(
-            f"The audit in {folder} is from an earlier xaibench, which did not record its data and model. "
+            f"The audit in {folder} does not record its data and model. "
             "Run its bench audit command again, and then verify it."
         )
-    return dict(record)
+    return stored
 
 
-def _challenge(parts: list[Recourse], lines: pd.DataFrame, challenger: str, by: list[str]) -> bool:
-    from xaibench.workflows.audit import verdict
+def _challenge(audit: Audit, advised: list[pd.DataFrame], challenger: str) -> bool:
+    from xaibench.workflows.audit.challenger import by_group, holding
 
-    table = verdict.under_challenger(parts, lines, challenger, by)
-    n_holding, n_answers = table.hold[0], table.answers[0]
-    say(f"Under {challenger}, {n_holding:,} of {n_answers:,} answers hold.")
-    show_table(table.astype(str))
-    if n_holding < n_answers:
+    holds = holding(audit, advised, challenger)
+    say(f"Under {challenger}, {holds.sum():,} of {len(holds):,} answers hold.")
+    show_table(by_group(audit, holds))
+    for row in holds.index[~holds]:
+        say(f"{audit.project.applicants.name(row)} no longer gets it by: {audit.answers.changes[row]}")
+    if not holds.all():
         say(f"Some advice fails under {challenger}.")
-    return bool(n_holding == n_answers)
+    return bool(holds.all())

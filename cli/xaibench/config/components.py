@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from xaibench import migrations
 from xaibench.config.fields import (
     ConfigSection,
     Count,
@@ -130,6 +131,11 @@ class MethodSpec(Sweepable):
     """In place of the section's `repeats`, for example 1 for a method that draws no random numbers."""
     optional: bool = False
     """Leave the method out, with a notice, if the package that it needs is not installed."""
+
+    @field_validator("params", "sweep")
+    @classmethod
+    def _of_today(cls, params: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return migrations.method_params(info.data.get("name", ""), params)
 
     def identity(self) -> dict[str, Any]:
         return {key: value for key, value in super().identity().items() if key not in ("repeats", "optional")}

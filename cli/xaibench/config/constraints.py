@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Collection, Iterable, Iterator
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, create_model
 
@@ -13,6 +13,8 @@ from xaibench.constraint_keys import CONSTRAINT_KEYS, Shape
 
 Scale = Literal["range", "mad", "percentile"]
 _Limit = float | str | None
+_RELATIONS = ("together", "derived", "one_hot", "rules", "actions")
+OF_ONE_COLUMN = tuple(key.name for key in CONSTRAINT_KEYS if key.name not in (*_RELATIONS, "max_changed"))
 _FIRST_KEYS = (
     "immutable",
     "increase_only",
@@ -76,12 +78,14 @@ class ConstraintsSpec(_Keys):  # type: ignore[misc]
 
     def mentions(self, column: str) -> bool:
         """Whether some constraint names this column."""
-        named = {
-            name
-            for key in CONSTRAINT_KEYS
-            if key.shape != "count"
-            for name in _names(getattr(self, key.name))
-        }
+        return self.relates(column) or column in _names([getattr(self, key) for key in OF_ONE_COLUMN])
+
+    def follows(self, column: str) -> bool:
+        return column in self.derived or any(column in action.effects for action in self.actions.values())
+
+    def relates(self, column: str) -> bool:
+        """Whether some constraint ties this column to others."""
+        named = _names([getattr(self, key) for key in _RELATIONS])
         texts = [*self.rules, *self.derived.values()]
         return column in named or any(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", text) for text in texts)
 
@@ -124,3 +128,16 @@ class RecourseSpec(PresetOrConstraints):
 
     def mentions(self, column: str) -> bool:
         return super().mentions(column) or (self.cost is not None and column in self.cost.weights)
+
+    def without(self, columns: Collection[str], keys: Iterable[str] = (*OF_ONE_COLUMN, "cost")) -> Self:
+        """Less what these keys say about the columns."""
+
+        def less(value: Any) -> Any:
+            if isinstance(value, CostSpec):
+                return value.model_copy(update={"weights": less(value.weights)})
+            if isinstance(value, dict):
+                return {name: item for name, item in value.items() if name not in columns}
+            return value and [name for name in value if name not in columns]
+
+        fewer: Self = self.model_copy(update={key: less(getattr(self, key)) for key in keys})
+        return fewer

@@ -12,7 +12,10 @@ from xaibench.errors import unknown
 from xaibench.io.unicode import composed
 
 T = TypeVar("T")
-_PATHS = ("path", "also", "must_hold", "model", "rows_from", "dataset", "source", "constraints", "sheet")
+_PATHS = (
+    *("path", "also", "must_hold", "model", "rows_from", "data", "sheet"),
+    *("dataset", "source", "constraints", "table"),
+)
 """A file system may tell Unicode forms apart, so these keys, and sections that hold them, stay as typed."""
 
 

@@ -57,17 +57,11 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
         "name": config.name,
         "config": json.loads(config.model_dump_json()),
         "datasets": [_described(dataset, spec) for dataset, spec in zip(datasets, specs, strict=True)],
+        "studies": [config.study],
         "assumptions": list(assumptions),
         "left_out": [*left_out, *(study.left_out if study else ())],
         **(study.columns.described() if study else {}),
     }
-    # A single value is written as in format 1.
-    if len(config.dataset) == 1:
-        manifest["dataset"] = manifest["datasets"][0]
-        manifest["config"]["dataset"] = manifest["config"]["dataset"][0]
-    if len(config.seed) == 1:
-        manifest["config"]["seed"] = config.seed[0]
-
     ties = ((config.xrf and config.xrf.grid_search) or Grid()).ties
 
     def tabulate(records: Sequence[Record]) -> dict[str, pd.DataFrame]:

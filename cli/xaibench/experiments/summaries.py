@@ -25,15 +25,29 @@ def mean_and_sd(groups: Any, columns: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
-def best_costs(runs: pd.DataFrame) -> pd.Series:
-    """Each search's least cost. Result format 1 has only the paper's."""
-    return runs.reindex(columns=["best_cost"]).best_cost.fillna(1 - runs.best_score)
+def solved_share(runs: pd.DataFrame) -> pd.Series:
+    """1 or 0; NaN only where there was nothing to solve, or the job has not run. A failure is unsolved."""
+    return runs.best_score.notna().astype(float).where(~runs.status.isin(UNCOUNTED))
 
 
 def score_or_zero(runs: pd.DataFrame) -> pd.Series:
     """Each search's merit: its best F, or 1 / (1 + cost) under a user's cost. Without an answer it is 0."""
-    merit = runs.reindex(columns=["merit"]).merit.fillna(runs.best_score)
-    return merit.fillna(0).where(~runs.status.isin(UNCOUNTED))
+    return runs.merit.fillna(0).where(~runs.status.isin(UNCOUNTED))
+
+
+def least_cost(runs: pd.DataFrame, among: Any = None, data: str = "dataset") -> pd.Series:
+    """For each search, the least cost that any search reached in its case, or any that `among` marks."""
+    costs = runs.best_cost if among is None else runs.best_cost.where(among)
+    return costs.groupby([runs[key] for key in (data, "model", "seed", "row", "target")]).transform("min")
+
+
+def proven_optimum(runs: pd.DataFrame, data: str = "dataset") -> pd.Series:
+    return least_cost(runs, runs.proof == "optimal", data)
+
+
+def cost_ratio(costs: pd.Series, least: pd.Series) -> pd.Series:
+    """It is 1 where both are 0."""
+    return (costs / least).mask(costs == least, 1)
 
 
 def solved_by_all(runs: pd.DataFrame, data: str = "dataset") -> pd.Series:

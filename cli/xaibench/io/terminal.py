@@ -64,3 +64,8 @@ def show_table(table: pd.DataFrame, title: str | None = None) -> None:
         console.print(Text(printable(title), style="bold"))
     console.print(drawn)
     console.print()
+
+
+def remark(text: str) -> None:
+    """What is no result goes to stderr."""
+    say(text, err=True)

@@ -28,34 +28,14 @@ def study_runs(results: Results, study: str) -> dict[str, Run]:
         shown: run
         for name in datasets
         for shown, run in results.runs.items()
-        if run.dataset["catalogue"] == name and study in _studies(run)
+        if run.dataset["catalogue"] == name and study in run.manifest["studies"]
     }
 
 
 def cautions(runs: Mapping[str, Run]) -> list[str]:
-    old = [shown for shown, run in runs.items() if run.manifest["format_version"] == 1]
-    if not old:
-        return []
-    return [
-        f"Release 1 ran {', '.join(old)}, with settings that were not matched to the authors' output and "
-        "with no sensitivity study. Its verdicts may come from those settings: run the config again, with "
-        "`study`."
-    ]
-
-
-def _studies(run: Run) -> set[str]:
-    """A config of release 1 could not name its study, so there it is inferred as that release did."""
-    if run.manifest["format_version"] > 1:
-        return {run.manifest["config"]["study"]}
-    studies = {"baycon"} if run.section("counterfactuals") else set()
-    xrf = run.section("xrf")
-    if xrf and xrf["grid_search"] and xrf["preferences"] == "invert" and "genetic" in xrf["solvers"]:
-        variants = len(xrf["similarity"]) * len(xrf["normalization"])
-        studies.add(
-            "xrf_trees"
-            if len(xrf["forest"]["n_estimators"]) > 1
-            else "xrf_ablation"
-            if variants > 1
-            else "xrf"
-        )
-    return studies
+    """Each is about some of the runs, which it names in place of `{runs}`."""
+    about: dict[str, list[str]] = {}
+    for shown, run in runs.items():
+        if caution := run.manifest.get("caution"):
+            about.setdefault(caution, []).append(shown)
+    return [caution.replace("{runs}", ", ".join(labels)) for caution, labels in about.items()]

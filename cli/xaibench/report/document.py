@@ -81,7 +81,7 @@ def _cautions(results: Results) -> Iterator[str]:
                 "table counts such runs. A search that failed counts as unsolved, and one that has not run "
                 "is left out."
             )
-        for sentence in manifest.get("left_out", ()):
+        for sentence in manifest["left_out"]:
             yield f"{manifest['name']}: {sentence.partition('. ')[0]}, as it was not available."
     yield from _too_few_declined(results)
     if priced := [shown for shown, run in results.runs.items() if run.section("counterfactuals").get("cost")]:

@@ -27,7 +27,7 @@ _FILE_NAMES = {
     "importances": "xrf_figure2",
     "sizes": "xrf_figure3",
 }
-"""Users' documents include exported files by name, so these parts keep the names that release 1 gave them."""
+"""Users' documents include exported files by name, and the manual gives these parts the papers' numbers."""
 _LONG_CELL = 45
 
 
@@ -65,20 +65,8 @@ def write(sections: list[Section], html: Path, export: Path | None, title: str =
     parts = [part for section in sections for part in section.parts]
     formats = ["png", "pdf"] if export else ["png"]
     images = {part.key: render(part, formats) for part in parts if isinstance(part, Plot)}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    encoded = {key: base64.b64encode(formats_of["png"]).decode() for key, formats_of in images.items()}
     html.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(
-        html,
-        environment.get_template("report.html.j2").render(
-            title=title, sections=sections, images=encoded, long=_LONG_CELL
-        ),
-    )
+    write_atomically(html, page(sections, title, {key: drawn["png"] for key, drawn in images.items()}))
     if export is None:
         return
     files = {f"{key}.{suffix}": content for key, drawn in images.items() for suffix, content in drawn.items()}
@@ -86,6 +74,18 @@ def write(sections: list[Section], html: Path, export: Path | None, title: str =
         files[f"{table.key}.md"] = markdown(table).encode()
         files[f"{table.key}.tex"] = latex.table(table).encode()
     own_files.export(export, files | {"report.tex": latex.document(sections).encode()})
+
+
+def page(sections: list[Section], title: str, images: dict[str, bytes]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    encoded = {key: base64.b64encode(image).decode() for key, image in images.items()}
+    template = environment.get_template("report.html.j2")
+    return template.render(title=title, sections=sections, images=encoded, long=_LONG_CELL)
 
 
 def markdown(table: Table) -> str:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from xaibench import migrations
 from xaibench.errors import BadInput
-from xaibench.io.files import digest, unescape
+from xaibench.io.files import unescape
 from xaibench.running.store import MANIFEST, read_manifest
 
 _TEXT = (
@@ -50,18 +50,11 @@ class Run:
 
     @property
     def seeds(self) -> list[int]:
-        seed = self.manifest["config"]["seed"]
-        return seed if isinstance(seed, list) else [seed]
+        return list(self.manifest["config"]["seed"])
 
     def variants(self, kind: str) -> dict[str, dict[str, Any]]:
         """Each model or method by its full label, with its `name`, `params`, `family` and `swept` values."""
-        if "variants" in self.manifest:
-            return dict(self.manifest["variants"][kind])
-        specs = {
-            spec["label"] or spec["name"]: spec
-            for spec in self.section("counterfactuals").get(f"{kind}s", [])
-        }
-        return {shown: spec | {"family": shown, "swept": {}} for shown, spec in specs.items()}
+        return dict(self.manifest.get("variants", {}).get(kind, {}))
 
 
 @dataclass(frozen=True)
@@ -135,9 +128,9 @@ def _copies(manifests: dict[Path, dict[str, Any]]) -> dict[Path, Path]:
     originals: dict[str, Path] = {}
     copies = {}
     for folder, manifest in sorted(manifests.items(), key=lambda item: -item[1]["jobs"]["done"]):
-        jobs = manifest.get("plan") or digest(manifest["config"], manifest["datasets"])
-        if originals.setdefault(jobs, folder) != folder:
-            copies[folder] = originals[jobs]
+        original = originals.setdefault(manifest["plan"], folder)
+        if original != folder:
+            copies[folder] = original
     return copies
 
 
@@ -146,23 +139,8 @@ def _kept_tables(folder: Path, manifest: dict[str, Any]) -> list[str]:
 
 
 def _check_whole(folder: Path, manifest: dict[str, Any]) -> None:
-    """Format 1 has no row counts. There, every job that the manifest counts must show in a table."""
-    if "table_rows" in manifest:
-        for name in _kept_tables(folder, manifest):
-            _read(folder, manifest, name)
-    elif manifest["format_version"] == 1:
-        keys = {
-            "runs.csv": ["model", "method", "row", "target", "repeat"],
-            "xrf_runs.csv": ["solver", "similarity", "normalization", "n_estimators", "repeat"],
-            "grid_search.csv": ["step", "similarity", "normalization", "max_depth", "mating_probability"],
-        }
-        present = [name for name in keys if name in manifest["tables"]]
-        shown = sum(len(_read(folder, manifest, name).drop_duplicates(keys[name])) for name in present)
-        if shown < (n_jobs := sum(manifest["jobs"].values())):
-            raise BadInput(
-                f"In {folder}, {' or '.join(present)} is cut short: the manifest counts {n_jobs} jobs, and "
-                f"the tables hold {shown}. {_REBUILD}"
-            )
+    tables = {name: _read(folder, manifest, name) for name in _kept_tables(folder, manifest)}
+    migrations.check_all_jobs_show(tables, manifest, folder)
 
 
 def _read(folder: Path, manifest: dict[str, Any], name: str) -> pd.DataFrame:
@@ -180,12 +158,9 @@ def _read(folder: Path, manifest: dict[str, Any], name: str) -> pd.DataFrame:
         raise BadInput(f"{path} has {len(table):,} rows, but its manifest says {expected:,}. {_REBUILD}")
     if not content.endswith(b"\n"):
         raise BadInput(f"{path} is cut short in its last line. {_REBUILD}")
+    table = migrations.table(table, name, manifest)
     for column in table.columns.intersection(text):
         table[column] = table[column].map(unescape).astype(object)
-    if name == "runs.csv" and "seed" not in table:  # formats 1 and 2 have one seed
-        table["seed"] = manifest["config"]["seed"]
-    if "solver" in table and "alternative" not in table:  # format 1
-        table["alternative"] = pd.Series(np.nan, table.index, object)
     return table.assign(
         **{column: table[f"{column}_variant"] for column in _SWEPT if f"{column}_variant" in table}
     )

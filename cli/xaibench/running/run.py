@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from xaibench import __version__
 from xaibench.io.files import digest
 from xaibench.running.dispatch import Dispatcher
 from xaibench.running.executors import Executor
@@ -24,7 +25,7 @@ from xaibench.running.store import Store
 
 _PUBLISH_SECONDS = 20
 _PUBLISH_SHARE = 0.03
-_PACKAGES = ("xaibench", "numpy", "scipy", "pandas", "scikit-learn", "deap")
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "deap")
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class Plan:
 
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
-    """The records of jobs that need no rerun, with today's labels, as an earlier format lacks some."""
-    records = store.load(plan.jobs)
+    """The records of jobs that need no rerun. Their labels are the plan's."""
+    records = store.load(job.id for job in plan.jobs)
     return {
         job.id: replace(records[job.id], labels=job.labels)
         for job in plan.jobs
@@ -101,7 +102,7 @@ def _publish(plan: Plan, store: Store, records: Mapping[str, Record]) -> Counter
         "jobs": {status: counts[status] for status in ("done", "timeout", "failed", "missing")},
         "plan": digest(sorted(job.id for job in plan.jobs)),
         "written": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version()}
+        "versions": {"python": platform.python_version(), "xaibench": __version__}
         | {name: metadata.version(name) for name in _PACKAGES},
         "machine": {"system": platform.system(), "architecture": platform.machine(), "cores": os.cpu_count()},
     }

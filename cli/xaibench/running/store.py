@@ -6,24 +6,27 @@ import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import filelock
 import pandas as pd
 
+from xaibench import migrations
 from xaibench.errors import BadInput, not_ours
 from xaibench.io.files import TEMPORARY, to_csv, write_atomically
-from xaibench.running.jobs import Job, Record
+from xaibench.migrations import FORMAT_VERSION
+from xaibench.running.jobs import Record
 
-FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
+FLOAT_FORMAT = "%.10g"
 _RECORD_NAME = re.compile(r"[0-9a-f]{24}\.json")
 _TABLE_NAME = re.compile(r"\w+\.csv")
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """A run's manifest, of any known format, with a list of `datasets`. None if there is no whole one."""
+    """A folder's manifest, in today's form. None if there is no whole one."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -36,9 +39,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
             f"{folder} has result format {version}, and this xaibench knows formats up to "
             f"{FORMAT_VERSION}. Upgrade xaibench, or choose another folder."
         )
-    if version == 1 and "dataset" in manifest:
-        manifest["datasets"] = [manifest["dataset"] | {"catalogue": manifest["config"]["dataset"]["name"]}]
-    return dict(manifest)
+    return migrations.manifest(manifest, folder)
 
 
 class Store:
@@ -81,14 +82,14 @@ class Store:
         for path in self._record_files():
             path.unlink()
 
-    def load(self, jobs: Iterable[Job]) -> dict[str, Record]:
+    def load(self, job_ids: Iterable[str]) -> dict[str, Record]:
         """The records of these jobs. A damaged one counts as missing."""
         records = {}
-        for job in jobs:
+        for job_id in job_ids:
             with contextlib.suppress(FileNotFoundError, ValueError, TypeError):
-                record = Record(**json.loads((self._jobs / f"{job.id}.json").read_bytes()))
-                if record.id == job.id:
-                    records[job.id] = record
+                record = Record(**json.loads((self._jobs / f"{job_id}.json").read_bytes()))
+                if record.id == job_id:
+                    records[job_id] = replace(record, result=migrations.job_result(record.result))
         return records
 
     def save(self, record: Record) -> None:
@@ -99,7 +100,7 @@ class Store:
         for name in set(self._tables) - tables.keys():
             (self.folder / name).unlink(missing_ok=True)
         self._tables = sorted(tables)
-        texts = {name: to_csv(tables[name], "%.10g") for name in self._tables}
+        texts = {name: to_csv(tables[name], FLOAT_FORMAT) for name in self._tables}
         headers = {name: text.partition("\n")[0] for name, text in texts.items()}
         whole = {"format_version": FORMAT_VERSION, **manifest, "tables": headers}
         self._write_manifest(whole)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from xaibench.config.dataset import DatasetSpec
+from xaibench.config.request import Request
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import in_the_tables_levels
+from xaibench.data.rows import ChosenRows
 from xaibench.errors import BadInput, unknown
 from xaibench.io.tables.numbers import MISSING_NUMBER
 from xaibench.io.tables.reader import read_table
@@ -34,7 +36,7 @@ class Applicants:
     def usable(self) -> pd.DataFrame:
         return self.X.drop(self.unusable.index)
 
-    def name(self, row: int) -> str:
+    def name(self, row: Hashable) -> str:
         return f"Row {row}" + ("" if self.ids is None else f" ({self.ids[row]})")
 
     def screened(self, explained: ExplainedModel) -> Applicants:
@@ -47,9 +49,10 @@ class Applicants:
             raise BadInput(f"{self.name(self.X.index[~is_empty][0])} gets no decision. {error}") from None
         return replace(self, unusable=pd.concat([empty, refused]).sort_index())
 
-    def taken(self, rows: list[int] | None) -> Applicants:
-        if rows is None:
+    def taken(self, chosen: ChosenRows | None) -> Applicants:
+        if chosen is None:
             return self
+        rows = chosen.among(len(self.X), self.ids)
         return replace(
             self,
             X=self.X.iloc[rows],
@@ -75,16 +78,13 @@ def _have_no_values(X: pd.DataFrame, training: pd.DataFrame) -> pd.Series:
 
 
 def applicants_of(
-    explained: ExplainedModel,
-    dataset: Dataset,
-    source: DatasetSpec,
-    path: Path | None,
-    id_column: str | None,
-    by: Sequence[str],
+    in_play: Dataset, dataset: Dataset, source: DatasetSpec, request: Request, by: Sequence[str]
 ) -> Applicants:
+    """`in_play` has those of the data set's columns that the search gets."""
+    id_column = request.id_column
     by = list(dict.fromkeys(by))
-    if path is not None:
-        applicants = _from_file(path, explained, source, id_column, by)
+    if request.rows_from is not None:
+        applicants = _from_file(Path(request.rows_from), in_play, source, id_column, by)
     else:
         known = pd.concat([dataset.X, dataset.y], axis=1)
         if left_out := [name for name in by if name not in known]:
@@ -92,7 +92,7 @@ def applicants_of(
                 raise unknown("column of --by:", left_out[0], known)
             table = read_table(Path(source.path), source.read_options(), source.target, left_out)
             known = known.assign(**table.verbatim)
-        applicants = Applicants(explained.X, dataset.ids, known[by], [])
+        applicants = Applicants(in_play.X, dataset.ids, known[by], [])
     if applicants.ids is None:
         return applicants
     n_repeated = int(applicants.ids.duplicated().sum())
@@ -105,10 +105,10 @@ def applicants_of(
 
 
 def _from_file(
-    path: Path, explained: ExplainedModel, source: DatasetSpec, id_column: str | None, by: list[str]
+    path: Path, in_play: Dataset, source: DatasetSpec, id_column: str | None, by: list[str]
 ) -> Applicants:
     """Its columns get the training table's types, which a few rows could not show."""
-    training = explained.X
+    training = in_play.X
     types = {
         name: "number" if column.dtype.kind in "iuf" else "category" for name, column in training.items()
     }
@@ -122,7 +122,7 @@ def _from_file(
         given = table.frame.get(name, pd.Series(np.nan, X.index))
         X[name] = given if types[name] == "number" else in_the_tables_levels(given, column)
     notes = [f"Read {len(X):,} rows to explain from {path}.", *(f"  {note}" for note in table.notes)]
-    for name in explained.categorical:
+    for name in in_play.categorical:
         if (new := X[name][~X[name].isin(training[name]) & X[name].notna()]).size:
             notes.append(
                 f"Note: {len(new):,} rows have a level of {name!r} that DATA lacks, such as "

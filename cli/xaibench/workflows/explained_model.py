@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import pandas as pd
 
 from baycon_core import InputError, InputWarning, ModelAdapter, StatedModel, adapt_model
 from xaibench.config.components import ModelSpec
+from xaibench.config.request import ModelRequest
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import match_label
 from xaibench.errors import BadInput, unknown
@@ -43,21 +44,6 @@ class LacksColumns(BadInput):
 
 
 @dataclass(frozen=True)
-class ModelRequest:
-    """What the flags say about the model."""
-
-    model: str
-    trust: bool = False
-    output: Any = None
-    classes: list[str] | None = None
-    threshold: float | None = None
-
-    @property
-    def is_trained_here(self) -> bool:
-        return self.model in ("rf", *MODELS)
-
-
-@dataclass(frozen=True)
 class ExplainedModel:
     model: ModelAdapter
     X: pd.DataFrame
@@ -79,34 +65,38 @@ class ExplainedModel:
         return self.X.drop(list(self.refused)) if len(self.refused) else self.X
 
 
-def prepare_model(request: ModelRequest, dataset: Dataset, rows: list[int], seed: int) -> ExplainedModel:
-    """A model that is trained here does not see the explained rows, unless they are most of the table."""
-    # A model that was fitted on an array has no names to check; the user is told that, once.
-    warnings.filterwarnings("ignore", "X has feature names")
-    if not request.is_trained_here:
-        return _loaded(request, dataset)
-    X = dataset.labelled()[0]
-    held = X.sample(frac=_TEST_SHARE, random_state=seed).index
-    if len(rows) <= len(X) // 2:
-        held = held.union(X.index.intersection(rows))
-    return _trained(request, dataset, held, seed)
+def is_trained_here(request: ModelRequest) -> bool:
+    return request.model in ("rf", *MODELS)
 
 
-def fold_models(request: ModelRequest, dataset: Dataset, seed: int) -> list[tuple[list[int], ExplainedModel]]:
-    """Each fold of the rows, with a model that was trained on the others. Equal rows share a fold."""
-    kinds = pd.factorize(pd.util.hash_pandas_object(dataset.X, index=False))[0]
-    folds = np.random.default_rng(seed).permutation(kinds.max() + 1)[kinds] % FOLDS
+def trained_models(
+    request: ModelRequest, dataset: Dataset, judged: pd.DataFrame, seed: int, holds_rows_out: bool
+) -> list[tuple[pd.Index, ExplainedModel]]:
+    """Each with the rows that it is to judge. It is trained on none of them, nor on a row that equals one.
+
+    If they are most of the table, each fold of the table gets a model that is trained on the other folds.
+    """
+    kinds = pd.factorize(pd.util.hash_pandas_object(pd.concat([dataset.X, judged]), index=False))[0]
+    table_kinds, judged_kinds = np.split(kinds, [len(dataset.X)])
+    seen = dataset.X.index[np.isin(table_kinds, judged_kinds) & holds_rows_out]
     X, y = dataset.labelled()
+    if len(seen) <= len(X) // 2:
+        held = X.sample(frac=_TEST_SHARE, random_state=seed).index.union(X.index.intersection(seen))
+        return [(judged.index, _trained(request, dataset, held, seed))]
+
+    fold_of_kind = np.zeros(kinds.max() + 1, int)  # a row that the table lacks is new to every model
+    n_table_kinds = table_kinds.max() + 1
+    fold_of_kind[:n_table_kinds] = np.random.default_rng(seed).permutation(n_table_kinds) % FOLDS
     parts, predicted = [], []
-    for rows in (np.flatnonzero(folds == fold).tolist() for fold in np.unique(folds)):
-        held = X.index.intersection(rows)
-        parts.append((rows, explained := _trained(request, dataset, held, seed)))
+    for fold in np.unique(fold_of_kind):
+        held = X.index.intersection(dataset.X.index[fold_of_kind[table_kinds] == fold])
+        explained = _trained(request, dataset, held, seed)
+        parts.append((judged.index[fold_of_kind[judged_kinds] == fold], explained))
         predicted.append(pd.Series(predictions(explained.model, X.loc[held]), held))
     shown = figures(pd.concat(predicted)[y.index].to_numpy(), y, explained.classes is not None)
     quality = (
         f"Trained {len(parts)} {explained.fingerprint[0]} models, each without one of {len(parts)} "
-        f"folds of the rows. "
-        f"Each row is judged by the model that did not see it: {shown}."
+        f"folds of the rows. Each row is judged by the model that did not see it: {shown}."
     )
     return [(rows, replace(one, quality=quality)) for rows, one in parts]
 
@@ -166,9 +156,13 @@ def remarks_on(model: ModelAdapter, X: pd.DataFrame) -> list[str]:
     return remarks
 
 
-def _loaded(request: ModelRequest, dataset: Dataset) -> ExplainedModel:
+def loaded_model(
+    request: ModelRequest, dataset: Dataset, is_related: Callable[[str], bool]
+) -> ExplainedModel:
+    """A column that the model does not take stays if a constraint relates it to others."""
     model = open_model(request, dataset)
-    whole = dataset.X[model.alignment.columns]
+    taken = list(model.alignment.columns)
+    whole = dataset.X[taken + [name for name in dataset.X if name not in taken and is_related(name)]]
     remarks = remarks_on(model, dataset.X)
     categorical = [name for name in whole if name in dataset.categorical or name in model.alignment.levels]
     refused = refused_rows(model, _telling_rows(whole, categorical), categorical)

@@ -44,8 +44,10 @@ def test_no_rounding_turns_a_certain_answer(n_classes, target):
     errors = itertools.product([-0.999 * NOISE, 0.999 * NOISE], repeat=form.n_outputs)
     met = np.array([goal.met(goal.black_box.reply(form.output(raw + error))) for error in errors])
     assert (slack[met.any(axis=0)] >= 0).all()
-    assert met[:, slack > margins.doubt].all()
-    assert (slack < 0).mean() > 0.2 and (slack > margins.doubt).mean() > 0.02  # they do say something
+    assert met[:, slack > margins.rounding_tolerance].all()
+    assert (slack < 0).mean() > 0.2 and (
+        slack > margins.rounding_tolerance
+    ).mean() > 0.02  # they do say something
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -54,7 +56,7 @@ def test_the_rounding_of_a_probability_widens_the_doubt_both_ways(n_classes):
     margins = _margins_of(*noisy(model, Target.probability(1, 0.6), link_noise=0.01))
     in_a_lead = NOISE * (n_classes - 1)
     assert -margins.offsets[0] == pytest.approx(logit(0.59) - in_a_lead)
-    assert margins.doubt - margins.offsets[0] == pytest.approx(logit(0.61) + in_a_lead)
+    assert margins.rounding_tolerance - margins.offsets[0] == pytest.approx(logit(0.61) + in_a_lead)
 
 
 def test_classes_whose_probabilities_round_alike_are_in_doubt():

@@ -46,3 +46,8 @@ def check(problem, n_questions):
 def test_proofs_agree_with_brute_force(seed):
     kinds = [proved for kind in KINDS for proved in check(EntangledProblem(seed, kind), 8)]
     assert kinds.count("bound") <= 0.15 * len(kinds)
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(116, "lightgbm"), (39, "binned tree")])
+def test_a_solution_that_is_not_whole_and_a_tie_in_two_columns(seed, kind):
+    assert "bound" not in check(EntangledProblem(seed, kind), 8)

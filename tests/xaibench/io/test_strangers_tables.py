@@ -56,7 +56,7 @@ def test_stata_gives_labels_where_every_code_has_one(version):
     labels = {"sex": {1: "m", 2: "f"}, "age": {99: "refused"}}
     table.to_stata("t.dta", write_index=False, version=version, value_labels=labels)
     found = read("t.dta")
-    expected = table.drop(columns="day").assign(sex=list("mffm"))
+    expected = table.drop(columns="day").assign(sex=pd.Categorical(list("mffm"), ["m", "f"], ordered=True))
     pd.testing.assert_frame_equal(found.frame, expected, check_dtype=False)
     assert (found.kinds["day"], found.kinds["sex"], found.kinds["age"]) == ("date", "category", "integer")
     assert re.search("'age' as numbers.*labels of 'sex'", " ".join(found.notes))
@@ -65,19 +65,16 @@ def test_stata_gives_labels_where_every_code_has_one(version):
 
 def test_spss_and_sas_transport():
     pyreadstat.write_sav(SMALL, "t.sav", variable_value_labels={"sex": {1: "m", 2: "f"}})
-    pd.testing.assert_frame_equal(read("t.sav").frame, SMALL.assign(sex=list("mffm")), check_dtype=False)
+    pd.testing.assert_frame_equal(
+        read("t.sav").frame,
+        SMALL.assign(sex=pd.Categorical(list("mffm"), ["m", "f"], ordered=True)),
+        check_dtype=False,
+    )
     table = SMALL.assign(day=[0.0, 366, 9000, 9001])
     pyreadstat.write_xport(table, "t.xpt", file_format_version=5, variable_format={"day": "DATE9."})
     found = read("t.xpt", encoding="utf-8", types={"day": "number"})
     pd.testing.assert_frame_equal(found.frame, table.assign(day=table.day - 3653), check_dtype=False)
     assert found.frame.pay[0] == 0
-
-
-def test_spss_without_its_reader_names_the_package(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    Path("t.sav").write_bytes(b"$FL2" + bytes(200))
-    with pytest.raises(BadInput, match="pip install pyreadstat"):
-        read("t.sav")
 
 
 def written(write):

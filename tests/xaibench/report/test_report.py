@@ -42,7 +42,7 @@ def test_smoke_touches_every_method_on_both_tasks(smoke):
             "gradient",
         }
         manifest = json.loads((smoke / name / "manifest.json").read_text())
-        assert {"format_version", "config", "dataset", "versions", "machine"} <= manifest.keys()
+        assert {"format_version", "config", "datasets", "versions", "machine"} <= manifest.keys()
 
 
 def test_every_column_is_documented(smoke):
@@ -126,7 +126,7 @@ def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
 def test_the_parts_of_a_wide_table_share_a_float_where_the_page_holds_them(n_rows, n_floats):
     cells = pd.DataFrame("1.34 (1.11–1.63)", range(n_rows), [f"column {i}" for i in range(8)])
     text = latex.table(Table("wide", "Wide", "", cells))
-    assert (text.count(r"\begin{tabular}"), text.count(r"\begin{table}")) == (2, n_floats)
+    assert (text.count(r"\toprule"), text.count(r"\begin{table}")) == (2, n_floats)
     assert text.count("1.34") == n_rows * 9  # the key column stands in both parts
 
 

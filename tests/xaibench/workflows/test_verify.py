@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -92,46 +93,111 @@ def test_an_audit_passes_in_another_folder_and_a_challenger_gets_its_share(hande
         in printed
     )
     assert "home: rent" in printed
+    lost = advised.index[~joblib.load("copy/challenger.joblib").predict(advised)]
+    assert list(map(int, re.findall(r"Row (\d+) no longer gets it by", printed))) == lost.tolist()
+
+
+def edit_the_record(folder, **edits):
+    """Edits the first answer that raises the income, and gives its row."""
+    path = min((folder / "jobs").iterdir(), key=lambda path: json.loads(path.read_text())["result"]["rows"])
+    record = json.loads(path.read_text())
+    columns = record["result"]["columns"]
+    position = next(i for i, value in enumerate(columns["new:income"]) if value)
+    for column, edit in edits.items():
+        columns[column][position] = edit(columns[column][position])
+    path.write_text(json.dumps(record))
+    return record["result"]["rows"][position]
 
 
 @pytest.mark.parametrize(
     ("column", "edit", "message"),
     [
-        ("new:income", lambda value: value - 1, "does not get the target"),
+        ("new:income", lambda value: value - 1, "misses the target"),
         ("new:income", lambda value: 500, "breaks a constraint"),
-        ("cost", lambda value: value / 2, "costs"),
-        ("probability", lambda value: 0.8, "has the probability"),
-        ("changes", lambda value: "do nothing", "its words"),
+        ("new:wait", lambda value: 12, "breaks a constraint"),
+        ("cost", lambda value: value / 2, "its record gives its cost"),
+        ("probability", lambda value: 0.8, "its record gives its probability"),
+        ("prediction", lambda value: True, "its record gives its prediction"),
+        ("changes", lambda value: value + " and pray", "its record gives its changes"),
+        ("reason_1", lambda value: "luck", "its record gives its reason_1"),
+        ("lower_bound", lambda value: value / 2, "not the one that was proved"),
         ("status", lambda value: "already_met", "the model decides otherwise"),
     ],
 )
-def test_an_edited_line_fails(handed_on, column, edit, message):
-    answers = pd.read_csv(handed_on / "answers.csv")
-    row = answers["new:income"].first_valid_index()
-    answers.loc[row, column] = edit(answers[column][row])
-    answers.to_csv(handed_on / "answers.csv", index=False)
-    printed = bench("verify", handed_on, "--proofs", 0, status=1).stdout
-    assert printed.startswith(f"Row {row}: ")
-    assert message in printed
+def test_the_model_does_not_bear_out_an_edited_record(handed_on, column, edit, message):
+    row = edit_the_record(handed_on, **{column: edit})
+    first = bench("verify", handed_on, "--proofs", 0, status=1).stdout.splitlines()[0]
+    assert first.startswith(f"Row {row}: ")
+    assert message in first
 
 
 def test_a_false_proof_and_a_changed_model_fail(handed_on):
-    answers = pd.read_csv(handed_on / "answers.csv")
-    row = answers["new:income"].first_valid_index()
-    answers = answers.assign(
-        proof=answers.proof.where(answers.index == row),
-        status=answers.status.replace("infeasible", "not_found"),
-    )
-    answers.loc[row, ["status", "changes"]] = "infeasible", None
-    answers.to_csv(handed_on / "answers.csv", index=False)
-    assert "its proof is wrong" in bench("verify", handed_on, status=1).stdout
+    edit_the_record(handed_on, status=lambda value: "infeasible")
+    assert "its proof is wrong" in bench("verify", handed_on, "--proofs", 200, status=1).stdout
     save("copy/model.joblib", 29)
     assert "Changed since the audit: the model's predictions" in bench("verify", handed_on, status=1).stdout
 
 
+@pytest.fixture(scope="module")
+def small_audit(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("small"))
+        X.assign(key=np.arange(200) + 10**11).to_csv("t.csv", index=False)
+        X.assign(key=np.arange(200) + 10**11)[:14].to_csv("rows.csv", index=False)
+        Path("rules.yaml").write_text(RULES)
+        save("model.joblib", 30)
+        flags = "--model model.joblib --to True --constraints rules.yaml --by home --prove --id key"
+        bench("audit", "t.csv", *flags.split(), "--rows-from", "rows.csv", "--jobs", 1)
+        return folder
+
+
+def edited(cell):
+    try:
+        number = float(cell)
+    except ValueError:
+        return cell + "x"
+    return "0" if not np.isfinite(number) else repr(number + 1 if number % 1 == 0 else number * 1.0001)
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "groups.csv", "comparisons.csv"])
+@pytest.mark.parametrize("n_columns", [4, pytest.param(None, marks=pytest.mark.long)])
+def test_an_edit_of_any_one_cell_fails(small_audit, in_an_empty_folder, name, n_columns):
+    shutil.copytree(small_audit, "copy")
+    path, rng = Path("copy/audit", name), np.random.default_rng(0)
+    table = pd.read_csv(path, dtype=object, keep_default_na=False)
+    table.to_csv(path, index=False)
+    assert "The audit passes." in bench("verify", path.parent, "--proofs", 0).stdout
+    for column in rng.permutation(table.columns)[:n_columns]:
+        copy, line = table.copy(), rng.integers(len(table))
+        copy.loc[line, column] = edited(table[column][line])
+        copy.to_csv(path, index=False)
+        assert f"{name} gives its {column} as" in bench("verify", path.parent, "--proofs", 0, status=1).stdout
+
+
+def test_an_edited_page_and_a_lost_record_fail(small_audit, in_an_empty_folder):
+    shutil.copytree(small_audit, "copy")
+    page = Path("copy/audit/audit.html")
+    assert "10000000000" not in re.sub("base64,[^>]*", "", page.read_text("utf-8"))
+    page.write_text(page.read_text("utf-8").replace("Of 14 rows", "Of 15 rows"), "utf-8")
+    assert "audit.html does not say" in bench("verify", page.parent, "--proofs", 0, status=1).stdout
+    next(Path("copy/audit/jobs").iterdir()).unlink()
+    assert "unfinished" in bench("verify", page.parent, status=1).stdout
+
+
+def test_a_failed_row_is_not_counted_as_checked(in_an_empty_folder):
+    X.to_csv("t.csv", index=False)
+    save("model.joblib", 30)
+    Path("rows.csv").write_text("key,income,months,age\na,5,20,40\nb,,,\n")
+    flags = "--model model.joblib --to True --rows-from rows.csv --id key --jobs 1"
+    bench("audit", "t.csv", *flags.split(), status=1)
+    printed = bench("verify", "audit").stdout
+    assert "Checked the decision on 1 rows" in printed
+    assert "1 rows failed in the audit" in printed
+
+
 def test_an_audit_of_an_earlier_release_gets_a_clear_message(handed_on):
     manifest = json.loads((handed_on / "manifest.json").read_text())
-    del manifest["audit"]["command"]
+    del manifest["audit"]["request"]
     (handed_on / "manifest.json").write_text(json.dumps(manifest))
     assert "Run its bench audit command again" in refused("verify", handed_on)
     assert "holds no audit" in refused("verify", "copy")

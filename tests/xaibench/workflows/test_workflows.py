@@ -57,7 +57,16 @@ def test_json_csv_and_a_plot_for_several_rows():
     results = answers(*KNOWN, "--row", "1-5", "--to", "good", "--csv", "out.csv", "--plot", "out.png")
     assert [result["row"] for result in results] == list(range(6))
     assert [result["status"] == "already_met" for result in results] == (loan_margin(X[:6]) > 0).tolist()
-    assert set(results[0]) == {"row", "status", "reason", "reasons", "prediction", "stats", "counterfactuals"}
+    assert set(results[0]) == {
+        "row",
+        "target",
+        "status",
+        "reason",
+        "reasons",
+        "prediction",
+        "stats",
+        "counterfactuals",
+    }
     assert results[0]["counterfactuals"][0]["changes"] == {"income": 62}
     written = pd.read_csv("out.csv")
     assert set(written.row) == set(range(6))
@@ -91,7 +100,7 @@ def test_one_hot_flags():
 
 
 def test_it_says_why_nothing_was_found():
-    output = bench(*KNOWN, "--immutable", "income", "--immutable", "debt", "--immutable", "housing").stdout
+    output = bench(*KNOWN, "--only", "age").stdout
     assert "Found no way to get another class" in output
     assert "The nearest miss: raise `age`" in output
 
@@ -266,7 +275,7 @@ def test_a_fault_in_the_program_is_not_blamed_on_the_input(monkeypatch):
     def faulty(*arguments):
         raise ValueError("shapes do not match")
 
-    monkeypatch.setattr("xaibench.workflows.explain.advice.advise", faulty)
+    monkeypatch.setattr("xaibench.workflows.advice.advise", faulty)
     plain, debugged = (bench(*KNOWN, *flag, status=70).stderr for flag in ([], ["--debug"]))
     assert "Internal error: ValueError: shapes do not match" in plain
     assert "Traceback" not in plain

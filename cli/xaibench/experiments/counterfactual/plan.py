@@ -23,7 +23,7 @@ from xaibench.data.presets import with_catalogue
 from xaibench.data.rows import ChosenRows
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.columns import ExtraColumns
-from xaibench.experiments.counterfactual.search import GUEST_VERSION, VERSION, run_search
+from xaibench.experiments.counterfactual.search import EXTERNAL_METHOD_VERSION, VERSION, run_search
 from xaibench.experiments.counterfactual.tables import FIXED_COLUMNS
 from xaibench.experiments.counterfactual.trained_method import is_explainer, train_method
 from xaibench.experiments.counterfactual.trained_model import (
@@ -84,7 +84,7 @@ def resolve_study(config: Config, folder: Path) -> ResolvedStudy | None:
             left_out.append(f"{variant.spec.shown} is left out. {reason}")
             continue
         if is_import_path(variant.spec.name) or not is_explainer(kind):
-            version = [version, GUEST_VERSION]
+            version = [version, EXTERNAL_METHOD_VERSION]
         methods.append(ResolvedMethod(variant.spec, kind, version))
         variants.append(variant)
     if not methods:

@@ -21,7 +21,7 @@ from xaibench.registry.metrics import Metric, measure_answers
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-GUEST_VERSION = 3
+EXTERNAL_METHOD_VERSION = 3
 """The same, for the way in which a peer or a user's method is set up and held to its budget."""
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
@@ -84,7 +84,7 @@ def run_search(
         result["best_is_outlier"] = int(are_outliers.iloc[0])
         result["outlier_share"] = float(are_outliers.mean())
         result["outlier_share_raw"] = float(judge.outliers(row, best, "lof_raw").mean())
-        result["counterfactuals"] = _shown(row, best.iloc[:SHOWN_PER_RUN], scores)
+        result["counterfactuals"] = _shown(judge.explain(row, target, best.iloc[:SHOWN_PER_RUN]))
     if len(valid) and metrics:
         in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)
         result["metrics"] = measure_answers(
@@ -188,14 +188,6 @@ def _top(scores: pd.DataFrame) -> dict[str, list[float]]:
     return {name: scores[name].iloc[:SCORED_PER_RUN].round(8).tolist() for name in ("s_x", "s_y", "s_f")}
 
 
-def _shown(row: pd.DataFrame, best: pd.DataFrame, scores: pd.DataFrame) -> list[dict[str, Any]]:
-    before = row.to_dict("records")[0]
-    columns = ["s_x", "s_y", "s_f", "score", "n_changed", "prediction", "cost"]
-    marks = scores.iloc[: len(best)][columns].infer_objects().to_dict("records")
-    return [
-        {
-            **scored,
-            "changes": {name: new for name, new in values.items() if new != before[name] and pd.notna(new)},
-        }
-        for scored, values in zip(marks, best[row.columns].to_dict("records"), strict=True)
-    ]
+def _shown(explanation: Explanation) -> list[dict[str, Any]]:
+    keys = ("s_x", "s_y", "s_f", "score", "n_changed", "prediction", "cost", "changes")
+    return [{key: answer[key] for key in keys} for answer in explanation.to_record()["counterfactuals"]]

@@ -15,12 +15,14 @@ import pandas as pd
 from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.search import NO_ROW
 from xaibench.experiments.summaries import (
-    UNCOUNTED,
-    best_costs,
+    cost_ratio,
     count_statuses,
+    least_cost,
     mean_and_sd,
+    proven_optimum,
     score_or_zero,
     solved_by_all,
+    solved_share,
 )
 from xaibench.running.jobs import Record
 from xaibench.statistics import holm, mann_whitney, paired_test
@@ -162,17 +164,9 @@ def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
         for record in records
     )
     runs = runs.astype(dict.fromkeys([*_MEASURES, *metrics], float) | dict.fromkeys(_COUNTS, "Int64"))
-    cost = best_costs(runs)
-    runs = runs.assign(best_cost=cost, merit=runs.merit.fillna(runs.best_score))
-    case = [runs.dataset, runs.model, runs.seed, runs.row, runs.target]
-    proven, of_the_grid = (
-        cost.where(known).groupby(case).transform("min")
-        for known in (runs.proof.eq("optimal"), runs.optimal.eq(True))
-    )
-    optimum = proven.fillna(of_the_grid)
-    runs.insert(
-        runs.columns.get_loc("tuned"), "optimum_gap", (cost / optimum - 1).mask(cost == optimum, 0).round(9)
-    )
+    optimum = proven_optimum(runs).fillna(least_cost(runs, runs.optimal.eq(True)))  # or else the grid's
+    gap = cost_ratio(runs.best_cost, optimum) - 1
+    runs.insert(runs.columns.get_loc("tuned"), "optimum_gap", gap.round(9))
     return runs
 
 
@@ -211,14 +205,9 @@ def _runtimes(runs: pd.DataFrame) -> pd.DataFrame:
     return count_statuses(groups, _STATUSES).join(summary).reset_index()
 
 
-def _solved(runs: pd.DataFrame) -> pd.Series:
-    """1 or 0; NaN only where there was nothing to solve, or the job has not run. A failure is unsolved."""
-    return runs.best_score.notna().astype(float).where(~runs.status.isin(UNCOUNTED))
-
-
 def _metrics(runs: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
     """On the runs that every method solved, so that no method gains by failing on the hard ones."""
-    runs = runs.assign(solved_share=_solved(runs), common=solved_by_all(runs))
+    runs = runs.assign(solved_share=solved_share(runs), common=solved_by_all(runs))
     runs[list(metrics)] = runs[list(metrics)].where(runs.common)
     groups = runs.groupby(["dataset", "model", "method"], sort=False)
     counts = pd.DataFrame({"solved_share": groups.solved_share.mean(), "n_common": groups.common.sum()})
@@ -246,7 +235,7 @@ def _scores(
                 row["n"] = len(values)
                 row[f"{name}_mean"], row[f"{name}_sd"] = _moments(values)
             pooled.append(row)
-    groups = runs.assign(solved_share=_solved(runs), best_score_all=score_or_zero(runs)).groupby(
+    groups = runs.assign(solved_share=solved_share(runs), best_score_all=score_or_zero(runs)).groupby(
         keys, sort=False
     )
     means = ["solved_share", "best_score", "best_s_x", "best_s_f", "best_n_changed", "model_rows"]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from xaibench.experiments.summaries import UNCOUNTED, best_costs, score_or_zero, solved_by_all
+from xaibench.experiments.summaries import UNCOUNTED, cost_ratio, least_cost, score_or_zero, solved_by_all
 from xaibench.report.results import Results
 
 CASE = ["run", "model", "seed", "row", "target"]
@@ -22,15 +22,21 @@ def compared_runs(results: Results) -> pd.DataFrame:
     ratio
         The cost over the least that any method reached in the case. It is infinite without an answer, and
         missing if no method has one.
+    solved, near
+        100 if it has an answer, or one near that least cost, and else 0. Missing if no method has an answer.
     common
         Whether all methods solved it.
     """
     runs = results.table("runs")
     runs = runs[~runs.status.isin(UNCOUNTED)]
-    cost = best_costs(runs)
-    least = cost.groupby([runs[key] for key in CASE]).transform("min")
-    ratio = (cost.fillna(np.inf) / least).mask(cost == least, 1)
-    return runs.assign(score=score_or_zero(runs), ratio=ratio, common=solved_by_all(runs, "run"))
+    ratio = cost_ratio(runs.best_cost.fillna(np.inf), least_cost(runs, data="run"))
+    return runs.assign(
+        score=score_or_zero(runs),
+        ratio=ratio,
+        solved=(100.0 * np.isfinite(ratio)).where(ratio.notna()),
+        near=(100.0 * (ratio <= NEAR_THE_BEST)).where(ratio.notna()),
+        common=solved_by_all(runs, "run"),
+    )
 
 
 def comparable_groups(results: Results) -> list[pd.DataFrame]:

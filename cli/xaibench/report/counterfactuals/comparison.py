@@ -56,14 +56,13 @@ def _overview(runs: pd.DataFrame, partial_methods: list[str]) -> Table:
     rows = []
     for method in sorted(scores.index, key=lambda method: method in partial_methods):
         searches = runs[runs.method == method]
-        solvable = searches.ratio.dropna()
         rows.append(
             {
                 "method": method,
                 "runs": f"{len(searches):,}",
-                "solved": percent(np.isfinite(solvable).mean()),
+                "solved": percent(searches.solved.mean() / 100),
                 "best F": number(searches.score.mean()),
-                "near the best": percent((solvable <= NEAR_THE_BEST).mean()),
+                "near the best": percent(searches.near.mean() / 100),
                 "cost": number(searches.ratio[searches.common].mean(), 2),
                 "median seconds": number(searches.seconds.median()),
                 "median model rows": number(searches.model_rows.median(), 0),
@@ -109,12 +108,7 @@ def _figures(runs: pd.DataFrame) -> list[Plot]:
 
 
 def draw_overview(runs: pd.DataFrame) -> Figure:
-    solvable = runs.ratio.notna()
-    runs = runs.assign(
-        solved=(100.0 * np.isfinite(runs.ratio)).where(solvable),
-        near=(100.0 * (runs.ratio <= NEAR_THE_BEST)).where(solvable),
-        seconds=np.log10(runs.seconds),
-    )
+    runs = runs.assign(seconds=np.log10(runs.seconds))
     titles = {
         "solved": "solvable cases solved (%)",
         "near": f"within {NEAR_THE_BEST - 1:.0%} of the least cost (%)",

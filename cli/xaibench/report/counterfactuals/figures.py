@@ -47,8 +47,8 @@ def candidates(table: pd.DataFrame) -> list[Plot]:
         traced = traced[traced.method == traced.method.iloc[0]]
         solved = traced[traced.valid].model
         traced = traced[traced.model == (solved if len(solved) else traced.model).iloc[0]]
-        # Each seed has its own traced search, and the first is drawn. Format 1 has no column for the seed.
-        labels = traced.filter(["seed", "row"])
+        # Each seed has its own traced search, and the first is drawn.
+        labels = traced[["seed", "row"]]
         is_first_search = (labels == labels.iloc[0]).all(axis=1)
         chosen.append(traced[is_first_search])
     note = (

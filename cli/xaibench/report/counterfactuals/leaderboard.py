@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xaibench.experiments.summaries import best_costs
+from xaibench.experiments.summaries import cost_ratio, proven_optimum
 from xaibench.io.formatting import NOTHING, number
 from xaibench.report.counterfactuals.cases import CASE, NEAR_THE_BEST, comparable_groups
 from xaibench.report.parts import Plot, Table
@@ -69,7 +69,7 @@ def leaderboards(results: Results) -> list[Table | Plot]:
     groups = comparable_groups(results)
     for position, runs in enumerate(groups):
         has_seeds = runs.groupby("run").seed.nunique().min() > 1
-        has_optima = "proof" in runs and runs.proof.eq("optimal").any()
+        has_optima = runs.proof.eq("optimal").any()
         if not (has_seeds or (has_optima and runs.method.nunique() > 1)):
             continue
         runs = _measured(runs, has_seeds)
@@ -86,19 +86,15 @@ def leaderboards(results: Results) -> list[Table | Plot]:
 
 def _measured(runs: pd.DataFrame, has_seeds: bool) -> pd.DataFrame:
     """One column for each of the measures, and the `unit` that is drawn independently."""
-    runs = runs.reindex(columns=runs.columns.union(["best_is_outlier", "survival", "proof"], sort=False))
-    cost = best_costs(runs)
-    cases = [runs[key] for key in CASE]
-    optimum = cost.where(runs.proof == "optimal").groupby(cases).transform("min")
-    ratio = (cost / optimum).mask(cost == optimum, 1)
+    optimum = proven_optimum(runs, "run")
+    ratio = cost_ratio(runs.best_cost, optimum)
     return runs.assign(
-        unit=runs.seed if has_seeds else runs.groupby(cases).ngroup(),
-        solved=(100.0 * cost.notna()).where(runs.ratio.notna()),
+        unit=runs.seed if has_seeds else runs.groupby(CASE).ngroup(),
         optimal=(100.0 * (ratio <= NEAR_THE_BEST)).where(optimum.notna()),
         log_ratio=np.log(ratio.where(np.isfinite(ratio))),
         changes=runs.best_n_changed,
         plausible=100 * (1 - runs.best_is_outlier),
-        lasting=100 * runs.survival,
+        lasting=100 * runs.get("survival", np.nan),
     )
 
 

@@ -30,7 +30,7 @@ def recourse_by_model(results: Results) -> list[Table | Plot]:
     """For runs with `test_size`. Variants that differ only in `random_state` count as seeds of one model."""
     runs = results.table("runs")
     runs = runs[runs.status != "not_applicable"]
-    if "model_score" not in runs or runs.model_score.isna().all():
+    if runs.model_score.isna().all():
         return []
     seeds = _by_seed(results, runs[runs.model_score.notna()])
     rows = [
@@ -69,10 +69,9 @@ def _by_seed(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     cases["impossible"] = cases.impossible.astype(float).where(cases.declined)
     models = cases.groupby(["run", "model", "seed"], sort=False)
     seeds = models.mean().assign(cost=models.cost.median())
-    if "declined_share" in runs:  # where only declined rows are explained, it is that of all held-out rows
-        seeds["declined"] = (
-            runs.groupby(["run", "model", "seed"]).declined_share.mean().combine_first(seeds.declined)
-        )
+    # Where only declined rows are explained, the share is that of all held-out rows.
+    of_held_out = runs.groupby(["run", "model", "seed"]).declined_share.mean()
+    seeds["declined"] = of_held_out.combine_first(seeds.declined)
     seeds = seeds.reset_index()
     return seeds.assign(pooled=list(map(partial(_without_seed, results), seeds.run, seeds.model)))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from xaibench.config.components import value_text
@@ -70,7 +69,7 @@ def runtimes(results: Results) -> Table:
         ("found", "n_counterfactuals", 0),
     ]
     further = [("set-up", "setup_seconds", 2), ("gradients", "gradient_calls", 0)]
-    columns += [column for column in further if np.any(table.get(f"{column[1]}_mean", 0) > 0)]
+    columns += [column for column in further if (table[f"{column[1]}_mean"] > 0).any()]
     if (table.n_counted_by_paper_mean > table.n_counterfactuals_mean).any():
         columns.append(("with near misses", "n_counted_by_paper", 0))
     rows = [
@@ -98,7 +97,6 @@ def scores(results: Results) -> Table:
     runs = compared_runs(results)
     keys = ["run", "model", "method"]
     shown = ["best_n_changed", "best_s_x", "outlier_share", "outlier_share_raw", "n_feature_sets"]
-    runs = runs.reindex(columns=runs.columns.union(shown))  # format 1 lacks one
     common = runs[runs.common].groupby(keys)
     on_common = common[shown].mean().assign(n_common=common.size())
     table = (

@@ -55,7 +55,7 @@ def findings(audit: Audit) -> list[str]:
             else f"Of the {everyone.n_declined:,} that do not"
         )
         way = "a way to get it"
-        if n_further := len(audit.recourse.settings["must_hold"]):
+        if n_further := len(audit.project.folds[0].settings["must_hold"]):
             way += f" that also holds under {n_further} further model{'s' * (n_further > 1)}"
         sentences.append(
             f"{sampled}, {everyone.n_found:,} ({share(everyone.share_with_recourse)}) have {way}."
@@ -108,12 +108,12 @@ def _on_reasons(audit: Audit) -> Iterator[str]:
             f"The commonest first reason is {audit.name_of(commonest)}, for "
             f"{share(shares['first'][commonest])} of the explained rows."
         )
-    for column in audit.recourse.spec.protected:
+    for column in audit.project.spec.protected:
         # Columns that change together are one reason, and one-hot columns go by their group's name.
         holding = [
             name
             for name in shares.index
-            if column in (*str(name).split(" & "), *audit.recourse.spec.one_hot.get(name, ()))
+            if column in (*str(name).split(" & "), *audit.project.folds[0].explainer.one_hot.get(name, ()))
         ]
         if holding:
             yield (

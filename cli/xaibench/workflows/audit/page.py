@@ -18,7 +18,7 @@ from xaibench.report import output
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import label, look
 from xaibench.workflows.audit import subject
-from xaibench.workflows.audit.comparisons import EXPLAINED
+from xaibench.workflows.audit.comparisons import EXPLAINED, TOO_FEW
 from xaibench.workflows.audit.findings import (
     MEASURE_WORDS,
     amount,
@@ -30,20 +30,29 @@ from xaibench.workflows.audit.findings import (
 )
 from xaibench.workflows.audit.plan import Audit
 
+TITLE = "Recourse audit"
 _CAUTION = (
     "A gap between groups describes this model under these constraints and costs. It is no legal "
     "finding, and does not say why the groups differ. An answer changes the model's prediction; it may "
     "not change the risk."
 )
-_MAX_FEATURES, _MAX_CURVES, _MAX_LISTED = 10, 8, 15
+_MAX_FEATURES, _MAX_CURVES = 10, 8
 SMALL_GROUP = 30
 
 
 def write_page(audit: Audit, path: Path) -> list[str]:
     """It gives the findings."""
-    sentences, everyone = findings(audit), audit.groups.iloc[0]
-    sections = [Section("findings", "Findings", [*sentences, _CAUTION])]
-    sections.append(Section("how", "What was audited", [audit.recourse.explained.quality], [_subject(audit)]))
+    output.write(page_sections(audit), path, None, TITLE)
+    return findings(audit)
+
+
+def page_sections(audit: Audit) -> list[Section]:
+    everyone = audit.groups.iloc[0]
+    sections = [
+        Section("findings", "Findings", [*findings(audit), _CAUTION]),
+        Section("how", "What was audited", [audit.project.explained.quality], [_subject(audit)]),
+        Section("notes", "Assumptions and notes", [note.strip() for note in audit.notes]),
+    ]
     if len(reason_shares(audit)):
         sections.append(Section("reasons", "Commonest reasons", [], [_reasons(audit)]))
     if everyone.n_found:
@@ -54,13 +63,14 @@ def write_page(audit: Audit, path: Path) -> list[str]:
     sections.append(_without_recourse(audit))
     if "survival" in audit.answers:
         sections.append(_survival(audit))
-    output.write([*sections], path, None, "Recourse audit")
-    return sentences
+    return sections
 
 
 def _interval(line: pd.Series, name: str, written: Callable[[Any], str]) -> str:
     if pd.isna(line.get(name)):
         return NOTHING
+    if pd.isna(line[f"{name}_low"]):
+        return f"{written(line[name])} ({TOO_FEW})"
     return f"{written(line[name])} ({written(line[f'{name}_low'])} to {written(line[f'{name}_high'])})"
 
 
@@ -113,10 +123,9 @@ def _groups(audit: Audit) -> Table:
         for position, line in audit.groups.iterrows()
     ]
     note = (
-        "With 95% bootstrap intervals, each by itself. Recourse is a share of the declined rows that "
-        "were explained; a "
-        "cost is among those with recourse, and a change among the answers that make it. A small group has "
-        f"under {SMALL_GROUP} explained rows."
+        "With 95% intervals, each by itself: Wilson's for a share, and the sign test's for a median. "
+        "Recourse is a share of the declined rows that were explained; a cost is among those with recourse, "
+        f"and a change among the answers that make it. A small group has under {SMALL_GROUP} explained rows."
     )
     return Table("groups", "Groups", note, pd.DataFrame(rows))
 
@@ -182,10 +191,7 @@ def _without_recourse(audit: Audit) -> Section:
     if "opening" in answers and len(openings := answers.opening.value_counts()[:5]):
         listed = ", ".join(f"{audit.name_of(name)} ({count:,} rows)" for name, count in openings.items())
         paragraphs.append(f"The one release that would give a row its cheapest way out: {listed}.")
-    stuck, ids = answers.index[answers.status.isin(EXPLAINED[1:])], audit.ids
-    names = ", ".join(map(str, stuck[:_MAX_LISTED] if ids is None else ids[stuck[:_MAX_LISTED]]))
-    more = f", and {len(stuck) - _MAX_LISTED:,} more in answers.csv" * (len(stuck) > _MAX_LISTED)
-    paragraphs.insert(0, f"Without recourse: {'rows' if ids is None else ids.name} {names}{more}.")
+    paragraphs.append("answers.csv says who they are.")
     return Section(
         "none", "Who has none", paragraphs, [Table("none", "Rows without recourse", "", pd.DataFrame(rows))]
     )
@@ -204,7 +210,7 @@ def _survival(audit: Audit) -> Section:
         for name, values in parts.items()
     ]
     paragraph = (
-        f"Each answer had to hold under {audit.recourse.spec.retrain} models retrained on bootstrap "
+        f"Each answer had to hold under {audit.project.spec.retrain} models retrained on bootstrap "
         f"samples. It was then shown to {N_FUTURE_MODELS} others. This covers chance in training, and not a "
         "change in the applicants."
     )
@@ -244,7 +250,7 @@ def _comparisons(audit: Audit) -> Table:
 
 
 def _reasons(audit: Audit) -> Table:
-    protected = audit.recourse.spec.protected
+    protected = audit.project.spec.protected
     rows = [
         {
             "feature": audit.name_of(feature) + " (protected)" * (feature in protected),
@@ -262,24 +268,23 @@ def _reasons(audit: Audit) -> Table:
 
 
 def _subject(audit: Audit) -> Table:
-    recourse, dataset, marks = audit.recourse, audit.recourse.dataset, audit.fingerprints
-    given = recourse.spec.model_dump(exclude_defaults=True, exclude={"labels"})
+    project, marks = audit.project, audit.fingerprints
+    request, dataset = project.request, project.dataset
+    given = project.spec.model_dump(exclude_defaults=True, exclude={"labels"})
     of_file = marks["the model's file"]
     facts = {
-        "model": recourse.model.model + (f", SHA-256 {of_file}" if isinstance(of_file, str) else ""),
+        "model": request.model.model + (f", SHA-256 {of_file}" if isinstance(of_file, str) else ""),
         "fingerprint of its predictions": marks["the model's predictions"],
-        "cut-off": subject.cut_off(recourse),
+        "cut-off": subject.cut_off(project),
         "target": str(audit.target),
-        "training data": (
-            f"{audit.command['data']}, {len(dataset.X):,} rows, checksum {dataset.checksum[:16]}"
-        ),
+        "training data": (f"{request.table.data}, {len(dataset.X):,} rows, checksum {dataset.checksum[:16]}"),
         "audited rows": (
-            f"{audit.command['options']['rows_from'] or 'the same'}, {len(audit.answers):,} rows, checksum "
+            f"{request.rows_from or 'the same'}, {len(audit.answers):,} rows, checksum "
             f"{marks['the audited rows'][:16]}"
         ),
         "method": (
-            f"{recourse.search.method}, seed {recourse.search.seed}, outlier filter "
-            f"{recourse.explainer.plausibility or 'off'}"
+            f"{request.search.method}, seed {request.search.seed}, outlier filter "
+            f"{project.folds[0].explainer.plausibility or 'off'}"
         ),
         "cost": (
             "the BayCon paper's: about the share of features changed, plus their mean change over the range"
@@ -287,12 +292,14 @@ def _subject(audit: Audit) -> Table:
     }
     facts |= {
         name: json.dumps(value, ensure_ascii=False)
-        for name, value in (given | recourse.search.budget).items()
+        for name, value in (
+            given | request.search.model_dump(include={"max_seconds", "max_model_rows"})
+        ).items()
         if value is not None
     }
-    if not given.keys() - {"cost", "retrain", "must_hold"}:
-        facts["constraints"] = "none: every feature may change, even a personal one"
-    facts["versions"] = subject.versions(recourse)
+    if not given.keys() - {"cost", "retrain", "must_hold", "infer"}:
+        facts["constraints"] = "none were stated, so any feature may change, even a personal one"
+    facts["versions"] = audit.versions
     return Table(
         "settings",
         "Model, data and constraints",

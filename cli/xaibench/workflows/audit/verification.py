@@ -1,154 +1,186 @@
-"""Checks an audit's answers.csv without trusting the search.
-
-Each answer is rebuilt from its line and given to a `Judge`, which asks the model itself and reads nothing of
-it.
-"""
+"""The checks of a whole audit: the model bears out its records, and they give its tables and its page."""
 
 from __future__ import annotations
 
-import math
+import io
+import json
+import re
 from collections.abc import Iterator
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baycon_core import Exact, InputError, Judge, ModelAdapter, Target, adapt_model
-from xaibench.registry.survival import meets
-from xaibench.workflows.recourse import Recourse
+from baycon_core import RowResult
+from xaibench.io.files import to_csv, unescape
+from xaibench.report import output
+from xaibench.running.store import FLOAT_FORMAT, Store
+from xaibench.workflows.advice import N_REASONS, Advice
+from xaibench.workflows.audit.comparisons import EXPLAINED
+from xaibench.workflows.audit.page import TITLE, page_sections
+from xaibench.workflows.audit.plan import Audit, lines_of
+from xaibench.workflows.audit.rebuilding import ROWS_FOR_A_PROOF, proofs_checked, rebuilt_answers
+from xaibench.workflows.project import Fold
 
-ROWS_FOR_A_PROOF = 20_000
-_is_same_cost = partial(math.isclose, rel_tol=1e-9, abs_tol=1e-9)
-_is_same_output = partial(math.isclose, rel_tol=1e-4, abs_tol=1e-5)
-_SAME_BOUND = 2e-6
-"""Twice the tolerance of the integer program."""
-
-
-def answer_row(recourse: Recourse, line: pd.Series) -> pd.DataFrame:
-    """The applicant's row with the line's new values. The line holds text, and NaN where it is empty."""
-    row = recourse.applicants.X.loc[[line.name]].astype(object)
-    for key, text in line.filter(regex="^(new|then):").dropna().items():
-        name = key.partition(":")[2]
-        if members := list(recourse.explainer.one_hot.get(name, ())):
-            row[members] = [int(member == text) for member in members]
-        elif name in row and recourse.explained.X[name].dtype.kind in "iuf":
-            row[name] = np.nan if text == "(none)" else float(text)
-        elif name in row:
-            levels = [*recourse.explained.X[name].dropna().unique(), *recourse.spec.allowed.get(name, ())]
-            row[name] = {str(level): level for level in levels}.get(text, None if text == "(none)" else text)
-    return _typed(row, recourse.explained.X)
+_SAME_NUMBER, _SAME_OUTPUT = 2e-9, 1e-5
+"""Relative tolerances. A table has ten digits, and a model's output hangs on the processor."""
+_OUTPUTS = ("prediction", "new_prediction", "probability")
+_OF_PROOFS = ["proof", "lower_bound", "scope", "opening"]
+_REASON = r"^reason_\d$"
+_IMAGE = re.compile(r"(?<=data:image/png;base64,)[^\"]*")
 
 
-def _typed(row: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    """The row with the training table's types, wherever they hold its value as it is."""
-    row = row.infer_objects()
-    for name, column in training.items():
-        value = row[name].iloc[0]
-        if column.dtype.kind not in "iub" or (
-            pd.notna(value) and row[name].astype(column.dtype).iloc[0] == value
-        ):
-            row[name] = row[name].astype(column.dtype)
-    return row
+class Verification:
+    """`stored` is the manifest's part on the audit. `advised` has the rows of the answers that passed."""
 
+    def __init__(self, audit: Audit, folder: Path, stored: dict[str, Any], most_proofs: int) -> None:
+        self._audit, self._folder = audit, folder
+        self._made_otherwise = stored.get("made_otherwise")
+        self.advised: list[pd.DataFrame] = []
+        self.sentences: list[str] = []
+        now = json.loads(json.dumps(audit.fingerprints))
+        changed = [name for name, value in stored["fingerprints"].items() if now[name] != value]
+        self.faults = [f"Changed since the audit: {name}." for name in changed]
+        if "the audited rows" in changed:
+            return
+        records = [one for one in Store(folder).load(stored["job_ids"]).values() if one.result]
+        tables = audit.tabulate(records)
+        n_lacking = (audit.answers.status[audit.chosen] == "not_sampled").sum()
+        if n_lacking and not changed:
+            self.faults.append(
+                f"The audit is unfinished or has lost records: {folder / 'jobs'} has none for "
+                f"{n_lacking:,} rows. Its bench audit command does the rest."
+            )
+            return
+        self._check_lines(most_proofs)
+        for name, table in tables.items():
+            self.faults += self._faults_of_table(name, table)
+        if self._made_otherwise:
+            self.sentences.append(f"{self._made_otherwise} Its reasons, intervals and page were not checked.")
+            return
+        audit.notes, audit.versions = stored["notes"], stored["versions"]
+        self.faults += self._faults_of_page()
+        self.sentences.append(
+            "Worked out the three tables and the page's text again, and compared every cell."
+        )
 
-def faults(recourse: Recourse, lines: pd.DataFrame) -> Iterator[tuple[int, str]]:
-    """Each row whose line is not borne out, with what is wrong."""
-    model, target = recourse.explained.model, recourse.target
-    assert isinstance(target, Target)
-    lines = lines.drop(recourse.applicants.unusable.index)
-    lines = lines[lines.status != "failed"]
-    if not len(lines):
-        return
-    is_met = meets(model, recourse.applicants.X.loc[lines.index], target, None)
-    for row in lines.index[is_met != (lines.status == "already_met")]:
-        yield row, f"its status is {lines.status[row]}, but the model decides otherwise"
-    for row in lines.index[(lines.status != "found") & lines.changes.notna()]:
-        yield row, f"it has an answer, but its status is {lines.status[row]}"
-    judge = Judge(model, recourse.explained.background, **recourse.settings)
-    for row, line in lines[lines.status == "found"].iterrows():
+    def _check_lines(self, most_proofs: int) -> None:
+        audit, lines = self._audit, self._audit.answers
+        claims = lines[lines.reindex(columns=["proof"]).proof.notna() | (lines.status == "infeasible")]
+        tried = claims.sample(min(most_proofs, len(claims)), random_state=0).sort_index()
+        faults: list[tuple[int, str]] = []
+        n_proved = 0
+        for fold in audit.project.folds:
+            faults += self._faults_of_lines(fold, lines.loc[fold.rows.index])
+            own = tried[tried.index.isin(fold.rows.index)]
+            for row, is_proved, fault in proofs_checked(fold, own, audit.target) if len(own) else ():
+                n_proved += is_proved
+                faults += [(row, fault)] if fault else []
+        self.faults += [f"{audit.project.applicants.name(row)}: {fault}." for row, fault in faults]
+        n_failed, n_found = ((lines.status == status).sum() for status in ("failed", "found"))
+        self.sentences.append(
+            f"Checked the decision on {len(lines) - n_failed:,} rows, and {n_found:,} "
+            "answers against the model, the constraints and their costs."
+        )
+        if n_failed:
+            self.sentences.append(f"{n_failed:,} rows failed in the audit, so nothing of them was checked.")
+        if n_failed == len(lines):
+            self.faults.append("No row of the audit has a decision.")
+        if len(claims):
+            self.sentences.append(_on_proofs(len(claims), len(tried), n_proved))
+
+    def _faults_of_lines(self, fold: Fold, lines: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        audit, lines = self._audit, lines[lines.status.isin([*EXPLAINED, "already_met"])]
+        decided = audit.screened.loc[lines.index]
+        is_met = decided.status == "already_met"
+        for row in lines.index[is_met != (lines.status == "already_met")]:
+            yield row, f"its status is {lines.status[row]}, but the model decides otherwise"
+        yield from _faults_of_records(lines[["prediction"]], decided[["prediction"]])
+        yield from self._faults_of_answers(fold, lines[(lines.status == "found") & ~is_met])
+        if not self._made_otherwise:
+            yield from self._faults_of_reasons(fold, lines.filter(regex=_REASON).dropna(how="all"))
+
+    def _faults_of_answers(self, fold: Fold, lines: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        target, passed = self._audit.target, []
+        for row, answer in rebuilt_answers(fold, lines, target):
+            if isinstance(answer, str):
+                yield row, answer
+            else:
+                passed.append(Advice(RowResult(row, answer)))
+                self.advised.append(answer.counterfactuals.set_axis([row]))
+        rebuilt = lines_of(passed, target, self._audit.future_of(fold))
+        checked_elsewhere = ["prediction", *_OF_PROOFS, *lines.filter(regex=_REASON)]
+        recorded = lines.loc[rebuilt.index].drop(columns=checked_elsewhere, errors="ignore")
+        yield from _faults_of_records(recorded, rebuilt.drop(columns="prediction"))
+
+    def _faults_of_reasons(self, fold: Fold, recorded: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        lines = []
+        for row in recorded.index:
+            reasons = fold.explainer.reasons(fold.rows.loc[[row]], self._audit.target, N_REASONS)
+            assert reasons is not None
+            lines.append(dict(zip(recorded, reasons.feature, strict=False)))
+        return _faults_of_records(recorded, pd.DataFrame(lines, recorded.index, dtype=object))
+
+    def _faults_of_table(self, name: str, table: pd.DataFrame) -> Iterator[str]:
         try:
-            yield from ((row, fault) for fault in _faults_of_an_answer(recourse, judge, target, line))
-        except (InputError, ValueError) as error:
-            yield row, f"its answer cannot be read: {error}"
+            written = _read_text(self._folder / name)
+        except (OSError, ValueError):
+            yield f"{name} is missing or damaged."
+            return
+        expected = _as_text(table)
+        if len(written) != len(expected):
+            yield f"{name} has {len(written):,} lines, and should have {len(expected):,}."
+            return
+        if self._made_otherwise and name == "groups.csv":
+            written, expected = (one.filter(regex="(?<!_low)(?<!_high)$") for one in (written, expected))
+        for position, column, cell, value in _differences(written, expected, ["prediction"]):
+            is_a_row = name == "answers.csv"
+            place = self._audit.project.applicants.name(position) if is_a_row else f"Line {position + 2}"
+            yield f"{place}: {name} gives its {column} as {cell!r}, but it is {value!r}."
+
+    def _faults_of_page(self) -> Iterator[str]:
+        path = self._folder / "audit.html"
+        if not path.is_file():
+            yield "audit.html is missing."
+            return
+        written = _IMAGE.sub("", path.read_text("utf-8", "replace"))
+        if written.splitlines() != output.page(page_sections(self._audit), TITLE, {}).splitlines():
+            yield "audit.html does not say what the records give."
 
 
-def _faults_of_an_answer(recourse: Recourse, judge: Judge, target: Target, line: pd.Series) -> Iterator[str]:
-    model, before, after = (
-        recourse.explained.model,
-        recourse.applicants.X.loc[[line.name]],
-        answer_row(recourse, line),
-    )
-    amounts = pd.to_numeric(line.reindex([f"new:{name}" for name in recourse.spec.actions])).fillna(0)
-    proposal = after.assign(**dict(zip(recourse.spec.actions, amounts, strict=True)))
-    score = judge.score(before, target, proposal).iloc[0]
-    if not score.valid:
-        yield (
-            "its answer breaks a constraint"
-            if score.prediction is None
-            else "its answer does not get the target"
-        )
-        return
-    if not _is_same_cost(float(line.cost), score.cost) or float(line.n_changed) != score.n_changed:
-        yield (
-            f"its answer costs {score.cost:.10g} with {score.n_changed} changes, not {line.cost} with "
-            f"{line.n_changed}"
-        )
-    if recourse.explainer.plausibility and judge.outliers(before, after, recourse.explainer.plausibility)[0]:
-        yield "its answer is an outlier"
-    if target.kind == "range" and not _is_same_output(float(line.new_prediction), score.prediction):
-        yield f"its answer is predicted {score.prediction:.6g}, not {line.new_prediction}"
-    if model.score_kind == "probability" and model.classes is not None:
-        probability = np.asarray(model.scores(after))[0, model.classes.tolist().index(target.wanted)]
-        if not _is_same_output(float(line.probability), probability):
-            yield f"its answer has the probability {probability:.6g}, not {line.probability}"
-    for key, text in line.filter(regex="^new:").dropna().items():
-        name = key.partition(":")[2]
-        has_size = pd.notna(size := line.get(f"change:{name}"))
-        if has_size and not np.isclose(
-            float(size), float(text) - (float(before[name].iloc[0]) if name in before else 0), 1e-5
-        ):
-            yield f"its change in {name} is not {size}"
-        if has_size and f" {float(text):.12g}" not in f"{line.changes}":
-            yield f"its words do not give the new value of {name}"
-    if line.get("proof") == "optimal" and abs(float(line.lower_bound) - score.cost) > _SAME_BOUND:
-        yield "its answer is not the one that was proved"
+def _faults_of_records(recorded: pd.DataFrame, true: pd.DataFrame) -> Iterator[tuple[int, str]]:
+    texts = [_as_text(table.rename_axis("row").reset_index()) for table in (recorded, true)]
+    for position, column, cell, value in _differences(texts[0], texts[1], _OUTPUTS):
+        yield recorded.index[position], f"its record gives its {column} as {cell!r}, but it is {value!r}"
 
 
-class _Opaque:
-    """A model of which nothing can be read, so that a proof has to ask it about every cheaper row."""
-
-    def __init__(self, model: ModelAdapter) -> None:
-        self.predict = model.predict
-        if model.classes is not None:
-            self.classes_ = model.classes
-        if model.score_kind == "probability":
-            self.predict_proba = model.scores
+def _read_text(source: Any) -> pd.DataFrame:
+    return pd.read_csv(source, dtype=object, keep_default_na=False).fillna("").map(unescape)
 
 
-def proofs_checked(recourse: Recourse, lines: pd.DataFrame) -> Iterator[tuple[int, bool, str | None]]:
-    """For each line with a proof: its row, whether asking has proved it again, and any fault."""
-    X = recourse.explained.background
-    further = [adapt_model(one, X) for one in recourse.settings["must_hold"]]
-    settings: dict[str, Any] = recourse.settings | {"must_hold": list(map(_Opaque, further))}
-    exact = Exact(
-        _Opaque(recourse.explained.model),
-        X,
-        **settings,
-        plausibility=recourse.explainer.plausibility,
-        openings=False,
-        max_results=1,
-        random_state=0,
-    )
-    assert isinstance(recourse.target, Target)
-    for result in exact.explain_stream(
-        recourse.applicants.X.loc[lines.index], recourse.target, max_model_rows=ROWS_FOR_A_PROOF
-    ):
-        row, explanation = int(str(result.label)), result.explanation
-        if explanation is None or explanation.proof is None:
-            yield row, False, None
-            continue
-        claimed = np.inf if lines.status[row] == "infeasible" else float(lines.lower_bound[row])
-        cheaper = explanation.scores.cost.min() < claimed - _SAME_BOUND
-        fault = f"its proof is wrong, since this works: {explanation.describe()}" if cheaper else None
-        yield row, explanation.proof.lower_bound >= claimed - _SAME_BOUND, fault
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return _read_text(io.StringIO(to_csv(table, FLOAT_FORMAT)))
+
+
+def _differences(said: pd.DataFrame, true: pd.DataFrame, outputs: Any) -> Iterator[tuple[int, str, str, str]]:
+    """Each cell that differs: its line, column and two texts. A number may be written in another way."""
+    columns = said.columns.union(true.columns, sort=False)
+    said, true = (table.reindex(columns=columns, fill_value="") for table in (said, true))
+    for column in columns:
+        one, other = (pd.to_numeric(table[column], errors="coerce").astype(float) for table in (said, true))
+        tolerance = _SAME_OUTPUT if column in outputs else _SAME_NUMBER
+        are_whole = (one % 1 == 0) & (other % 1 == 0)  # such as counts and IDs
+        is_near = np.isclose(one, other, np.where(are_whole, 0, tolerance), atol=0)
+        for position in np.flatnonzero((said[column] != true[column]).to_numpy() & ~is_near):
+            yield int(position), column, said[column].iloc[position], true[column].iloc[position]
+
+
+def _on_proofs(n_claimed: int, n_tried: int, n_proved: int) -> str:
+    text = f"Of {n_claimed:,} proofs, {n_proved:,} were proved again"
+    text += " by asking the model about every cheaper row."
+    if n_proved < n_tried:
+        text += f" For {n_tried - n_proved:,} more, only {ROWS_FOR_A_PROOF:,} of those rows were asked about."
+    if n_tried < n_claimed:
+        text += f" {n_claimed - n_tried:,} were not tried; --proofs sets how many are."
+    return text

@@ -29,6 +29,15 @@ def groups_by(columns: pd.DataFrame, flags: Sequence[str]) -> pd.DataFrame:
     )
 
 
+def group_starts(columns: pd.DataFrame, flags: Sequence[str]) -> dict[str, list[float]]:
+    """For each column of numbers, the values at which its groups begin, but for the first."""
+    edges, groups = dict(map(bands_of, flags)), groups_by(columns, flags)
+    return {
+        name: edges[name] or sorted(map(float, column.groupby(groups[name], observed=True).min()))[1:]
+        for name, column in columns.select_dtypes("number").items()
+    }
+
+
 def _as_groups(column: pd.Series, edges: list[float]) -> pd.Series:
     """Unless the user has given bands, a number with many values is cut at its quartiles."""
     column = column.mask(column == "")

@@ -20,7 +20,7 @@ _SCREENED_PER_LEADER = 10
 """Attempts to check for outliers, for each one that is wanted."""
 
 
-class Standings:
+class SearchProgress:
     """A view of the candidates that leave the `frozen` features alone. Call `update` after asking."""
 
     def __init__(self, search: Search, frozen: list[int]) -> None:
@@ -83,16 +83,16 @@ class Standings:
         blocked = len(self._ranked) and search.cost[self._ranked[0]] < _BLOCKED_COST * cost
         if blocked and not self.avoids_outliers:
             self.avoids_outliers, self._last_cost, self._last_margins = True, np.inf, {}
-        progress = cost < self._last_cost * (1 - _REAL_GAIN)
+        has_gained = cost < self._last_cost * (1 - _REAL_GAIN)
         self._last_cost = cost
         size = (self.best_size or 0) - 1
         if size not in (0, 1):
             margin = self.margin[self.nearest(None if size < 0 else size, 1)].max(initial=-np.inf)
             last = self._last_margins.get(size)
             # With no attempt of this size the margin is -inf, which must not be subtracted from itself.
-            progress |= last is None or (margin > last and margin - last > _REAL_APPROACH * abs(margin))
+            has_gained |= last is None or (margin > last and margin - last > _REAL_APPROACH * abs(margin))
             self._last_margins[size] = max(margin, last or margin)
-        return bool(progress)
+        return bool(has_gained)
 
     def nearest(self, size: int | None, limit: int) -> Array:
         """The misses nearest to the target that have this many changes, or any allowed number."""

@@ -1,0 +1,33 @@
+"""An audit's advice under another model."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import pandas as pd
+
+from xaibench.registry.survival import meets
+from xaibench.workflows.audit.findings import share
+from xaibench.workflows.audit.plan import Audit
+from xaibench.workflows.explained_model import open_model
+
+
+def holding(audit: Audit, advised: list[pd.DataFrame], challenger: str) -> pd.Series:
+    """Whether each advised row gets the target. The challenger has the audit's cut-off and classes."""
+    project = audit.project
+    request = project.request.model.model_copy(update={"model": challenger})
+    model = open_model(request, replace(project.dataset, X=project.explained.X))
+    if not advised:
+        return pd.Series(dtype=bool)
+    rows = pd.concat(advised).sort_index()
+    return pd.Series(meets(model, rows, audit.target, None), rows.index)
+
+
+def by_group(audit: Audit, holds: pd.Series) -> pd.DataFrame:
+    members = {"all": holds}
+    for column, groups in audit.by.loc[holds.index].items():
+        members |= {f"{column}: {group}": own for group, own in holds.groupby(groups, observed=True)}
+    return pd.DataFrame(
+        {"group": group, "answers": str(len(own)), "hold": str(own.sum()), "share": share(own.mean())}
+        for group, own in members.items()
+    )

@@ -1,1 +1,0 @@
-"""`bench explain`: advice for some rows, and its forms."""
