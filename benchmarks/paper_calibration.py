@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from baycon_core import MOC, PaperBayCon, Target
+from baycon_core import MOC, Constraints, PaperBayCon, Target
 from common import CASE, HERE, OUT, run_protocol, show
 from xaibench.data.catalogue import entry_named
 from xaibench.data.dataset import load_named
@@ -69,14 +69,12 @@ def match_by_data_set() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def diabetes_scores(kind: Any, unrounded: bool = False, **options: Any) -> list[pd.DataFrame]:
+def diabetes_scores(kind: Any, rounded: bool = False, **options: Any) -> list[pd.DataFrame]:
     """One table for each row and seed."""
     dataset = load_named(entry_named("diabetes"))
     X, y = dataset.labelled(ROWS)
     model, table = RandomForestClassifier(random_state=0).fit(X, y), dataset.X
-    if unrounded:  # with this noise, no column has a precision to keep
-        table = table + np.random.default_rng(0).normal(scale=1e-7, size=table.shape)
-    explainer = kind(model, table.loc[X.index], **options)
+    explainer = kind(model, X, constraints=Constraints(infer=False, keep_precision=rounded), **options)
     return [
         explainer.with_seed(seed).explain(table.iloc[[row]], Target.other_class()).scores
         for row, seed in itertools.product(ROWS, SEEDS)
@@ -101,8 +99,7 @@ def main() -> None:
     show("Ours / the authors' program, on the same models and cases", match_by_data_set())
     fronts = {
         "r_package": diabetes_scores(MOC),
-        "r_package, unrounded": diabetes_scores(MOC, unrounded=True),
-        "benchmark_2020": diabetes_scores(MOC, operators="benchmark_2020"),
+        "r_package, rounded": diabetes_scores(MOC, rounded=True),
     }
     published = {"MOC": "the R package itself", **R_PACKAGE}
     show("MOC's front on diabetes", pd.DataFrame([*itertools.starmap(front, fronts.items()), published]))

@@ -51,7 +51,13 @@ class CheckedConstraints:
         data = to_pandas(data)
         array_dtype = None if isinstance(data, pd.DataFrame) else np.asarray(data).dtype
         space = FeatureSpace.from_table(
-            table, categorical, constraints.one_hot, array_dtype, ordered, constraints.special
+            table,
+            categorical,
+            constraints.one_hot,
+            array_dtype,
+            ordered,
+            constraints.special,
+            constraints.keep_precision,
         )
         space = space._grouped(constraints.together, constraints.derived, table)
         self.actions = Actions.of(constraints.actions, space)

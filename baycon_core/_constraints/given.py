@@ -69,6 +69,8 @@ class GivenConstraints:
         one that is never below 0 in training stays so. A missing value or special code stays as it is.
     labels
         For some columns or actions, a plain `name` and a `unit` for the wording of advice.
+    keep_precision
+        Whether a changed number has no more decimals than its training values, so that whole ones stay whole.
     infer
         Whether to apply what the training table shows, such as dummies and codes for "missing". An explainer
         lists it in `assumptions`. What is stated here overrules it: `special={"months": []}` says that every
@@ -93,6 +95,7 @@ class GivenConstraints:
     actions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     labels: Mapping[Any, Mapping[str, str | None]] = field(default_factory=dict)
     infer: bool = True
+    keep_precision: bool = True
 
     def __post_init__(self) -> None:
         for name in ("immutable", "increase_only", "decrease_only", "rules", "protected"):

@@ -19,6 +19,7 @@ _DIGITS_BETWEEN_QUANTILES = 2
 densest.
 """
 _MAX_DECIMALS, _FLOAT_DIGITS = 8, 14
+_UNROUNDED_DIGITS = 10
 _ROWS_TO_SHOW_TWO_VALUES = 20
 _MISSING = object()
 
@@ -61,6 +62,14 @@ class Numeric:
             rounded=rounded,
             two_valued=two_valued and low < high,
         )
+
+    def unrounded(self) -> Numeric:
+        """This feature, if it may take values that are finer than its training values."""
+        if not self.low < self.high:
+            return self
+        decimals = max(self.decimals, _UNROUNDED_DIGITS - int(np.floor(np.log10(self.high - self.low))), 1)
+        dtype = self.dtype if self.storage.kind == "f" else np.dtype(float)
+        return replace(self, dtype=dtype, decimals=decimals, rounded=False, two_valued=False)
 
     @property
     def storage(self) -> np.dtype[Any]:

@@ -93,6 +93,7 @@ class FeatureSpace:
         array_dtype: Any = None,
         ordered: Mapping[Any, Sequence[Any]] | None = None,
         special: Mapping[Any, Sequence[Any]] | None = None,
+        keep_precision: bool = True,
     ) -> FeatureSpace:
         """Learn the features' kinds, ranges, levels and precision.
 
@@ -121,7 +122,10 @@ class FeatureSpace:
             elif position in declared or position in orders or _has_levels(column):
                 features.append(Categorical.from_column(column, position, orders.get(position)))
             else:
-                features.append(Numeric.from_column(column, position, codes.get(position, ())))
+                number = Numeric.from_column(column, position, codes.get(position, ()))
+                features.append(number if keep_precision else number.unrounded())
+        if not keep_precision and array_dtype is not None and np.dtype(array_dtype).kind in "iub":
+            array_dtype = np.dtype(float)
         return cls(features, table.columns, array_dtype)
 
     def __len__(self) -> int:

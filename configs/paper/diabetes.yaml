@@ -23,4 +23,4 @@ counterfactuals:
   targets: [other_class]
   repeats: 3
   time_limit: 900
-  constraints: {infer: false}  # the paper takes every table as it is
+  constraints: {infer: false, keep_precision: false}  # neither original program rounds, or infers anything

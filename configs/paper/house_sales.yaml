@@ -11,7 +11,7 @@ counterfactuals:
   methods:
     - baycon_program  # the search that made the paper's tables
     - baycon_paper  # the algorithm as the paper prints it
-    - {name: moc, repeats: 1}  # the paper has no MOC result here, so this counts in no verdict
+    - {name: moc, label: moc_2020, params: {operators: benchmark_2020}, repeats: 1}  # the paper has no MOC result here, so this counts in no verdict
     # Our own questions: is the surrogate better than chance, and how do the tuned methods do?
     - {name: random, label: random_program, params: {variant: program}, repeats: 1}
     - baycon
@@ -21,4 +21,4 @@ counterfactuals:
   targets: [increase, decrease, above, below]
   repeats: 3
   time_limit: 900
-  constraints: {infer: false}  # the paper takes every table as it is
+  constraints: {infer: false, keep_precision: false}  # neither original program rounds, or infers anything

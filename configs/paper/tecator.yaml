@@ -20,4 +20,4 @@ counterfactuals:
   targets: [increase, decrease, above, below]
   repeats: 3
   time_limit: 900
-  constraints: {infer: false}  # the paper takes every table as it is
+  constraints: {infer: false, keep_precision: false}  # neither original program rounds, or infers anything

@@ -5,7 +5,8 @@ dataset: yeast
 seed: 42
 xrf:
   alphas: [0.5, 1.0, 2.0]
-  gradient_alphas: [0.05, 0.1, 0.2]  # the tuned solver does its useful work below the paper's values
+  gradient_alphas: [0.02, 0.05, 0.1, 0.2]  # the tuned solver does its useful work below the paper's values
+  gradient_skips_alphas: true
   preferences: invert
   solvers: [genetic, gradient]
   grid_search: true

@@ -13,14 +13,7 @@ from baycon_core._common import Array
 from baycon_core._search.search import Search
 from baycon_core.explainers._base import Explainer
 from baycon_core.explainers._moc import benchmark_2020, r_package
-from baycon_core.explainers._moc.genomes import Genomes, first_generation
-from baycon_core.explainers._moc.selection import (
-    Objectives,
-    least_crowded_first,
-    most_crowded_first,
-    non_dominated,
-    survivors,
-)
+from baycon_core.explainers._moc.selection import Objectives, non_dominated
 from baycon_core.explainers._options import Count
 
 
@@ -40,10 +33,10 @@ class MOC(Explainer):
         The size of the genetic search: 20 and 175.
     operators
         `"r_package"`, as in the authors' R package `counterfactuals` 1.0.0, or `"benchmark_2020"`, as in
-        their paper's benchmark. The latter changes far more features on wide tables.
+        their paper's benchmark, which is the MOC that the BayCon paper ran.
     """
 
-    version = 3
+    version = 4
     _shortens_answers = True
 
     @dataclass(frozen=True)
@@ -57,19 +50,10 @@ class MOC(Explainer):
         return np.asarray(pd.DataFrame(self._setup.sample).std().fillna(0))
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        size, objectives = self.options.population_size, Objectives(search)
-        population = first_generation(search, size, rng)
-        positions = search.ask(population.rows(search.x))
-        within_front = most_crowded_first if self.options.operators == "r_package" else least_crowded_first
-        for _ in range(self.options.n_generations):
-            order = survivors(positions, objectives, size, within_front)
-            population, positions = population.take(order), positions[order]
-            if self.options.operators == "r_package":
-                children = r_package.breed(population, size + size % 2, self._deviations, search.domain, rng)
-            else:
-                children = benchmark_2020.breed(population, size + size % 2, search.domain, rng)
-            population = Genomes.joined(population, children)
-            positions = np.concatenate([positions, search.ask(children.rows(search.x))])
+        operators = r_package if self.options.operators == "r_package" else benchmark_2020
+        operators.evolve(
+            search, self.options.population_size, self.options.n_generations, self._deviations, rng
+        )
 
     def select(self, search: Search) -> Array:
         # A row that misses the target never dominates one that meets it, so only valid rows compete.

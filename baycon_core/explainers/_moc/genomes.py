@@ -32,20 +32,19 @@ class Genomes:
         return np.where(self.keep, x, self.values)
 
 
-def first_generation(search: Search, size: int, rng: np.random.Generator) -> Genomes:
+def start_chances(search: Search, with_own_output: bool) -> Array:
     """A feature starts changed with a chance that grows with how much its sweep moves the prediction."""
     domain = search.domain
     axes = domain.axes(_SWEEP_VALUES)
     features = np.concatenate([np.full(len(values), i) for i, values in axes.items()])
     positions = search.ask(domain.moved(features, np.concatenate(list(axes.values()))))
-    deviations = np.array(
-        [search.output[[0, *positions[(features == i) & (positions >= 0)]]].std() for i in axes]
-    )
+    own = [0] if with_own_output else []
+    sweeps = [[*own, *positions[(features == i) & (positions >= 0)]] for i in axes]
+    deviations = np.array([search.output[sweep].std() if sweep else 0 for sweep in sweeps])
     chances = np.zeros(len(domain.x))
     spread = np.ptp(deviations)
     chances[domain.free] = 0.01 + 0.98 * (deviations - deviations.min()) / spread if spread else 0.5
-    keep = rng.random((size, len(chances))) >= chances
-    return repaired(domain.uniform(size, rng), keep, domain, rng)
+    return chances
 
 
 def simulated_binary_crossover(

@@ -6,8 +6,10 @@ import numpy as np
 
 from baycon_core._common import Array
 from baycon_core._constraints.domain import Domain
+from baycon_core._search.search import Search
 from baycon_core.explainers._draws import truncated_normal
-from baycon_core.explainers._moc.genomes import Genomes, repaired, simulated_binary_crossover
+from baycon_core.explainers._moc.genomes import Genomes, repaired, simulated_binary_crossover, start_chances
+from baycon_core.explainers._moc.selection import Objectives, survivors
 
 _P_RECOMBINE, _P_RECOMBINE_TYPE = 0.71, 0.62
 _P_MUTATE, _P_MUTATE_GENE = 0.73, 0.5
@@ -15,7 +17,22 @@ _P_RESET = 0.4
 _CROSSOVER_INDEX = 1
 
 
-def breed(
+def evolve(
+    search: Search, size: int, n_generations: int, deviations: Array, rng: np.random.Generator
+) -> None:
+    domain, objectives = search.domain, Objectives(search)
+    keep = start_chances(search, with_own_output=True) <= rng.random((size, len(search.x)))
+    population = repaired(domain.uniform(size, rng), keep, domain, rng)
+    positions = search.ask(population.rows(search.x))
+    for _ in range(n_generations):
+        order = survivors(positions, objectives, size)
+        population, positions = population.take(order), positions[order]
+        children = _bred(population, size + size % 2, deviations, domain, rng)
+        population = Genomes.joined(population, children)
+        positions = np.concatenate([positions, search.ask(children.rows(search.x))])
+
+
+def _bred(
     population: Genomes, n: int, deviations: Array, domain: Domain, rng: np.random.Generator
 ) -> Genomes:
     """The parents are the best by their distance to the target: with as many children as members, all."""

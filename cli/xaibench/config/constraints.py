@@ -69,6 +69,8 @@ class ConstraintsSpec(_Keys):  # type: ignore[misc]
 
     infer: bool = True
     """Apply what the table shows, such as dummies and codes for "missing". What is stated overrules it."""
+    keep_precision: bool = True
+    """A changed number has no more decimals than its column's, so that whole numbers stay whole."""
 
     def identity(self) -> dict[str, Any]:
         """What names a job, beside the assumptions. A key that came later counts only if it is set."""

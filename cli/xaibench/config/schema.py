@@ -18,7 +18,7 @@ from xaibench.config.fields import (
 )
 from xaibench.config.xrf import Xrf
 
-Study = Literal["baycon", "xrf", "xrf_ablation", "xrf_trees"]
+Study = Literal["baycon", "baycon_rounded", "xrf", "xrf_ablation", "xrf_trees"]
 _Dataset = Annotated[DatasetSpec, shorthand(lambda name: {"name": name}, str | DatasetSpec)]
 
 
@@ -57,7 +57,7 @@ class Config(ConfigSection):
             raise ValueError("There is nothing to run: add a counterfactuals or an xrf section.")
         if len(self.seed) > 1 and (self.study or (self.xrf and self.xrf.grid_search)):
             raise ValueError("A paper's study and a grid search take one seed. Use repeats for more runs.")
-        needed = "counterfactuals" if self.study == "baycon" else "xrf"
+        needed = "counterfactuals" if self.study in ("baycon", "baycon_rounded") else "xrf"
         if self.study is not None and getattr(self, needed) is None:
             raise ValueError(
                 f"The study {self.study} needs the section {needed}. Add it, or set study to null."

@@ -121,6 +121,8 @@ class Xrf(ConfigSection):
 
     If neither list is given, these are 0.05, 0.1 and 0.2.
     """
+    gradient_skips_alphas: bool = False
+    """Run the gradient solver at gradient_alphas alone. At the paper's values its forests often collapse."""
     max_loss: Amount = 0.02
     """The performance that auto may give up."""
     preferences: Literal["invert"] | dict[str, Annotated[float, Field(allow_inf_nan=False)]] = "invert"
@@ -145,7 +147,9 @@ class Xrf(ConfigSection):
         """The values of alpha at which a solver runs, without auto."""
         numbers = [alpha for alpha in self.alphas if not isinstance(alpha, str)]
         further = [alpha for alpha in self.gradient_alphas if not isinstance(alpha, str)]
-        return tuple(sorted({*numbers, *further}) if solver == "gradient" else numbers)
+        if solver != "gradient":
+            return tuple(numbers)
+        return tuple(sorted({*further, *([] if self.gradient_skips_alphas and further else numbers)}))
 
     @property
     def has_auto(self) -> bool:

@@ -24,3 +24,14 @@ def spread(mean: Any, deviation: Any, digits: int = 3) -> str:
 
 def p_value(p: Any) -> str:
     return NOTHING if pd.isna(p) else "<.001" if p < 0.001 else f"{p:.3f}".lstrip("0")
+
+
+def column_groups(widths: list[int], n_keys: int, line_width: int, gap: float) -> list[list[int]]:
+    """The columns of each part of a table that is split to fit a line. Each part has the key columns."""
+    groups = [list(range(n_keys))]
+    for column in range(n_keys, len(widths)):
+        needed = sum(widths[i] + gap for i in groups[-1]) + widths[column]
+        if needed > line_width and len(groups[-1]) > n_keys:
+            groups.append(list(range(n_keys)))
+        groups[-1].append(column)
+    return groups

@@ -14,7 +14,7 @@ from xaibench.report.parts import Plot
 from xaibench.report.style import grid
 
 _COLOURS = {REPRODUCED: "#9ecae9", IN_PART: "#fbeac0", NOT_REPRODUCED: "#f0a878"}
-_MAIN = Choice("the paper's protocol", "")
+_MAIN = Choice("the verdict", "")
 
 
 def sensitivity_figure(paper: str, claims: Sequence[Claim]) -> list[Plot]:

@@ -14,16 +14,17 @@ XRF_DATASETS = ("yeast", "adult", "german_credit", "nursery", "iris", "breast_ca
 
 @dataclass(frozen=True)
 class Findings:
-    """What the report says about one paper. The sentences and the tables open the report."""
+    """What the report says about one paper. All but its section open the report."""
 
     sentences: list[str]
     beside_published: list[Table]
+    verdicts: Table
     section: Section
 
 
 def study_runs(results: Results, study: str) -> dict[str, Run]:
     """A study's runs on the paper's own data sets, in the paper's order."""
-    datasets = BAYCON_DATASETS if study == "baycon" else XRF_DATASETS
+    datasets = BAYCON_DATASETS if study.startswith("baycon") else XRF_DATASETS
     return {
         shown: run
         for name in datasets

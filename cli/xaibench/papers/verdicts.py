@@ -87,11 +87,12 @@ class Claim:
     short: str
     """Its name in the figure and in the summary."""
     main: Evidence = Evidence({})
-    """Under the paper's own protocol and counting. This alone gives the verdict."""
+    """This alone gives the verdict."""
     alternatives: Mapping[Choice, Evidence] = field(default_factory=dict)
     cases: str = "data sets"
     """What its cases are."""
-    why_not_run: str = "These runs do not include it."
+    basis: str = "under the paper's protocol"
+    """What gives the verdict."""
 
     @property
     def verdict(self) -> str:
@@ -114,29 +115,29 @@ class Claim:
         """A sentence on the choice that matters most: of those that change the verdict, if any do, the one
         that moves the share of supporting cases furthest."""
         if not (tried := self.tried):
-            return "No other choice was tried." if self.main.outcomes else NOTHING
+            if self.basis == Claim.basis or not self.main.outcomes:
+                return "No other choice was tried." if self.main.outcomes else NOTHING
+            return f"Only {len(self.main.outcomes)} cases, {self.basis}."
         choice = max(self.flips or tried, key=lambda one: abs(tried[one].support - self.main.support))
         main, other = self.main, tried[choice]
         if not self.flips and other.support == main.support:
             return f"Robust: it is the same under every other choice tried ({len(tried)})."
         opening = "Not robust" if self.flips else "Robust, though the count moves"
         if len(main.outcomes) == 1:
-            sentence = (
-                f"{opening}: {main.verdict} under the paper's protocol, but {other.verdict} {choice.when}."
-            )
+            sentence = f"{opening}: {main.verdict} {self.basis}, but {other.verdict} {choice.when}."
             if other.figures in ("", main.figures):
                 return f"{sentence} {main.figures}".strip()
             return (
                 f"{sentence} {main.figures} With that choice, {other.figures[0].lower()}{other.figures[1:]}"
             )
         return (
-            f"{opening}: {main.count(FOR)} of {len(main.outcomes)} {self.cases} support it under the paper's "
-            f"protocol, and {other.count(FOR)} of {len(other.outcomes)} {choice.when}."
+            f"{opening}: {main.count(FOR)} of {len(main.outcomes)} {self.cases} support it {self.basis}, "
+            f"and {other.count(FOR)} of {len(other.outcomes)} {choice.when}."
         )
 
     @property
     def evidence(self) -> str:
-        return str(self.main) if self.main.outcomes else self.why_not_run
+        return str(self.main) if self.main.outcomes else "These runs do not include it."
 
 
 def claims_tables(paper: str, claims: Sequence[Claim]) -> list[Table]:
@@ -146,7 +147,8 @@ def claims_tables(paper: str, claims: Sequence[Claim]) -> list[Table]:
         for claim in claims
     )
     rules = (
-        "A verdict comes from the paper's own protocol and counting alone. A claim is reproduced if all "
+        "A verdict comes from the paper's own protocol and counting, unless it names another basis. "
+        "A claim is reproduced if all "
         "cases support it, or most if it says most. It is not reproduced if none does, or if more contradict "
         "than support it. Otherwise it is reproduced in part. It is robust if no other choice changes the "
         "verdict."
@@ -166,8 +168,8 @@ def verdicts_sentence(paper: str, claims: Sequence[Claim]) -> str:
             wording = "reproduced in part" if verdict == IN_PART else verdict
             parts.append(f"{len(names)} {'is' if len(names) == 1 else 'are'} {wording} ({'; '.join(names)})")
     return (
-        f"Of the {paper} paper's {len(claims)} claims, tested on our own versions of the methods and as near "
-        f"to its protocol as we could, {_listed(parts)}."
+        f"Of the {paper} paper's {len(claims)} claims, {_listed(parts)}. They are tested on our own versions "
+        "of the methods, as near to its protocol as we could."
     )
 
 

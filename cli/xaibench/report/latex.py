@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from xaibench.io.formatting import column_groups
 from xaibench.report.parts import Plot, Section, Table
 
 _ESCAPES = str.maketrans(
@@ -59,7 +60,7 @@ def table(part: Table) -> str:
     n_lines = _LINES_A_PAGE - math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
     pages: list[list[str]] = []
     lines_left = 0
-    for columns in _column_groups(widths, part.n_key_columns):
+    for columns in column_groups(widths, part.n_key_columns, _LINE_WIDTH, _COLUMN_GAP):
         cells = part.cells.iloc[:, columns].map(lambda cell: _wrapped(cell, _WIDEST_COLUMN))
         cells.columns = [_stacked(_wrapped(part.cells.columns[i], widths[i])) for i in columns]
         for rows, height in _row_groups(cells, n_lines):
@@ -116,16 +117,6 @@ def _stacked(lines: list[str]) -> str:
     if len(lines) == 1:
         return escaped(lines[0])
     return r"\begin{tabular}[t]{@{}l@{}}" + r"\\{}".join(map(escaped, lines)) + r"\end{tabular}"
-
-
-def _column_groups(widths: list[int], n_keys: int) -> list[list[int]]:
-    groups = [list(range(n_keys))]
-    for column in range(n_keys, len(widths)):
-        needed = sum(widths[i] + _COLUMN_GAP for i in groups[-1]) + widths[column]
-        if needed > _LINE_WIDTH and len(groups[-1]) > n_keys:
-            groups.append(list(range(n_keys)))
-        groups[-1].append(column)
-    return groups
 
 
 def _row_groups(cells: pd.DataFrame, n_lines: int) -> Iterator[tuple[pd.DataFrame, int]]:

@@ -11,7 +11,7 @@ import jinja2
 
 from xaibench.errors import BadInput
 from xaibench.io.files import write_atomically
-from xaibench.io.terminal import say, show_table
+from xaibench.io.terminal import say_wrapped, show_table
 from xaibench.report import latex, own_files
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import render
@@ -32,15 +32,16 @@ _LONG_CELL = 45
 
 
 def show(sections: list[Section]) -> None:
-    """The last section first, so that the findings are what stays on the screen."""
-    for section in reversed(sections):
+    """A paper's tables and verdicts come first. Other findings come last, so that they stay on the screen."""
+    has_verdicts = any(section.key == "verdicts" for section in sections)
+    opening = [section.key for section in sections[: 2 if has_verdicts else 1]]
+    for section in sections if has_verdicts else reversed(sections):
         for part in section.parts:
             if isinstance(part, Table) and part.in_terminal:
-                show_table(
-                    part.cells, part.title if section is sections[0] else f"{section.title}: {part.title}"
-                )
-    for paragraph in sections[0].paragraphs:
-        say(paragraph)
+                title = part.title if section.key in opening else f"{section.title}: {part.title}"
+                show_table(part.cells, title, part.n_key_columns)
+        for paragraph in section.paragraphs if section.key in opening else ():
+            say_wrapped(paragraph)
 
 
 def show_only(sections: list[Section], words: str) -> None:
@@ -51,8 +52,8 @@ def show_only(sections: list[Section], words: str) -> None:
         titles = "; ".join(dict.fromkeys(table.title for table in tables))
         raise BadInput(f"No table has {words!r} in its title. There are: {titles}.")
     for table in chosen:
-        show_table(table.cells, table.title)
-        say(table.note)
+        show_table(table.cells, table.title, table.n_key_columns)
+        say_wrapped(table.note)
 
 
 def write(sections: list[Section], html: Path, export: Path | None, title: str = "xaibench report") -> None:

@@ -13,8 +13,8 @@ from baycon_core import MOC, BayCon, Constraints, Exhaustive, Judge, PaperBayCon
 from baycon_core.explainers._moc.selection import (
     _FourObjectives,
     _Individual,
-    least_crowded_first,
-    most_crowded_first,
+    crowding_distances,
+    front_numbers,
     non_dominated,
 )
 from baycon_core.explainers._paper.sampler import Sampler
@@ -122,12 +122,12 @@ def test_the_papers_surrogate_ranks_the_promising_candidates_first():
     assert scores[:20].mean() > 3 * scores.mean() > 3 * scores[-20:].mean()
 
 
-@pytest.mark.parametrize(("operators", "sparse"), [("r_package", True), ("benchmark_2020", False)])
-def test_only_mocs_default_operators_stay_sparse_on_a_wide_table(operators, sparse):
+@pytest.mark.parametrize("operators", ["r_package", "benchmark_2020"])
+def test_moc_stays_sparse_on_a_wide_table(operators):
     data = np.random.default_rng(0).uniform(0, 1, (200, 80)).round(3)
     explainer = MOC(lambda rows: rows.mean(axis=1) + rows[:, 0], data, operators=operators, n_generations=40)
     found = explainer.with_seed(0).explain([0.3] * 80, Target.at_least(1.1))
-    assert (found.scores.n_changed.median() <= 8) == sparse
+    assert found.scores.n_changed.median() <= 8
 
 
 def test_the_papers_sampler_halves_the_chance_with_each_change_and_keeps_to_the_grid():
@@ -146,11 +146,15 @@ def test_non_dominated_equals_deaps_first_front():
     individuals = [_Individual(i, _FourObjectives(tuple(row))) for i, row in enumerate(values.tolist())]
     front = tools.sortNondominated(individuals, 80, first_front_only=True)[0]
     assert np.flatnonzero(non_dominated(values)).tolist() == sorted(one.member for one in front)
+    for number, members in enumerate(tools.sortNondominated(individuals, 80)):
+        assert set(front_numbers(values)[[one.member for one in members]]) == {number}
 
 
-def test_the_r_package_keeps_the_most_crowded_of_a_front_and_the_paper_the_least():
+def test_crowding_by_hand_and_with_a_constant_objective():
     places = np.array([0, 0.5, 0.52, 0.54, 1])  # the third is hemmed in, and the ends have no neighbour
     rows = np.column_stack([places, 1 - places])
-    search = Search(MOC(lambda r: r[:, 0], rows)._setup, rows[0], Target.at_least(2), None, None)
-    assert most_crowded_first(rows, rows, search)[0] == 2
-    assert least_crowded_first(rows, rows, search)[[0, 1, -1]].tolist() == [0, 4, 2]
+    levels = np.zeros(2, bool)
+    assert crowding_distances(rows, rows, levels).tolist() == [9, 6, 2, 4, 9]
+    with np.errstate(invalid="ignore"):  # the inner three get 0 / 0, and the ranks 3, 4 and 5 for it
+        with_constant = crowding_distances(np.column_stack([np.zeros(5), rows]), rows, levels)
+    assert with_constant.tolist() == [6, 6, 5, 7, 6]

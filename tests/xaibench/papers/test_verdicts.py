@@ -8,6 +8,8 @@ import pytest
 
 from program import bench
 from samples import ROOT
+from xaibench.data.dataset import Dataset
+from xaibench.experiments.counterfactual.trained_model import TrainedModel
 from xaibench.papers import paper_sections
 from xaibench.papers.baycon.claims import baycon_claims
 from xaibench.papers.verdicts import AGAINST, FOR, UNDECIDED, Choice, Claim, Evidence
@@ -33,18 +35,36 @@ def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
     assert (
         f"Of their {len(claims)} claims, {n['reproduced']} are reproduced, {n['in part']} in part, and "
-        f"{n['not reproduced']} not; {n['not run']} could not be run."
+        f"{n['not reproduced']} are not."
     ) in readme
     assert f"choice changes {sum(bool(claim.flips) for claim in claims)} verdicts" in readme
-    *_, on_variants = (text for text in paper_sections(results)[0].paragraphs if "XRF" not in text)
+    on_variants = " ".join(paper_sections(results)[1].paragraphs)
     assert re.search(r"finds a valid row in \d+ of \d+ runs", on_variants)[0] in docs
 
 
-def test_the_report_opens_with_what_holds_and_then_the_published_table():
+def test_the_report_opens_with_the_published_tables_and_fits_100_columns():
     shutil.copytree(PAPER / "diabetes", "results/diabetes")
-    bench("report")
+    printed = bench("report").stdout
+    assert printed.startswith("Runtimes and counts, beside the published ones")
+    assert max(map(len, printed.splitlines())) <= 100
     page = Path("results/report.html").read_text("utf-8")
-    assert page.index("What holds") < page.index("beside the published ones") < page.rindex("Findings")
+    assert page.index("beside the published ones") < page.rindex("What holds") < page.rindex("Findings")
+    used = set(re.findall(r'class="verdict ([\w-]+)"', page)) - {"not-run"}
+    assert {"reproduced", "not-reproduced"} <= used <= set(re.findall(r"\.verdict\.([\w-]+) \{", page))
+
+
+def test_the_claims_on_time_are_judged_by_the_recorded_runs():
+    claims = claims_after("diabetes", "baycon_program", seconds=1e6, cpu_seconds=1e6)
+    assert claims["faster than MOC"].verdict == "reproduced"
+    assert "only 3" in claims["faster than MOC"].evidence
+    assert "about 280 of the 900 s" in claims["MOC times out on house_sales"].evidence
+
+
+def test_the_programs_scale_by_hand():
+    X = pd.DataFrame({"a": range(101), "kind": ["x", "y"] * 50 + ["x"]})
+    trained = TrainedModel(Dataset("t", X, X.a, "regression", ["kind"]), [], None, {}, [])
+    rows = pd.DataFrame({"a": [91, 0, 182], "kind": ["x", "y", "x"]})
+    assert trained.closeness_by_the_program(X[:1], rows).tolist() == [0.5, 0.5, 0]
 
 
 def claims_after(dataset, method, **values):

@@ -26,6 +26,7 @@ EXTERNAL_METHOD_VERSION = 3
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
 
+TESTED_SCORES = ("s_x", "s_y", "s_f", "s_x_program")
 SCORED_PER_RUN = 1000
 SHOWN_PER_RUN = 10
 CANDIDATES_PER_RUN = 500
@@ -73,6 +74,7 @@ def run_search(
     judge = trained.judge(planned.conditions)
     proposals = pd.concat([table for table in (answer.claimed, answer.further) if len(table)] or [row[:0]])
     scores = judge.score(row, target, proposals)
+    scores["s_x_program"] = trained.closeness_by_the_program(row, proposals.iloc[scores.index])
     lenient = isinstance(explainer, PaperBayCon) and target.kind == "range"
     result |= answer.spent | _scored(scores, len(answer.claimed), lenient)
     valid = scores.index[scores.valid]
@@ -185,7 +187,7 @@ def _scored(scores: pd.DataFrame, n_claimed: int, counts_near_misses: bool) -> d
 def _top(scores: pd.DataFrame) -> dict[str, list[float]]:
     """Rounded, so that float noise does not break ties in the rank tests."""
     scores = scores.sort_values("score", ascending=False, kind="stable")
-    return {name: scores[name].iloc[:SCORED_PER_RUN].round(8).tolist() for name in ("s_x", "s_y", "s_f")}
+    return {name: scores[name].iloc[:SCORED_PER_RUN].round(8).tolist() for name in TESTED_SCORES}
 
 
 def _shown(explanation: Explanation) -> list[dict[str, Any]]:

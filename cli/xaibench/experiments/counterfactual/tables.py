@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from xaibench.experiments.counterfactual.columns import ExtraColumns
-from xaibench.experiments.counterfactual.search import NO_ROW
+from xaibench.experiments.counterfactual.search import NO_ROW, TESTED_SCORES
 from xaibench.experiments.summaries import (
     cost_ratio,
     count_statuses,
@@ -252,7 +252,7 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
     """
     for (dataset, model), methods in grouped.items():
         for (a, b), counting, name in itertools.product(
-            itertools.combinations(methods, 2), countings, SCORES
+            itertools.combinations(methods, 2), countings, TESTED_SCORES
         ):
             first = list[float]()
             second = list[float]()
@@ -261,7 +261,8 @@ def _mann_whitney(grouped: dict[tuple[str, str], _ByMethod], countings: list[str
                 if (row, target, repeat, seed) not in methods[b]:  # it has fewer repeats
                     continue
                 ours, theirs = (
-                    _top(run, counting)[name] for run in (record, methods[b][row, target, repeat, seed])
+                    _top(run, counting).get(name, [])
+                    for run in (record, methods[b][row, target, repeat, seed])
                 )
                 if n := min(len(ours), len(theirs)):
                     first += ours[:n]

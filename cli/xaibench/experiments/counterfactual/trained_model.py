@@ -111,6 +111,23 @@ class TrainedModel:
         )
         return reference
 
+    def closeness_by_the_program(self, row: pd.DataFrame, rows: pd.DataFrame) -> Any:
+        """S_x as the BayCon authors' program has it, and so the paper's Table 3. It can fall below 0.
+
+        A number's change is divided by its 95th less its 5th percentile, plus 1, and is not capped.
+        """
+        numbers = self.training[0].drop(columns=self.dataset.categorical).select_dtypes("number").columns
+        units = self._once(
+            "units", lambda: self.training[0][numbers].quantile([0.05, 0.95]).diff().iloc[1] + 1
+        )
+        is_changed = (
+            rows[row.columns].astype(object).ne(row.astype(object).iloc[0].fillna(np.nan))
+            & rows[row.columns].notna()
+        )
+        changes = (rows[numbers].astype(float) - row[numbers].astype(float).iloc[0]).abs() / units
+        terms = changes.reindex(columns=row.columns).fillna(is_changed.astype(float))
+        return 1 - terms.mean(axis=1).to_numpy()
+
     def declined(self, spec: TargetSpec) -> list[int]:
         """The test rows that miss the target. All miss a target that is set by a row's own prediction."""
 

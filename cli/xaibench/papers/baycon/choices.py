@@ -26,6 +26,8 @@ class Comparison:
     """A paired test over cases, in place of the paper's means and its test of pooled rows."""
     by_ranks: bool = False
     """The side that the U test's ranks favour wins, in place of the side with the higher mean."""
+    programs_scale: bool = False
+    """S_x as the authors' program computes it, in place of the printed formula."""
 
 
 def variant_of(method: Mapping[str, Any]) -> str:

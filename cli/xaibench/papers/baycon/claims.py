@@ -12,12 +12,14 @@ import pandas as pd
 from xaibench.experiments.summaries import UNCOUNTED
 from xaibench.io.formatting import number
 from xaibench.papers.baycon.choices import Comparison, Variant, comparisons, judged_variant
+from xaibench.papers.baycon.times import time_claims
 from xaibench.papers.studies import study_runs
 from xaibench.papers.verdicts import AGAINST, FOR, Choice, Claim, Evidence, outcome
 from xaibench.report.results import Results, Run
 from xaibench.statistics import paired_test
 
-_IN_R = "It is about the running time of MOC in R, which is not run here."
+_PROGRAMS_SCALE = Choice("the program's S_x", "when S_x has the scale of the authors' program")
+_ROUNDED = Choice("rounded values", "when both methods keep each column's precision")
 _VALID_ONLY = Choice("valid rows only", "when only valid rows count")
 _PAIRED = Choice("a paired test", "when a paired test over the explained rows must agree")
 _BY_RANKS = Choice("ranks, not means", "when the U test's ranks say who leads, in place of the means")
@@ -39,6 +41,8 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
     if not runs:
         return []
     main, settings = comparisons(runs, variant or judged_variant(runs))
+    if rounded := _rounded_pairs(results, main, variant or judged_variant(runs)):
+        settings[_ROUNDED] = Comparison(rounded)
     paired = {_PAIRED: replace(main, by_case=True)}
     ranked = {_BY_RANKS: replace(main, by_ranks=True)}
     stricter = {_VALID_ONLY: replace(main, counting="strict")} | paired
@@ -68,7 +72,7 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
                 cases=_PAIRS,
             ),
             partial(_scores_higher, "s_x"),
-            ranked | stricter,
+            ranked | stricter | {_PROGRAMS_SCALE: replace(main, programs_scale=True)},
         ),
         judged(
             Claim(
@@ -96,20 +100,16 @@ def baycon_claims(results: Results, variant: Variant | None = None) -> list[Clai
             "brute force only on diabetes",
             _brute_force(results, runs),
         ),
-        Claim("BayCon takes less time than MOC.", "§4.2, Table 2", "faster than MOC", why_not_run=_IN_R),
-        Claim(
-            "BayCon finds its first counterfactual sooner.",
-            "§4.2, Table 2",
-            "first answer sooner",
-            why_not_run=_IN_R,
-        ),
-        Claim(
-            "MOC does not finish on house_sales in 15 minutes.",
-            "§4.1",
-            "MOC times out on house_sales",
-            why_not_run=_IN_R,
-        ),
+        *time_claims(results, main.pairs),
     ]
+
+
+def _rounded_pairs(results: Results, main: Comparison, variant: Variant) -> dict[str, tuple[str, str]]:
+    """The main pairs, each replaced by its run with rounding if it has one. Empty if none has."""
+    rounded = comparisons(study_runs(results, "baycon_rounded"), variant)[0].pairs
+    twins = {results.runs[run].dataset["catalogue"]: run for run in rounded}
+    runs = [twins.get(results.runs[run].dataset["catalogue"], run) for run in main.pairs]
+    return {run: {**main.pairs, **rounded}[run] for run in runs} if rounded else {}
 
 
 def case_values(results: Results, run: str, methods: Sequence[str], column: str) -> pd.DataFrame:
@@ -196,7 +196,7 @@ def _score_outcomes(results: Results, comparison: Comparison, score: str) -> dic
 
 
 def _scores_higher(score: str, results: Results, comparison: Comparison) -> Evidence:
-    outcomes = _score_outcomes(results, comparison, score)
+    outcomes = _score_outcomes(results, comparison, "s_x_program" if comparison.programs_scale else score)
     return Evidence(
         {"/".join(case): result for case, result in outcomes.items()},
         "As in Table 3: the higher mean, where the U test's p is below 0.05.",

@@ -18,9 +18,10 @@ from xaibench.report.results import Results, Run
 _INTRODUCTION = (
     "Romashov, Gjoreski, Sokol, Martinez and Langheinrich, 'BayCon: Model-agnostic Bayesian Counterfactual "
     "Generator', IJCAI 2022. baycon_program is the search of the authors' program, from which the paper's "
-    "tables come; baycon_paper is the algorithm as printed; moc is the baseline. All are written anew. "
+    "tables come; baycon_paper is the algorithm as printed; moc_2020 is the baseline as the paper ran it. All are written anew. "
     "baycon is this project's tuned search; it is not the paper's, and has no part in this section."
 )
+_ON_TIME = "The claims on time are judged by a few recorded runs of the original programs, and not by ours."
 _PRINTED_ONLY = (
     "These runs have only the printed algorithm, which is weaker than the program that made the paper's "
     "tables. To judge the paper fairly, add baycon_program to the config."
@@ -37,8 +38,9 @@ def baycon_findings(results: Results) -> Findings | None:
     mains = {(shown, *baycon_labels(run, variant)[:1]) for shown, run in runs.items()}
     if len(traced):
         traced = traced.loc[[pair in mains for pair in zip(traced.run, traced.method, strict=True)]]
+    verdicts, evidence = claims_tables("BayCon", claims)
     parts: list[Table | Plot] = [
-        *claims_tables("BayCon", claims),
+        evidence,
         *sensitivity_figure("BayCon", claims),
         *questions.variants(results, runs),
         tables.data_sets(runs),
@@ -50,8 +52,9 @@ def baycon_findings(results: Results) -> Findings | None:
     ]
     on_variants = [_PRINTED_ONLY] if variant == "printed" else _variants_sentence(results, runs)
     return Findings(
-        [verdicts_sentence("BayCon", claims), *robustness_sentence("BayCon", claims), *on_variants],
+        [verdicts_sentence("BayCon", claims), *robustness_sentence("BayCon", claims), *on_variants, _ON_TIME],
         [tables.runtimes(results, runs), tables.scores(results, runs)],
+        verdicts,
         Section("baycon-paper", "The BayCon paper", [_INTRODUCTION, *cautions(runs)], parts),
     )
 

@@ -143,6 +143,7 @@ def xrf_claims(results: Results) -> list[Claim]:
                 "Table 3",
                 "softmax with cosine is as good",
                 cases="comparisons",
+                basis="by our own rule, that a better variant must steer no less",
             ),
             _as_good,
             measure,
@@ -152,12 +153,6 @@ def xrf_claims(results: Results) -> list[Claim]:
             _size_hardly_matters,
             visible,
             largest,
-        ),
-        Claim(
-            "The values in the paper's Tables 2 and 3.",
-            "Tables 2 and 3",
-            "the tables' values",
-            why_not_run="They are not available to this project.",
         ),
     ]
 

@@ -14,7 +14,8 @@ _INTRODUCTION = (
     "Amit and Gur, 'eXplainable Random Forest', CEUR Workshop Proceedings 3765, 2024. genetic is the "
     "paper's solver. gradient is this project's tuned one; it is not the paper's, and has no part in the "
     "verdicts. The paper's table values are not available, so only its claims are compared. Our versions "
-    "of its Tables 1 and 2 and its three figures are in the section on preference forests."
+    "of its Tables 1 and 2 and its three figures are in the section on preference forests. XRF is judged as "
+    "printed, since no published figure shows that its program made the results; BayCon's tables do."
 )
 
 
@@ -26,14 +27,12 @@ def xrf_findings(results: Results) -> Findings | None:
     claims = xrf_claims(results)
     variants = results.table("xs_accuracy", ablation)
     cells, n_keys = results_cells(variants[variants.alternative.isna()])
-    note = "As the paper's Table 3. XS is by each variant's own similarity; reliance compares across them."
-    parts: list[Table | Plot] = [
-        *claims_tables("XRF", claims),
-        *sensitivity_figure("XRF", claims),
-        Table("xrf_table3", "Ablation", note, cells, True, n_keys),
-    ]
+    note = "As its Table 3, whose values are not available. XS is by each variant's own similarity."
+    verdicts, evidence = claims_tables("XRF", claims)
+    parts: list[Table | Plot] = [evidence, *sensitivity_figure("XRF", claims)]
     return Findings(
         [verdicts_sentence("XRF", claims), *robustness_sentence("XRF", claims)],
-        [],
+        [Table("xrf_table3", "The XRF paper's ablation", note, cells, True, n_keys)],
+        verdicts,
         Section("xrf-paper", "The XRF paper", [_INTRODUCTION, *cautions(runs)], parts),
     )

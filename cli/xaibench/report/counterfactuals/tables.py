@@ -160,7 +160,7 @@ def mann_whitney(results: Results) -> Table:
     tests = _against_the_first(results.table("mann_whitney").query("counting == 'strict'"))
     rows = [
         {"data set": run, "model": model, "methods": f"{a} / {b}"}
-        | score_cells(pair.assign(p=pair.p.map(p_value)))
+        | _score_cells(pair.assign(p=pair.p.map(p_value)))
         for (run, model, a, b), pair in tests.groupby(["run", "model", "method_a", "method_b"], sort=False)
         if pair.n.any()
     ]
@@ -172,13 +172,13 @@ def mann_whitney(results: Results) -> Table:
     return Table("mann_whitney", "Mann–Whitney tests", note, pd.DataFrame(rows), True, 3)
 
 
-def score_cells(tests: pd.DataFrame, digits: int = 3) -> dict[str, str]:
+def _score_cells(tests: pd.DataFrame) -> dict[str, str]:
     """The cells that show one pair's tests, with `p` as text."""
     cells = {"n": f"{tests.n.iloc[0]:,}"}
     for name, title in SCORES.items():
         test = tests[tests.score == name].iloc[0]
         cells |= {
-            title: f"{number(test.mean_a, digits)} / {number(test.mean_b, digits)}",
+            title: f"{number(test.mean_a)} / {number(test.mean_b)}",
             f"p({title})": test.p,
         }
     return cells
