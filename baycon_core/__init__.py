@@ -20,8 +20,9 @@ from baycon_core._results.change import Change
 from baycon_core._results.explanation import Explanation, Stats
 from baycon_core._results.judge import Judge
 from baycon_core._results.proof import Opening, Proof
+from baycon_core._results.reason_codes import ReasonCodes
+from baycon_core._results.region import Region, WorkingValues
 from baycon_core._results.row_result import RowResult
-from baycon_core._results.working_values import WorkingValues
 from baycon_core._search.embedding import Embedding, Neighbourhood
 from baycon_core._search.meter import Meter
 from baycon_core._search.search import Search
@@ -74,6 +75,8 @@ __all__ = [
     "Prices",
     "Proof",
     "RandomSearch",
+    "ReasonCodes",
+    "Region",
     "RowResult",
     "Search",
     "StatedModel",

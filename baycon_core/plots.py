@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,12 +25,20 @@ _SURFACE_VALUES, _ZOOM_MARGIN = 160, 0.6
 
 
 def plot_changes(
-    explanations: Explanation | Sequence[Explanation], n: int = 5, titles: Sequence[str] | None = None
+    explanations: Explanation | Sequence[Explanation],
+    n: int = 5,
+    titles: Sequence[str] | None = None,
+    regions: Sequence[Mapping[int, Any]] | None = None,
 ) -> Figure:
-    """The best `n` different answers of each explanation, in their own units against the training data."""
+    """The best `n` different answers of each explanation, in their own units against the training data.
+
+    `regions` has, for each explanation, some answers' regions by their position.
+    """
     explanations = [explanations] if isinstance(explanations, Explanation) else explanations
-    titled = zip(explanations, titles or [""] * len(explanations), strict=True)
-    return draw_answers([explanation._panel(n, title) for explanation, title in titled])
+    titled = zip(
+        explanations, titles or [""] * len(explanations), regions or [{}] * len(explanations), strict=True
+    )
+    return draw_answers([explanation._panel(n, title, own) for explanation, title, own in titled])
 
 
 def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> Figure:

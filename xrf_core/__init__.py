@@ -1,6 +1,6 @@
 """Random forests that lean on the features their user prefers (Amit and Gur, 2024)."""
 
-from xrf_core._common import CollapseWarning, ForestInputError
+from xrf_core._common import AllowanceWarning, CollapseWarning, ForestInputError
 from xrf_core._estimators import XRFClassifier, XRFRegressor
 from xrf_core._importances import forest_importances, reliance
 from xrf_core._path import AlphaPath
@@ -8,6 +8,7 @@ from xrf_core._preferences import as_distribution, explainability_score, inverte
 from xrf_core._saved import load_forest
 
 __all__ = [
+    "AllowanceWarning",
     "AlphaPath",
     "CollapseWarning",
     "ForestInputError",

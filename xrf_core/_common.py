@@ -13,3 +13,7 @@ class ForestInputError(ValueError):
 
 class CollapseWarning(UserWarning):
     """Steering has left a forest that predicts little better than guessing."""
+
+
+class AllowanceWarning(UserWarning):
+    """Within `max_loss`, the forest gets less than a quarter of the way to the preferences."""

@@ -26,16 +26,18 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         One number a feature, or a mapping from column names or positions. Positive: prefer; negative:
         avoid. None, or all zero, gives an ordinary forest.
     alpha, max_loss
-        The weight of XS. `"auto"` steers as far as an out-of-bag loss of `max_loss` allows. A number
+        The weight of XS. `"auto"` steers as far as an estimated loss of `max_loss` allows. A number
         can cost most of the performance; the gradient solver then gives a `CollapseWarning`.
     similarity
-        XS: `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
+        XS: `"cosine"`, `"unit_cosine"`, `"cross_entropy"`, or a function `(preferences, importances)`.
     solver
-        `"gradient"` grows steered trees and judges them out of bag. `"genetic"` is the paper's method.
+        `"gradient"` grows steered trees and judges them out of bag. `"genetic"` is the paper's method. A
+        function `(objective, n_trees, rng)` gives the weights of an ordinary forest's trees.
     normalization, n_generations, mating_probability, mutation_probability, population_size
         Settings of the genetic solver.
     performance
-        `"accuracy"`, `"f1"` (macro) or `"roc_auc"` (each class against the rest, averaged).
+        `"accuracy"`, `"f1"` (macro) or `"roc_auc"` (each class against the rest, averaged). With None,
+        `"auto"` guards accuracy, ROC AUC and the rare class's F1 together, and a stated α trades accuracy.
     class_weight
         `"balanced"` or a mapping from classes to weights. Like `sample_weight`, it weighs both the trees'
         bags and the performance.
@@ -56,8 +58,8 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         Impurity decrease; scaled per tree for the genetic solver, unscaled for the gradient solver.
     explainability_score_
         XS of `preferences_` and `feature_importances_`.
-    alpha_, oob_loss_
-        The α used and, with `"auto"`, its estimated loss.
+    alpha_, oob_loss_, steering_
+        The α used. With `"auto"` also its estimated loss, and a sentence on how far the forest got.
     weights_history_
         Genetic solver: the best weights at the start and after each generation.
 
@@ -77,10 +79,10 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         n_estimators: int = 100,
         *,
         preferences: Any = None,
-        alpha: float | str = 1.0,
+        alpha: float | str = "auto",
         max_loss: float = 0.02,
-        similarity: str = "cosine",
-        solver: str = "gradient",
+        similarity: Any = "cosine",
+        solver: Any = "gradient",
         normalization: str = "softmax",
         n_generations: int = 40,
         mating_probability: float = 0.3,
@@ -94,7 +96,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         max_leaf_nodes: int | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
-        performance: str = "accuracy",
+        performance: str | None = None,
         class_weight: Any = None,
         monotonic_cst: Any = None,
         never: Any = None,
@@ -123,7 +125,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         self.monotonic_cst = monotonic_cst
         self.never = never
 
-    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str | None]:
         check_classification_targets(y)
         self.classes_, positions = np.unique(y, return_inverse=True)
         if self.class_weight is not None:
@@ -157,10 +159,10 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         n_estimators: int = 100,
         *,
         preferences: Any = None,
-        alpha: float | str = 1.0,
+        alpha: float | str = "auto",
         max_loss: float = 0.02,
-        similarity: str = "cosine",
-        solver: str = "gradient",
+        similarity: Any = "cosine",
+        solver: Any = "gradient",
         normalization: str = "softmax",
         n_generations: int = 40,
         mating_probability: float = 0.3,
@@ -199,7 +201,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
         self.monotonic_cst = monotonic_cst
         self.never = never
 
-    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str | None]:
         return np.asarray(y, float), weights, 0, "r2"
 
     def predict(self, X: Any) -> Array:

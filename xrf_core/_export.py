@@ -17,7 +17,7 @@ _GRAIN = 2.0**-40
 def to_ordinary(forest: Any, ordinary: Any) -> Any:
     """Fill an unfitted scikit-learn forest with copies of the trees, their weights moved into their leaves.
 
-    SHAP and ONNX rescale a classifier's leaves to sum to 1, which would undo a weight. So every class but
+    SHAP rescales a classifier's leaves to sum to 1, which would undo a weight. So every class but
     the first is scaled, and the first takes the rest of 1. The mean over trees is then the weighted mean.
     """
     trees = [copy.deepcopy(tree) for tree in forest.estimators_]

@@ -13,10 +13,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from xrf_core._common import Array, CollapseWarning, ForestInputError
+from xrf_core._common import AllowanceWarning, Array, CollapseWarning, ForestInputError
 from xrf_core._encoding import encode, learn_levels
 from xrf_core._export import to_ordinary
 from xrf_core._importances import forest_importances
+from xrf_core._onnx import to_onnx
 from xrf_core._parameters import check_parameters
 from xrf_core._path import AlphaPath
 from xrf_core._preferences import (
@@ -26,7 +27,15 @@ from xrf_core._preferences import (
     read_directions,
     read_preferences,
 )
-from xrf_core._solvers import GeneticSettings, GeneticSolver, GradientSolver, solve_within
+from xrf_core._solvers import (
+    GeneticSettings,
+    GeneticSolver,
+    GradientSolver,
+    OwnSolver,
+    choose_in_one_ascent,
+    choose_on_held_out_rows,
+)
+from xrf_core._solvers.objective import shares_of
 from xrf_core._training import Solution, Solver, Training
 
 FOREST_PARAMETERS = (
@@ -40,6 +49,7 @@ FOREST_PARAMETERS = (
     "n_jobs",
     "random_state",
 )
+_LITTLE_PROGRESS = 0.25
 DEFAULT_ALPHAS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 1.0, 2.0)
 
 
@@ -56,7 +66,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         """scikit-learn's tools, and `bench`, check an estimator before its fit under this name."""
         check_parameters(self)
 
-    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str]:
+    def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str | None]:
         """The target and row weights as the trees see them, the number of classes, and the metric."""
         raise NotImplementedError
 
@@ -65,19 +75,29 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         training = self._read(X, y, sample_weight)
         solver = self._solver(training)
         if self.alpha != "auto":
-            solution, alpha = solver.solve(self.alpha), self.alpha
-        elif isinstance(solver, GradientSolver):
-            solution, alpha, self.oob_loss_ = solve_within(solver, self.max_loss)
-        else:
-            solution, alpha, self.oob_loss_ = solver.solve(0), 0, 0.0
-        if solution.collapse:
-            warnings.warn(
-                f"The forest has collapsed at alpha={alpha:g}: {solution.collapse}. "
-                'Use alpha="auto", which keeps the loss within max_loss, or a smaller alpha.',
-                CollapseWarning,
-                stacklevel=2,
+            solution = solver.solve(self.alpha)
+            if solution.collapse:
+                warnings.warn(
+                    f"The forest has collapsed at alpha={self.alpha:g}: {solution.collapse}. "
+                    'Use alpha="auto", which keeps the loss within max_loss, or a smaller alpha.',
+                    CollapseWarning,
+                    stacklevel=2,
+                )
+            return self._adopt(solution, self.alpha)
+        if isinstance(solver, _Unsteered):
+            self.oob_loss_, self.steering_ = (
+                0.0,
+                "There is nothing to steer by, so this is an ordinary forest.",
             )
-        return self._adopt(solution, alpha)
+            return self._adopt(solver.solve(0), 0)
+        if isinstance(solver, GradientSolver):
+            choice = choose_in_one_ascent(solver, training, self.max_loss)
+        else:
+            choice = choose_on_held_out_rows(self._solver, training, self.max_loss)
+        self.oob_loss_, self.steering_ = choice.loss, choice.summary
+        if choice.progress < _LITTLE_PROGRESS:
+            warnings.warn(choice.summary, AllowanceWarning, stacklevel=2)
+        return self._adopt(choice.solution, choice.alpha)
 
     def alpha_path(
         self, X: Any, y: Any, alphas: Sequence[float] = DEFAULT_ALPHAS, sample_weight: Any = None
@@ -99,22 +119,13 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         They are scaled to sum to 1, and a tree with 0 is left out.
         """
         check_is_fitted(self)
-        weights = np.asarray(tree_weights, float)
-        if (
-            weights.shape != (len(self.estimators_),)
-            or not (weights >= 0).all()
-            or not 0 < weights.sum() < np.inf
-        ):
-            raise ForestInputError(
-                f"tree_weights needs {len(self.estimators_)} numbers of at least 0, not all 0; "
-                f"got {tree_weights!r}."
-            )
+        weights = shares_of(tree_weights, len(self.estimators_), "tree_weights")
         kept = np.flatnonzero(weights)
-        solution = Solution([self.estimators_[i] for i in kept], weights[kept] / weights.sum())
+        solution = Solution([self.estimators_[i] for i in kept], weights[kept])
         return copy.copy(self)._adopt(solution, self.alpha_)
 
     def to_sklearn(self) -> Any:
-        """This fitted forest as scikit-learn's own, for tools such as SHAP's `TreeExplainer` and skl2onnx.
+        """This fitted forest as scikit-learn's own, for tools such as SHAP's `TreeExplainer`.
 
         The predictions are the same, up to rounding. The tree weights move into the leaves, so one tree of
         a classifier does not give probabilities, and the export's `feature_importances_` ignore the weights.
@@ -122,11 +133,18 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         RandomForestClassifier or RandomForestRegressor
-            A fitted copy. It takes numbers only: pass a table with text through `encode`. skl2onnx ignores
-            which way a forest sends missing values; docs/guides/forests.md shows how to mend that.
+            A fitted copy. It takes numbers only: pass a table with text through `encode`.
         """
         check_is_fitted(self)
         return to_ordinary(self, self._ordinary(**self._forest_parameters()))
+
+    def to_onnx(self) -> Any:
+        """An ONNX model that takes `encode(X)` as float32, gaps included. It needs the package onnx.
+
+        Its outputs are the `label` and the `probabilities`, or a regressor's `prediction`.
+        """
+        check_is_fitted(self)
+        return to_onnx(self)
 
     def encode(self, X: Any) -> Any:
         """`X` as the trees read it: each level is its position in `levels_`, or NaN if missing or unseen."""
@@ -135,9 +153,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
         self._validate_params()
-        if self.alpha == "auto" and self.solver == "genetic":
-            raise ForestInputError("alpha='auto' needs solver='gradient'; the genetic solver takes a number.")
-        for leftover in ("oob_loss_", "weights_history_"):
+        for leftover in ("oob_loss_", "steering_", "weights_history_"):
             if hasattr(self, leftover):
                 delattr(self, leftover)
         names = list(X.columns) if hasattr(X, "columns") else None
@@ -170,6 +186,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.solver == "gradient":
             return GradientSolver(training, self._forest_parameters(), seed)
+        if callable(self.solver):
+            return OwnSolver(training, self._grow_ordinary(training), self.solver, seed)
         settings = GeneticSettings(
             **{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__}
         )
@@ -183,7 +201,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         self.estimators_, self.tree_weights_, self.alpha_ = solution.trees, solution.weights, float(alpha)
         if solution.history is not None:
             self.weights_history_ = solution.history
-        scaled = self.solver == "genetic" or not self.preferences_.any()
+        scaled = self.solver != "gradient" or not self.preferences_.any()
         self.feature_importances_ = forest_importances(self, scaled=scaled)
         self.explainability_score_ = explainability_score(
             self.preferences_, self.feature_importances_, self.similarity

@@ -47,6 +47,7 @@ def _instance(words: str, kind: type) -> _Allowed:
 
 
 _NONE = _instance("None", type(None))
+_FUNCTION = _Allowed("a function", callable)
 _AMOUNT = _real("a finite number of at least 0", lambda value: 0 <= value < np.inf)
 _CHANCE = _real("a number from 0 to 1", lambda value: 0 <= value <= 1)
 _SHARE = _Allowed(
@@ -65,14 +66,14 @@ _ALLOWED: dict[str, list[_Allowed]] = {
     "random_state": [_whole(0), _instance("a RandomState", np.random.RandomState), _NONE],
     "alpha": [_AMOUNT, *_words(["auto"])],
     "max_loss": [_AMOUNT],
-    "similarity": _words(SIMILARITIES),
-    "solver": _words(["gradient", "genetic"]),
+    "similarity": [*_words(SIMILARITIES), _FUNCTION],
+    "solver": [*_words(["gradient", "genetic"]), _FUNCTION],
     "normalization": _words(["softmax", "absolute"]),
     "n_generations": [_whole(0)],
     "mating_probability": [_CHANCE],
     "mutation_probability": [_CHANCE],
     "population_size": [_whole(2)],
-    "performance": _words(CLASS_METRICS),
+    "performance": [*_words(CLASS_METRICS), _NONE],
     "class_weight": [*_words(["balanced"]), _instance("a dict", dict), _NONE],
 }
 """The preferences and the monotonic constraints are checked later, against the table's columns."""

@@ -12,7 +12,7 @@ import pandas as pd
 from xrf_core._common import Array, ForestInputError
 
 SIMILARITIES = ("cosine", "unit_cosine", "cross_entropy")
-_TINY = 1e-12
+_TINY, _NUDGE = 1e-12, 1e-6
 
 
 def read_preferences(
@@ -101,8 +101,8 @@ def as_distribution(preferences: Any) -> Array:
     return np.asarray(shifted / shifted.sum()) if shifted.any() else np.full(len(shifted), 1 / len(shifted))
 
 
-def check_similarity(similarity: str, preferences: Array) -> None:
-    if similarity not in SIMILARITIES:
+def check_similarity(similarity: Any, preferences: Array) -> None:
+    if not callable(similarity) and similarity not in SIMILARITIES:
         raise ForestInputError(f"similarity must be one of {SIMILARITIES}; got {similarity!r}.")
     distribution = (preferences >= 0).all() and np.isclose(preferences.sum(), 1)
     if similarity == "cross_entropy" and preferences.any() and not distribution:
@@ -112,10 +112,11 @@ def check_similarity(similarity: str, preferences: Array) -> None:
         )
 
 
-def explainability_score(preferences: Any, importances: Any, similarity: str = "cosine") -> Any:
+def explainability_score(preferences: Any, importances: Any, similarity: Any = "cosine") -> Any:
     """XS of one importance vector, or of each row of a matrix of them. Higher means more alike.
 
-    `similarity` is `"cosine"`, `"unit_cosine"` or `"cross_entropy"`.
+    `similarity` is `"cosine"`, `"unit_cosine"`, `"cross_entropy"`, or a function of the preferences and of
+    importances that sum to 1.
 
     >>> round(explainability_score([1, -1], [0.8, 0.2]), 3)
     0.514
@@ -123,8 +124,12 @@ def explainability_score(preferences: Any, importances: Any, similarity: str = "
     preferences = np.asarray(preferences, float)
     importances = np.asarray(importances, float)
     check_similarity(similarity, preferences)
-    if similarity == "cross_entropy":
-        shares = importances / (importances.sum(axis=-1, keepdims=True) + _TINY)
+    shares = importances / (importances.sum(axis=-1, keepdims=True) + _TINY)
+    if callable(similarity):
+        score = np.apply_along_axis(lambda one: float(similarity(preferences, one)), -1, shares)
+        if not np.isfinite(score).all():
+            raise ForestInputError("The similarity must give a finite number for any importances, even 0.")
+    elif similarity == "cross_entropy":
         score = 1 / (1 - np.log2(np.maximum(shares, _TINY)) @ preferences)
     else:
         lengths = np.linalg.norm(preferences) * np.linalg.norm(importances, axis=-1)
@@ -133,8 +138,12 @@ def explainability_score(preferences: Any, importances: Any, similarity: str = "
     return float(score) if importances.ndim == 1 else score
 
 
-def explainability_gradient(preferences: Array, importances: Array, similarity: str) -> Array:
+def explainability_gradient(preferences: Array, importances: Array, similarity: Any) -> Array:
     """The derivative of XS by each importance."""
+    if callable(similarity):
+        nudged = np.vstack([importances, importances + _NUDGE * np.eye(len(importances))])
+        before, *after = explainability_score(preferences, nudged, similarity)
+        return np.asarray((np.array(after) - before) / _NUDGE)
     if similarity == "cross_entropy":
         total = importances.sum() + _TINY
         score = explainability_score(preferences, importances, similarity)

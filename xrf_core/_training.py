@@ -23,8 +23,13 @@ class Training:
     n_classes: int
     """0 for regression."""
     preferences: Array
-    similarity: str
-    performance: str
+    similarity: Any
+    stated_performance: str | None
+    """None if the user has named no measure for classes."""
+
+    @property
+    def performance(self) -> str:
+        return self.stated_performance or "accuracy"
 
     def row_weights(self, rows: Any = slice(None)) -> Array:
         weights = np.ones(len(self.y))[rows] if self.weights is None else self.weights[rows]
@@ -100,8 +105,13 @@ def winners(outputs: Array) -> Array:
 def class_performance(predicted: Array, y: Array, weights: Array, metric: str) -> Array:
     if metric == "accuracy":
         return np.asarray((predicted == y.astype(predicted.dtype)) @ weights)
+    return np.asarray(class_f1(predicted, y, weights).mean(axis=0))
+
+
+def class_f1(predicted: Array, y: Array, weights: Array) -> Array:
+    """The classes in `y` × forests."""
     scores = []
     for label in np.unique(y):
         called, actual = predicted == label, weights * (y == label)
         scores.append(2 * (called @ actual) / np.maximum(called @ weights + actual.sum(), 1e-300))
-    return np.asarray(np.mean(scores, axis=0))
+    return np.array(scores)

@@ -11,7 +11,7 @@ import pandas as pd
 from baycon_core._common import InputError
 from baycon_core._constraints.expressions import column_of
 from baycon_core._constraints.given import GivenConstraints
-from baycon_core._constraints.rules import comparisons
+from baycon_core._constraints.rules import terms_of
 from baycon_core._features.space import locate
 
 
@@ -49,9 +49,7 @@ class Stated:
         self.special = self.by_column(given.special)
         self.ranges = self.by_column(given.ranges)
         self.allowed = self.by_column(given.allowed)
-        terms = (
-            term for rule in given.parsed_rules() for one in comparisons(rule) for term, _ in one.weights
-        )
+        terms = (term for rule in given.parsed_rules() for term in terms_of(rule))
         self.in_rules = self.columns(map(column_of, terms))
         directed = [*given.immutable, *given.protected, *given.increase_only, *given.decrease_only]
         limited = [*(given.only or ()), *given.steps, *given.max_change, *given.ranges, *given.allowed]

@@ -58,8 +58,10 @@ class Actions:
                 effects.setdefault(space.names[i], {})[name] = float(effect)
         return cls([Amount.up_to(name, action["up_to"]) for name, action in given.items()], effects)
 
-    def moved_by(self, action: Hashable) -> tuple[Hashable, ...]:
-        return tuple(column for column, effects in self.effects.items() if action in effects)
+    def moved_by(self, action: Hashable) -> tuple[tuple[Hashable, float], ...]:
+        return tuple(
+            (column, effects[str(action)]) for column, effects in self.effects.items() if action in effects
+        )
 
     def formulas(self, space: FeatureSpace, x: Array) -> list[Formula]:
         """For one row. A missing value or special code gets none, and so stays as it is."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,13 +18,14 @@ from baycon_core._constraints.expressions import Level, Term, column_of
 from baycon_core._constraints.given import GivenConstraints, Rule
 from baycon_core._constraints.limits import DIRECTIONS, ColumnLimits
 from baycon_core._constraints.reach import Box, reach
-from baycon_core._constraints.rules import JoinedRule, LinearRule, comparisons
+from baycon_core._constraints.rules import JoinedRule, LinearRule, comparisons, terms_of
 from baycon_core._constraints.steps import Steps
 from baycon_core._features.kinds import Categorical
 from baycon_core._features.space import FeatureSpace, Wording
 from baycon_core._features.tables import as_table, to_pandas
 
 _STRICT_GAP = 1e-6
+_OF_THE_TABLE = ("one_hot", "steps", "special", "together", "derived", "actions", "labels")
 
 
 class CheckedConstraints:
@@ -70,20 +71,40 @@ class CheckedConstraints:
         self.formulas = [
             Formula(space.names[space.index(key)], one) for key, one in constraints.derived.items()
         ]
-        _check_formulas(self.formulas, constraints, space, table)
+        _check_following(constraints, space, self.actions)
+        _check_formulas(self.formulas, space, table)
+        self._set_rules(constraints.parsed_rules())
+
+    def _set_rules(self, stated: tuple[Rule, ...]) -> None:
+        space = self.space
         self._derived_ranges = [
             (space.index(space.parts.names[i]), rule)
             for i in np.flatnonzero(space.parts.derived).tolist()
             for rule in _range_as_rules(space.parts.names[i], *self.limits.stated[i])
         ]
-        self._stated_rules = constraints.parsed_rules()
-        all_rules = [*self._stated_rules, *(rule for _, rule in self._derived_ranges)]
-        _check_rules(all_rules, space.parts, self.limits.stated)
+        self._stated_rules = stated
+        _check_rules([*stated, *(rule for _, rule in self._derived_ranges)], space.parts, self.limits.stated)
+
+    def narrowed(self, own: GivenConstraints) -> CheckedConstraints:
+        """These constraints, and one row's own too."""
+        for name in _OF_THE_TABLE:
+            if getattr(own, name):
+                raise InputError(f"One row's constraints can only add limits. Give {name} to the explainer.")
+        _check_following(own, self.space, self.actions)
+        both = copy.copy(self)
+        both.limits = self.limits.narrowed(own)
+        both.max_changed = min(self.max_changed, own.max_changed or self.max_changed)
+        both._set_rules((*self._stated_rules, *own.parsed_rules()))
+        return both
 
     def rules_for(self, x: Array) -> tuple[Rule, ...]:
-        """The stated rules, and the ranges of derived columns. Such a column may keep its value in x."""
-        rules = list(self._stated_rules)
-        for i, in_range in self._derived_ranges:
+        """The stated rules, and the ranges of derived columns."""
+        return (*self._stated_rules, *self.range_rules(x, self.space.names))
+
+    def range_rules(self, x: Array, columns: Collection[Hashable]) -> tuple[Rule, ...]:
+        """A derived column may also keep its value in x."""
+        rules: list[Rule] = []
+        for i, in_range in (pair for pair in self._derived_ranges if self.space.names[pair[0]] in columns):
             ((name, weight),) = in_range.weights
             keeps_its_value = LinearRule(in_range.text, ((name, 1.0),), -x[i], "==")
             is_outside = weight * x[i] + in_range.constant > 0
@@ -172,16 +193,19 @@ def _check_term(term: Term, space: FeatureSpace, where: str) -> None:
         raise InputError(f"{where[0].upper()}{where[1:]} computes with {name!r}, which holds no numbers.")
 
 
-def _check_formulas(
-    formulas: list[Formula], constraints: GivenConstraints, space: FeatureSpace, table: pd.DataFrame
-) -> None:
+def _check_following(constraints: GivenConstraints, space: FeatureSpace, actions: Actions) -> None:
+    """An action may move a protected column, as waiting moves age."""
     for name in (*DIRECTIONS, "allowed", "steps", "max_change", "protected"):
         for key in getattr(constraints, name):
-            if space.derived[space.index(key)]:
+            i = space.index(key, f"column in {name}:")
+            if space.derived[i] and not (name == "protected" and space.names[i] in actions.effects):
                 raise InputError(
                     f"{key!r} is derived or moved by an action, so {name} cannot hold it. "
                     "Limit it by ranges or a rule."
                 )
+
+
+def _check_formulas(formulas: list[Formula], space: FeatureSpace, table: pd.DataFrame) -> None:
     for position, formula in enumerate(formulas):
         for term in formula.terms or ():
             _check_term(term, space.parts, f"the formula of {formula.column!r}")
@@ -195,8 +219,8 @@ def _check_formulas(
 
 def _check_rules(given: Sequence[Any], space: FeatureSpace, stated: Array) -> None:
     """Refuse rules that name what the table lacks, or that no row within the stated ranges can meet."""
-    for rule in (comparison for one in given for comparison in comparisons(one)):
-        for term, _ in rule.weights:
+    for rule in given:
+        for term in terms_of(rule):
             _check_term(term, space, f"rule {rule.text!r}")
     if not (rules := [comparison for one in given for comparison in comparisons(one, required_only=True)]):
         return

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from baycon_core._common import Array, InputError
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.derived import completed
+from baycon_core._constraints.given import Rule
 from baycon_core._constraints.values import AllowedValues
 from baycon_core._features.combination import Combination
 from baycon_core._features.rows import changed
@@ -106,17 +109,23 @@ class Domain:
         """Whether each row changes at most `max_changed` features."""
         return np.asarray(changed(rows, self.x).sum(axis=1) <= self.max_changed)
 
-    def obeys_rules(self, rows: Array) -> Array:
-        """Whether each row meets the rules, and its derived features can be computed."""
+    @cached_property
+    def action_ranges(self) -> tuple[Rule, ...]:
+        """Those of the rules that keep the columns which actions move within their ranges."""
+        return self.constraints.range_rules(self.x, self.constraints.actions.effects)
+
+    def obeys_rules(self, rows: Array, rules: tuple[Rule, ...] | None = None) -> Array:
+        """Whether each row meets the rules, or just these; and its derived features can be computed."""
+        rules = self.rules if rules is None else rules
         obeys = np.ones(len(rows), bool)
         if self.formulas:
             rows = self.completed(rows)
             obeys &= ~np.isinf(rows).any(axis=1)
             rows[~obeys] = self.x
-        if not self.rules or not len(rows):
+        if not rules or not len(rows):
             return obeys
         table = self.space.decode(rows)
-        for number, rule in enumerate(self.rules, 1):
+        for number, rule in enumerate(rules, 1):
             try:
                 verdict = np.asarray(rule(table), bool)
             except Exception as error:

@@ -28,6 +28,10 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 }
 
 
+class NotLinear(InputError):
+    """The arithmetic is no weighted sum."""
+
+
 @dataclass(frozen=True)
 class Level:
     """1 where a column has this level, and 0 where it has another. The level None is a missing value."""
@@ -126,7 +130,7 @@ def linear_sum(node: ast.expr) -> Sum:
     if isinstance(node.op, ast.Mult) and left.keys() == {None}:
         return scaled(right, left[None])
     if not isinstance(node.op, ast.Mult | ast.Div) or right.keys() != {None}:
-        raise InputError("a column can only be multiplied or divided by a number")
+        raise NotLinear("a column can only be multiplied or divided by a number")
     if isinstance(node.op, ast.Mult):
         return scaled(left, right[None])
     if right[None] == 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import re
 import warnings
@@ -40,9 +41,8 @@ class ColumnLimits:
         self.immutable, self._increase_only, self._decrease_only = _directions(constraints, whole)
         self.protected = np.zeros(len(space), bool)
         self.protected[[space.index(key, "column in protected:") for key in constraints.protected]] = True
-        self._max_change, self._is_share = _max_changes(constraints, space)
-        self._is_limited = np.isfinite(self._max_change).any(axis=1)
-        self._is_directed = self._is_limited | self._increase_only | self._decrease_only
+        self._max_changes = [_max_changes(constraints, space)]
+        self._is_limited = np.isfinite(self._max_changes[0][0]).any(axis=1)
         parts, strides = _with_steps(constraints, space)
         self.stated = np.tile([-np.inf, np.inf], (len(space), 1))
         self._low = space.low.copy()
@@ -79,6 +79,46 @@ class ColumnLimits:
         self.space = whole._with_parts(parts)
         self.steps = Steps(self.space.parts, strides)
 
+    def narrowed(self, own: GivenConstraints) -> ColumnLimits:
+        """What both these limits and one row's own allow."""
+        space, both = self.space.parts, copy.copy(self)
+        present = self.immutable, self._increase_only, self._decrease_only
+        both.immutable, both._increase_only, both._decrease_only = np.logical_or(
+            present, _directions(own, self.space)
+        )
+        both.protected = self.protected.copy()
+        both.protected[[space.index(key) for key in own.protected]] = True
+        both._max_changes = [*self._max_changes, _max_changes(own, space)]
+        both._is_limited = self._is_limited | np.isfinite(both._max_changes[-1][0]).any(axis=1)
+        both._low, both._high, both.stated = self._low.copy(), self._high.copy(), self.stated.copy()
+        both._choices = dict(self._choices)
+        parts: Sequence[Any] = space.features
+        for key, bounds in own.ranges.items():
+            i, ends = space.index(key, "column in ranges:"), np.array(bounds, float)
+            if space.categorical[i] and not _has_numbered_levels(space.features[i]):
+                raise InputError(f"{key!r} is categorical: limit it with allowed, not with ranges.")
+            both.stated[i] = np.fmax(self.stated[i, 0], ends[0]), np.fmin(self.stated[i, 1], ends[1])
+            low, high = self.steps.inwards(np.array(both.stated[i, 0]), np.array(both.stated[i, 1]), i)
+            both._low[i], both._high[i] = np.fmax(self._low[i], low), np.fmin(self._high[i], high)
+            if i in both._choices:
+                both._choices[i] = _within(parts[i], both._choices[i], *both.stated[i])
+        for key, values in own.allowed.items():
+            i = space.index(key, "column in allowed:")
+            part, codes = _allowed(parts[i], values)
+            if new := getattr(part, "levels", ())[len(getattr(space.features[i], "levels", ())) :]:
+                raise unknown(f"level of {key!r}:", new[0], getattr(part, "levels", ())[: -len(new)])
+            codes = _fitting(
+                part,
+                codes,
+                self._special.get(i, ()),
+                self.steps.size[i] if self.steps.strides[i] > 1 else None,
+            )
+            is_inside = (codes >= both._low[i]) & (codes <= both._high[i])
+            both._choices[i] = (
+                np.intersect1d(codes, both._choices[i]) if i in both._choices else codes[is_inside]
+            )
+        return both
+
     def extent(self, i: int) -> tuple[float, float, Array]:
         """The ends of a number's range, and its listed values."""
         return self._low[i], self._high[i], self._choices.get(i, np.empty(0))
@@ -88,7 +128,7 @@ class ColumnLimits:
         low, high = self._low.copy(), self._high.copy()
         choices = dict(self._choices)
         frozen = self.immutable | parts.derived
-        for i in np.flatnonzero(self._is_directed).tolist():
+        for i in np.flatnonzero(self._is_limited | self._increase_only | self._decrease_only).tolist():
             part = parts.features[i]
             ranks = part.ranks() if isinstance(part, Categorical) else None
             position = x[i] if ranks is None else ranks[int(x[i])]
@@ -114,7 +154,10 @@ class ColumnLimits:
 
     def _stretch_around(self, i: int, position: float) -> tuple[float, float]:
         """The lowest and highest positions that a part's direction and `max_change` allow."""
-        down, up = self._max_change[i] * np.where(self._is_share[i], abs(position), 1)
+        most = [
+            amounts[i] * np.where(is_share[i], abs(position), 1) for amounts, is_share in self._max_changes
+        ]
+        down, up = np.fmin.reduce(most)
         lowest = position if self._increase_only[i] else position - down
         highest = position if self._decrease_only[i] else position + up
         return lowest, highest

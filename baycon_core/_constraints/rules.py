@@ -1,4 +1,4 @@
-"""Rules that are given as text: linear comparisons of columns, joined by and, or and not."""
+"""Rules that are given as text: comparisons of arithmetic on columns, joined by and, or and not."""
 
 from __future__ import annotations
 
@@ -14,15 +14,18 @@ import pandas as pd
 from baycon_core._common import Array, InputError
 from baycon_core._constraints.expressions import (
     Level,
+    NotLinear,
     Sum,
     Term,
     added,
     column_in,
+    evaluate,
     level_in,
     linear_sum,
     parse,
     scaled,
     term_values,
+    terms_in,
 )
 
 _SLACK = 1e-12
@@ -54,7 +57,7 @@ class LinearRule:
     def parse(cls, text: str) -> LinearRule:
         """Read a comparison of two sums. A column name with spaces or signs goes in backticks."""
         if not isinstance(rule := parse_rule(text), LinearRule):
-            raise InputError(f"Rule {text!r} needs exactly one of <=, <, >=, > and ==.")
+            raise InputError(f"Rule {text!r} needs two sums, and exactly one of <=, <, >=, > and ==.")
         return rule
 
     def __call__(self, rows: pd.DataFrame) -> Array:
@@ -62,6 +65,12 @@ class LinearRule:
         total, slack = self._total(rows)
         broken = {"<=": total > slack, "<": total >= -slack, "==": np.abs(total) > slack}
         return np.asarray(~broken[self.comparison])
+
+    def sides(self, rows: pd.DataFrame) -> Array:
+        """0 where the rule is met. Else 1, or -1 where the sum of an equality is too low."""
+        return np.where(
+            self(rows), 0, np.where((self._total(rows)[0] < 0) & (self.comparison == "=="), -1, 1)
+        )
 
     def _total(self, rows: pd.DataFrame) -> tuple[Array, Array]:
         """The sum, and how far rounding may have moved it."""
@@ -72,6 +81,31 @@ class LinearRule:
         """How far rounding may move a sum whose terms have these sizes. The float32 0.1 is at most 0.1."""
         noise = [_noise(column_in(rows, term).dtype) for term, _ in self.weights]
         return np.asarray(noise @ sizes + _SLACK * abs(self.constant))
+
+
+@dataclass(frozen=True)
+class RatioRule:
+    """`left` compared with `right`, of which one has a product, ratio or power of columns."""
+
+    text: str
+    left: ast.expr
+    right: ast.expr
+    comparison: str
+
+    @property
+    def terms(self) -> list[Term]:
+        return terms_in(self.left) + terms_in(self.right)
+
+    def __call__(self, rows: pd.DataFrame) -> Array:
+        """A row that lacks one of its values does not break it, but one that gives 0 / 0 does."""
+        left, right = (np.broadcast_to(evaluate(side, rows), len(rows)) for side in (self.left, self.right))
+        noise = sum(_noise(column_in(rows, term).dtype) for term in self.terms)
+        with np.errstate(invalid="ignore"):
+            slack = noise * np.nan_to_num(np.abs(left) + np.abs(right), posinf=0)
+            excess = left - right
+            holds = {"<=": excess <= slack, "<": excess < -slack, "==": np.abs(excess) <= slack}
+        is_lacking = np.isnan([term_values(term, rows) for term in self.terms]).any(axis=0)
+        return np.asarray(holds[self.comparison] | is_lacking)
 
 
 @dataclass(frozen=True)
@@ -86,7 +120,7 @@ class JoinedRule:
         return np.asarray((np.all if self.needs_all else np.any)([rule(rows) for rule in self.rules], axis=0))
 
 
-TextRule: TypeAlias = LinearRule | JoinedRule
+TextRule: TypeAlias = LinearRule | RatioRule | JoinedRule
 
 
 def parse_rule(text: str) -> TextRule:
@@ -95,16 +129,25 @@ def parse_rule(text: str) -> TextRule:
     except RecursionError:
         raise InputError(f"Rule {text[:60]!r} is too long, or nested too deeply.") from None
     except InputError as error:
-        raise InputError(f"Rule {text!r} is no linear comparison of columns: {error}.") from None
+        raise InputError(f"Rule {text!r} is no comparison of columns: {error}.") from None
 
 
 def comparisons(rule: Any, required_only: bool = False) -> Iterator[LinearRule]:
-    """The comparisons in a rule; or only those that every row must meet, whatever the others say."""
+    """The linear comparisons in a rule; or only those that every row must meet, whatever the others say."""
     if isinstance(rule, LinearRule):
         yield rule
     elif isinstance(rule, JoinedRule) and (rule.needs_all or not required_only):
         for inner in rule.rules:
             yield from comparisons(inner, required_only)
+
+
+def terms_of(rule: Any) -> list[Term]:
+    """What a rule in text reads."""
+    if isinstance(rule, JoinedRule):
+        return [term for inner in rule.rules for term in terms_of(inner)]
+    if isinstance(rule, LinearRule):
+        return [term for term, _ in rule.weights]
+    return rule.terms if isinstance(rule, RatioRule) else []
 
 
 def _rule(node: ast.expr, text: str, negated: bool) -> TextRule:
@@ -141,8 +184,14 @@ def _comparison(left: ast.expr, right: ast.expr, sign: Any, text: str) -> TextRu
         return has_level(text, level, sign is ast.Eq)
     if sign is ast.NotEq:
         return _joined(text, [_comparison(left, right, way, text) for way in (ast.Lt, ast.Gt)], False)
-    difference = added(linear_sum(left), scaled(linear_sum(right), -1))
     comparison = {ast.Lt: "<", ast.Gt: "<", ast.Eq: "=="}.get(sign, "<=")
+    try:
+        difference = added(linear_sum(left), scaled(linear_sum(right), -1))
+    except NotLinear:
+        rule = RatioRule(text, *((right, left) if sign in (ast.Gt, ast.GtE) else (left, right)), comparison)
+        if not rule.terms:
+            raise InputError("it names no column") from None
+        return rule
     return _linear(text, scaled(difference, -1 if sign in (ast.Gt, ast.GtE) else 1), comparison)
 
 

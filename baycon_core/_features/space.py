@@ -19,11 +19,11 @@ _EXACT_INTEGERS = 2**53
 
 
 class Wording(NamedTuple):
-    """How advice speaks of a feature. `moves` are the columns that an action moves."""
+    """How advice speaks of a feature. `moves` are the columns that an action moves, with its effects."""
 
     name: str | None = None
     unit: str | None = None
-    moves: tuple[Hashable, ...] = ()
+    moves: tuple[tuple[Hashable, float], ...] = ()
 
 
 def locate(kind: str, key: Any, names: Sequence[Hashable]) -> int:
@@ -152,7 +152,7 @@ class FeatureSpace:
         return FeatureSpace([features[i] for i in sorted(features)], self.columns, self.array_dtype, computed)
 
     def _with_actions(self, amounts: Sequence[Amount], wording: Mapping[Hashable, Wording]) -> FeatureSpace:
-        moved = [name for one in wording.values() for name in one.moves]
+        moved = [name for one in wording.values() for name, _ in one.moves]
         return FeatureSpace(
             [*self.features, *amounts],
             self.columns,

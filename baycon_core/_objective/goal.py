@@ -60,11 +60,13 @@ class Goal:
     def _is_wanted(self, labels: Array) -> Array:
         if self.target.kind == "other_class":
             return np.asarray(labels != self.prediction)
+        if self.target.kind == "any_of":
+            return np.asarray(np.any([labels == label for label in self.target.wanted], axis=0))
         return np.asarray(labels == self.target.wanted)
 
     def met(self, reply: Reply) -> Array:
         """Whether each row of a reply meets the target."""
-        if self.target.kind in ("label", "other_class"):
+        if self.target.kind in ("label", "other_class", "any_of"):
             return self._is_wanted(reply.predictions)
         output = self.output(reply)
         return (output >= self.target.low) & (output <= self.target.high)
@@ -112,10 +114,21 @@ def _check(target: Target, black_box: BlackBox) -> None:
             raise InputError("A range is a target for regression, but the model predicts classes.")
     elif black_box.classes is None and black_box.gives_fractions:
         raise InputError("The model predicts numbers, not classes: give a range as the target.")
-    elif target.kind == "probability" and not black_box.has_probabilities:
+    elif (target.kind == "probability" or target.aim is not None) and not black_box.has_probabilities:
         raise InputError("A probability target needs a model with predict_proba and classes_.")
     elif black_box.classes is not None:
         if len(black_box.classes) < 2:
             raise InputError(f"The model knows a single class, {black_box.classes.tolist()[0]!r}.")
-        if target.kind != "other_class" and target.wanted not in black_box.classes.tolist():
-            raise unknown("class", target.wanted, black_box.classes)
+        wanted = {"other_class": (), "any_of": target.wanted}.get(target.kind, [target.wanted])
+        for label in wanted:
+            if label not in black_box.classes.tolist():
+                raise unknown("class", label, black_box.classes)
+        if len(wanted) == len(black_box.classes):
+            raise InputError("The target has all of the model's classes, so every row meets it.")
+        if target.aim is not None:
+            cut_off = black_box.threshold or 0.5
+            cut_off = 1 - cut_off if target.wanted == black_box.classes[0] else cut_off
+            if not target.aim > cut_off:
+                raise InputError(
+                    f"The aim of {target.aim:g} must lie above the model's cut-off, {cut_off:g}."
+                )

@@ -18,6 +18,7 @@ from scipy.special import logit, logsumexp
 from baycon_core._common import Array
 from baycon_core._models.plain.form import PlainForm
 from baycon_core._models.plain.joint import JointForm
+from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.goal import Goal
 
 _FAR = 1e30
@@ -91,11 +92,15 @@ class TargetMargins:
             return np.asarray((margins >= 0).all(axis=0))
         return np.asarray(np.all([one.slack(margins[span]) >= 0 for one, span in self.by_model], axis=0))
 
+    def sure_slack(self, margins: Array) -> Array:
+        """It is above 0 where `is_surely_met`."""
+        return np.asarray(
+            np.min([one.slack(margins[span]) - one.rounding_tolerance for one, span in self.by_model], axis=0)
+        )
+
     def is_surely_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases meets the target, however the models round."""
-        return np.asarray(
-            np.all([one.slack(margins[span]) > one.rounding_tolerance for one, span in self.by_model], axis=0)
-        )
+        return self.sure_slack(margins) > 0
 
 
 def _margins_of(form: PlainForm, goal: Goal) -> Margins:
@@ -109,6 +114,8 @@ def _margins_of(form: PlainForm, goal: Goal) -> Margins:
         return _edges(form, np.ones(1), conditions)
     if form.n_outputs == 1:
         return _edges(form, np.ones(1), [lambda output: goal.met(goal.black_box.reply(output))])
+    if min(goal.wanted.sum(), (~goal.wanted).sum()) != 1:
+        raise Unreadable("the target has several classes, and so has the rest")
     classes = np.eye(form.n_outputs)
     leads = classes[:, goal.wanted] - classes[:, ~goal.wanted]  # one of the two is a single column
     n_leads = leads.shape[1]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from baycon_core._common import InputError, plain
@@ -19,15 +20,24 @@ class Target:
     a prediction between 10 and 20
     """
 
-    kind: Literal["label", "other_class", "probability", "range", "reach"]
+    kind: Literal["label", "other_class", "probability", "range", "reach", "shift", "any_of"]
     wanted: Any = None
     low: float = -math.inf
     high: float = math.inf
 
     @classmethod
-    def label(cls, label: Any) -> Target:
-        """The model's `predict` gives this class."""
-        return cls("label", plain(label))
+    def label(cls, label: Any, aim: float | None = None) -> Target:
+        """The model's `predict` gives this class. Advice for a row that lacks it reaches `aim`."""
+        return (
+            cls("label", plain(label)) if aim is None else replace(cls.probability(label, aim), kind="label")
+        )
+
+    @classmethod
+    def any_of(cls, labels: Iterable[Any]) -> Target:
+        """The model's `predict` gives one of these classes."""
+        if isinstance(labels, str) or not (wanted := tuple(dict.fromkeys(map(plain, labels)))):
+            raise InputError(f"any_of needs a list of one or more classes; got {labels!r}.")
+        return cls("any_of", wanted) if len(wanted) > 1 else cls.label(wanted[0])
 
     @classmethod
     def other_class(cls) -> Target:
@@ -64,15 +74,33 @@ class Target:
         """A regression model's output gets to this value or past it, from whichever side a row is on."""
         return cls("reach", _number(value))
 
+    @classmethod
+    def shift(cls, amount: float) -> Target:
+        """A regression model's output lies this far above the row's own, or more. Below 0, it is below."""
+        if not 0 < abs(_number(amount)) < math.inf:
+            raise InputError(f"A shift must be a finite number other than 0; got {amount!r}.")
+        return cls("shift", _number(amount))
+
+    @property
+    def aim(self) -> float | None:
+        """The probability to which advice goes, where the model's cut-off decides who needs advice."""
+        return self.low if self.kind == "label" and self.low > -math.inf else None
+
     @property
     def is_a_number(self) -> bool:
         """Whether it is a target for regression."""
-        return self.kind in ("range", "reach")
+        return self.kind in ("range", "reach", "shift")
 
     def resolve(self, prediction: Any) -> Target:
-        """The target for a row with this prediction. One that depends on the row becomes a range."""
+        """The target for a row with this prediction."""
         if self.kind == "reach":
             return Target.at_least(self.wanted) if prediction <= self.wanted else Target.at_most(self.wanted)
+        if self.kind == "shift":
+            return (Target.at_least if self.wanted > 0 else Target.at_most)(prediction + self.wanted)
+        if self.aim is not None:
+            return (
+                Target.label(self.wanted) if prediction == self.wanted else replace(self, kind="probability")
+            )
         return self
 
     def written(self, value: float, digits: int = 6) -> str:
@@ -89,6 +117,10 @@ class Target:
             return f"class {self.wanted!r}"
         if self.kind == "other_class":
             return "another class"
+        if self.kind == "any_of":
+            return f"class {' or '.join(map(repr, self.wanted))}"
+        if self.kind == "shift":
+            return f"a prediction at least {abs(self.wanted):.10g} {'higher' if self.wanted > 0 else 'lower'}"
         if self.kind == "probability":
             return f"a probability of at least {self.low:.10g} for class {self.wanted!r}"
         if self.kind == "reach":

@@ -12,6 +12,7 @@ from baycon_core._proofs.cheap_rows import CheapRows, RowLister
 from baycon_core._proofs.incumbent import Incumbent
 from baycon_core._proofs.outcome import Outcome
 from baycon_core._search.case import Case
+from baycon_core._search.leeway import Leeway
 from baycon_core._search.oracle import Oracle
 
 ASKING = "asking the model about every row that could cost less"
@@ -46,7 +47,7 @@ def by_asking(case: Case, oracle: Oracle, incumbent: Incumbent, bound: float) ->
                 return Outcome(bound, out_of_rows if meter.rows_left < 1 else countdown.reason, method=ASKING)
             batch, waiting = np.split(waiting, [int(min(size, meter.rows_left))])
             started = meter.seconds
-            if len(working := _working(case, oracle, listed.rows(case.x, batch))):
+            if len(working := _working(case, oracle, listed.rows(case.x, batch), incumbent.leeway)):
                 incumbent.take(working[0])
                 return Outcome(np.inf, method=ASKING)
             size = min(2 * size, _LARGEST_BATCH) if meter.seconds - started < _LONG_CALL else size
@@ -73,12 +74,14 @@ def _all_rows(case: Case, ceiling: float) -> CheapRows | None:
     return RowLister(case.domain, case.prices, MOST_ROWS).all_below(ceiling)
 
 
-def _working(case: Case, oracle: Oracle, rows: Array) -> Array:
+def _working(case: Case, oracle: Oracle, rows: Array, leeway: Leeway | None) -> Array:
     """The first of these rows that meet the rules and the target, and are no outliers."""
     rows = rows[case.domain.obeys_rules(rows)]
     rows = rows[oracle.confirm(rows, is_charged=True).met] if len(rows) else rows
     for start in range(0, len(rows), _FIRST_BATCH):
         some = rows[start : start + _FIRST_BATCH]
-        if len(plausible := some[case.outliers.ratios(some) <= 1]):
-            return np.asarray(plausible)
+        plausible = some[case.outliers.ratios(some) <= 1]
+        first = 0 if leeway is None else leeway.first_that_holds(plausible)
+        if len(plausible) and first is not None:
+            return np.asarray(plausible[first:])
     return rows[:0]

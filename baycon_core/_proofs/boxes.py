@@ -99,7 +99,8 @@ class BoxSearch:
         box = box.keeping((box.first <= box.last).all(axis=0) & (efforts < affordable))
         if not self._margins.may_be_met(self._leaves.margins(self._leaves.best_of_trees(box.leaves))):
             return None
-        return _merged(box, low, high, cheapest)
+        # An overshoot may reach leaves that cost too much for an answer, and those may tell any places apart.
+        return _merged(box, low, high, cheapest, apart=self._incumbent.leeway is not None)
 
     def _is_small(self, box: _Box) -> bool:
         if math.prod(box.shape) * len(self._leaves.base) > _DENSE_CELLS:
@@ -130,11 +131,15 @@ class BoxSearch:
         order = np.flatnonzero(efforts < self._incumbent.affordable(len(places)))
         order = order[np.argsort(efforts[order], kind="stable")]
         certain = self._margins.is_surely_met(margins[:, cells[order]])
-        order = order[: np.append(certain, True).argmax() + 1]
+        if self._incumbent.leeway is None:
+            order = order[: np.append(certain, True).argmax() + 1]
         rows = np.tile(self._x, (len(order), 1))
         for axis, some, at in zip(self._axes, box.places, places, strict=True):
             rows[:, axis.destinations.feature] = axis.destinations.values[some[at[order]]]
-        self._incumbent.take_first_that_works(rows, certain[: len(order)])
+        if self._incumbent.leeway is None:
+            self._incumbent.take_first_that_works(rows, certain[: len(order)])
+        else:
+            self._incumbent.take_first_with_leeway(rows)
 
     def _margins_of_cells(self, box: _Box) -> Array:
         """Margins × cells. Each leaf is added and taken away at its corners, and then all is summed up."""
@@ -156,13 +161,14 @@ class BoxSearch:
         return np.asarray(margins.reshape(len(leaves.base), -1) + leaves.base[:, None])
 
 
-def _merged(box: _Box, low: Array, high: Array, cheapest: Array) -> _Box:
+def _merged(box: _Box, low: Array, high: Array, cheapest: Array, apart: bool) -> _Box:
     """The box from `low` to `high`, with one place, the cheapest, wherever no leaf starts or ends."""
     places = []
     for a, some in enumerate(box.places):
         starts_a_stretch = np.zeros(len(some) + 1, bool)
         for starts in (box.first[a], box.last[a] + 1, low[a], high[a] + 1):
             starts_a_stretch[starts] = True
+        starts_a_stretch[low[a, 0] : high[a, 0] + 1] |= apart
         edges = np.flatnonzero(starts_a_stretch)
         places.append(some[np.minimum(np.maximum(cheapest[a], edges[:-1]), edges[1:] - 1)])
         stretch = np.cumsum(starts_a_stretch) - 1

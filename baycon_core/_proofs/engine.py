@@ -19,6 +19,7 @@ from baycon_core._proofs.leaves import Leaves
 from baycon_core._proofs.outcome import LimitReached, Limits, Outcome
 from baycon_core._proofs.relaxation import Relaxation
 from baycon_core._search.case import Case
+from baycon_core._search.leeway import Leeway
 from baycon_core._search.oracle import Oracle
 
 _LEAVES_A_SECOND = 6_000
@@ -31,13 +32,16 @@ _MANY_SETS = 1000
 _READING = "reading the model's trees"
 
 
-def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Outcome:
+def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits, asks: bool = True) -> Outcome:
     """Find the cheapest allowed row that meets the target, if it costs less than `cost_to_beat`."""
+    if oracle.goal.target.kind == "any_of" and not (oracle.setup.must_hold or oracle.setup.leeway):
+        return _class_by_class(case, oracle, cost_to_beat, limits)
     countdown = Countdown(limits, lambda: oracle.meter.seconds)
-    incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown)
+    leeway = Leeway(case.domain, oracle) if oracle.setup.leeway else None
+    incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown, leeway)
     outcome = _checked_reading(case, oracle, incumbent)
     bound = max(outcome.lower_bound, float(case.prices.total(0, 1)))
-    if bound < incumbent.cost - SAME_COST and not countdown.has_run_out:
+    if asks and bound < incumbent.cost - SAME_COST and not countdown.has_run_out:
         asked = by_asking(case, oracle, incumbent, bound)
         method = " and ".join(filter(None, [outcome.method, asked.method])) or None
         outcome = replace(outcome, reason=f"{outcome.reason}, and {asked.reason}", method=method)
@@ -45,6 +49,16 @@ def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Ou
     if bound >= incumbent.cost - SAME_COST:
         return replace(outcome, lower_bound=incumbent.cost, reason=None, row=incumbent.row)
     return replace(outcome, lower_bound=bound, row=incumbent.row)
+
+
+def _class_by_class(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Outcome:
+    outcomes, row = [], None
+    for label in oracle.goal.target.wanted:
+        outcomes.append(outcome := prove(case, oracle.for_class(label), cost_to_beat, limits))
+        if outcome.row is not None:
+            row, cost_to_beat = outcome.row, float(case.prices.of(outcome.row))
+    weakest = min(outcomes, key=lambda outcome: outcome.lower_bound)
+    return replace(weakest, row=row, skipped_ties=any(outcome.skipped_ties for outcome in outcomes))
 
 
 def _checked_reading(case: Case, oracle: Oracle, incumbent: Incumbent) -> Outcome:
@@ -65,7 +79,7 @@ def _checked_reading(case: Case, oracle: Oracle, incumbent: Incumbent) -> Outcom
 def _refusal(case: Case, row: Array) -> str | None:
     """Why a row of the relaxation is not allowed, if it is not."""
     if not case.domain.permits(row[None])[0]:
-        return "the cheapest row breaks a rule that cannot be read"
+        return "the cheapest row breaks a rule that cannot be read (a function, product or ratio)"
     if case.outliers.ratios(row[None])[0] > 1:
         return "the cheapest row is an outlier, and the outlier filter cannot be read"
     return None
@@ -99,7 +113,8 @@ def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
     bound, fewest = 0.0, 1
     skipped_ties = False
     try:
-        if relaxation.is_trees_alone:
+        # Whether an action's overshoot counts hangs on its very amount, which the enumeration does not keep.
+        if relaxation.is_trees_alone and not (incumbent.leeway and case.domain.action_ranges):
             bound, fewest = _enumerate(case, relaxation, incumbent)
             if incumbent.row is not None and not relaxation.permits(incumbent.row):  # it knows no rules
                 bound, fewest = min(bound, incumbent.cost), 1

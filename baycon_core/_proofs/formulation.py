@@ -13,7 +13,7 @@ from baycon_core._common import Array, joined_ranges
 from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import Term, column_of
-from baycon_core._constraints.rules import LinearRule, TextRule
+from baycon_core._constraints.rules import JoinedRule, LinearRule, TextRule
 from baycon_core._proofs.leaves import NO_LEAF, Axis, Leaves
 from baycon_core._proofs.program import Expression, Program
 from baycon_core._proofs.row_variables import FeatureVariables, RowVariables
@@ -140,6 +140,7 @@ def add_rule(program: Program, row: RowVariables, domain: Domain, rule: TextRule
     if isinstance(rule, LinearRule):
         _add_comparison(program, row, domain, rule, waived)
         return
+    assert isinstance(rule, JoinedRule)
     skips = [Expression.fixed(0)] * len(rule.rules)
     if not rule.needs_all:
         skips = [Expression.flag(one) for one in program.variables(len(rule.rules), whole=True)]

@@ -9,6 +9,7 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._objective.prices import SAME_COST, Prices
 from baycon_core._proofs.outcome import LimitReached, Limits
+from baycon_core._search.leeway import Leeway
 
 _CONFIRMED_AT_ONCE = 256
 
@@ -42,8 +43,14 @@ class Incumbent:
     """
 
     def __init__(
-        self, prices: Prices, cost: float, confirm: Callable[[Array], Array], countdown: Countdown
+        self,
+        prices: Prices,
+        cost: float,
+        confirm: Callable[[Array], Array],
+        countdown: Countdown,
+        leeway: Leeway | None = None,
     ) -> None:
+        self.leeway = leeway
         self.prices = prices
         self.cost = cost
         self.row: Array | None = None
@@ -58,6 +65,15 @@ class Incumbent:
         if (cost := float(self.prices.of(row))) < self.cost:
             self.row = row
             self.cost = cost
+
+    def take_first_with_leeway(self, rows: Array) -> None:
+        """The rows rise in cost. The check of a row's overshoot includes the row itself."""
+        assert self.leeway is not None
+        for start in range(0, len(rows), _CONFIRMED_AT_ONCE):
+            self.countdown.step()
+            if (first := self.leeway.first_that_holds(rows[start : start + _CONFIRMED_AT_ONCE])) is not None:
+                self.take(rows[start + first])
+                return
 
     def take_first_that_works(self, rows: Array, certain: Array) -> None:
         """The rows rise in cost. The models are asked about those before the first `certain` one."""

@@ -24,7 +24,8 @@ _SOLVER_TOLERANCE = 1e-6
 INTEGER_PROGRAM = f"an integer program, for which costs within {_SOLVER_TOLERANCE:f} are equal"
 _COST_SCALE = 100
 """A limit on the cost is multiplied by this, so that HiGHS keeps to it within our tolerance."""
-_MAX_RETRIES = 60
+_MAX_RETRIES, _MAX_RETRIES_FOR_LEEWAY = 60, 2000
+_STEPS_A_SOLVE = 40
 _FIRST_TIGHTENING = 4e-6
 _MAX_TIGHTENING = 1e-3
 _MAX_SKIPPED = 0.1
@@ -106,7 +107,7 @@ class IntegerSearch:
         """A lower bound on the objective."""
         incumbent, countdown = self._incumbent, self._incumbent.countdown
         bound = 0.0
-        for _ in range(_MAX_RETRIES):
+        for _ in range(_MAX_RETRIES if incumbent.leeway is None else _MAX_RETRIES_FOR_LEEWAY):
             if countdown.has_run_out:
                 self._reason = countdown.reason
                 break
@@ -119,7 +120,13 @@ class IntegerSearch:
             row = self._repair.mended(self._row.row(solved.solution)[None])[0]
             permitted = self._relaxation.permits(row)
             if permitted and incumbent.confirm(row[None])[0]:
-                incumbent.take(row)
+                if incumbent.leeway is None or (failure := incumbent.leeway.failure(row)) is None:
+                    incumbent.take(row)
+                    break
+                countdown.steps_left -= _STEPS_A_SOLVE
+                if solved.finished and self._exclude_overshoots(solved.solution, row, failure):
+                    continue
+                self._reason = self._reason or "the leeway cannot be written down for values between steps"
                 break
             if not solved.finished or not self._cut_off(solved.solution, row, permitted):
                 break
@@ -145,6 +152,32 @@ class IntegerSearch:
             self._program.require(same, high=same.high - 1)
             return True
         return is_as_solved and self._step_off_the_edge()
+
+    def _exclude_overshoots(self, solution: Array, row: Array, failure: Array) -> bool:
+        """Exclude the rows whose overshoot reaches this failure. False if that cannot be done."""
+        domain, leeway = self._relaxation.domain, self._incumbent.leeway
+        assert leeway is not None
+        if self._relaxation.hidden or self._relaxation.unrounded - set(np.flatnonzero(domain.space.derived)):
+            return False
+        nearest, one_differs = leeway.nearest_reaching(row, failure), Expression.fixed(0)
+        for i, feature in self._row.features.items():
+            if domain.space.derived[i]:
+                continue
+            if domain.space.categorical[i] or feature.choice(solution) == feature.stays:
+                one_differs += Expression.flag(feature.choice(solution)) * -1 + 1
+                continue
+            value, gap = self._row.of_feature(i, np.asarray)[0], self._finest_step(i) / 2
+            one_differs += Expression.flag(feature.stays)
+            low, high = sorted([nearest[i], failure[i]])
+            for beyond in (value * -1 + low, value + -high):
+                is_apart = Expression.flag(self._program.variables(1, whole=True))
+                formulation.require_at_least(self._program, beyond, gap, is_apart * -1 + 1)
+                one_differs += is_apart
+        self._program.require(one_differs, low=1)
+        return True
+
+    def _finest_step(self, i: int) -> float:
+        return float(1 / self._relaxation.domain.space.steps_per_unit[i])
 
     def _pin_roundings(self, solution: Array, row: Array) -> bool:
         """Whether the solution had rounded a derived number the wrong way, which it now no longer can."""

@@ -11,13 +11,14 @@ from baycon_core._constraints.derived import Formula
 from baycon_core._constraints.domain import Domain
 from baycon_core._constraints.expressions import Term, column_of
 from baycon_core._constraints.reach import Box
-from baycon_core._constraints.rules import JoinedRule, LinearRule, TextRule, comparisons
+from baycon_core._constraints.rules import TextRule, comparisons
 from baycon_core._models.plain.encoding import storage_limits
 from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.network import Network
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.prices import Prices
+from baycon_core._proofs.linear_rules import as_linear
 from baycon_core._proofs.open_leaves import OpenLeaves
 from baycon_core._search.destinations import Destinations, destinations_of
 
@@ -27,7 +28,7 @@ _MOST_UNITS = 500
 
 
 class Relaxation:
-    """A function as a rule is left out, and so is what hangs on a derived column that is no linear sum.
+    """A rule that comes to no linear one is left out, and so is what hangs on such a derived column.
 
     Leaving out only allows more rows, so a lower bound stays true.
 
@@ -51,7 +52,7 @@ class Relaxation:
         """The derived columns that are kept."""
         self._reach = domain.constraints.reach(domain.space, Box(domain.low, domain.high).including(domain.x))
         left_out = self._keep_formulas()
-        in_text = [rule for rule in domain.rules if isinstance(rule, LinearRule | JoinedRule)]
+        in_text = [linear for rule in domain.rules if (linear := as_linear(rule, domain, self._reach))]
         self.rules = [rule for rule in in_text if not self._read_by([rule]) & left_out]
 
         form = margins.form

@@ -61,13 +61,30 @@ def changes_between(space: FeatureSpace, x: Array, row: Array) -> list[Change]:
     parts = space.parts
     old, new = space.part_codes(np.array([x, row]))
     differs = changed(new, old)
+    taken = np.flatnonzero(differs & ~parts.derived).tolist()
+    wordings = [parts._wording.get(name, Wording()) for name in parts.names]
 
-    def change(i: int) -> Change:
-        name, part = parts.names[i], parts.features[i]
-        wording = parts._wording.get(name, Wording())
-        numeric = not parts.categorical[i] and old[i] not in parts.special.get(i, ())
-        moved = [j for j in map(parts.index, wording.moves) if differs[j]]
-        moves = tuple(map(change, moved)) if parts.actions[i] else None
-        return Change(name, part.show(old[i]), part.show(new[i]), numeric, wording.name, wording.unit, moves)
+    def change(i: int, before: float, after: float, moves: tuple[Change, ...] | None = None) -> Change:
+        part, wording = parts.features[i], wordings[i]
+        numeric = not parts.categorical[i] and before not in parts.special.get(i, ())
+        return Change(
+            part.name, part.show(before), part.show(after), numeric, wording.name, wording.unit, moves
+        )
 
-    return [change(i) for i in np.flatnonzero(differs & ~parts.derived).tolist()]
+    # Each action takes a column on from where the one before left it, and the last to its new value.
+    last_mover = {column: i for i in taken for column, _ in wordings[i].moves}
+    reached, changes = old.copy(), []
+    for i in taken:
+        moves = []
+        for column, effect in wordings[i].moves:
+            j = parts.index(column)
+            if np.isnan(old[j]) or old[j] in parts.special.get(j, ()):
+                continue
+            on_the_way = (
+                np.round((reached[j] + effect * new[i]) * parts.steps_per_unit[j]) / parts.steps_per_unit[j]
+            )
+            after = new[j] if last_mover[column] == i else on_the_way
+            moves += [change(j, reached[j], after)] if after != reached[j] else []
+            reached[j] = after
+        changes.append(change(i, old[i], new[i], tuple(moves) if parts.actions[i] else None))
+    return changes

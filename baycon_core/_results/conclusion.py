@@ -106,4 +106,5 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
         cause = f"the constraints' rules refused {search.n_refused} rows, and the other {len(search)} miss it"
     else:
         cause = f"none of the {len(search)} rows tried within the constraints and training ranges does"
-    return "not_found", f"Found no way to get {target}: {cause}.{complete}"
+    leeway = f" with a leeway of {search.oracle.setup.leeway:g}" if search.oracle.setup.leeway else ""
+    return "not_found", f"Found no way to get {target}{leeway}: {cause}.{complete}"

@@ -15,7 +15,7 @@ from baycon_core._results.change import Change, value_words
 from baycon_core._results.panel import Panel
 
 RAISED, LOWERED, OTHER = "#0072B2", "#D55E00", "#999999"
-_DATA = "#d5d9de"
+_DATA, _REGION = "#d5d9de", "#009E73"
 _MAX_LEVELS, _MAX_CHANGES, _BINS = 8, 6, 40
 _INCHES = {"title": 0.4, "answer": 0.3, "change": 0.85, "reason": 0.3}
 _LINE_CHARACTERS, _INCHES_A_FURTHER_LINE = 110, 0.17
@@ -35,7 +35,10 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
                 head += f" ({hidden} more changes are not drawn)"
             strips += [
                 ("answer", head, panel),
-                *(("change", one, panel) for one in answer.changes[:_MAX_CHANGES]),
+                *(
+                    ("change", (one, answer.region.get(one.feature)), panel)
+                    for one in answer.changes[:_MAX_CHANGES]
+                ),
             ]
     heights = [_height(kind, content) for kind, content, _ in strips]
     figure = Figure(figsize=(9, sum(heights) + 0.35), layout="constrained")
@@ -49,22 +52,28 @@ def draw_answers(panels: Sequence[Panel]) -> Figure:
                 0.01, 0.4, textwrap.fill(content, _LINE_CHARACTERS), va="center", parse_math=False, **style
             )
             continue
+        change, works = content
         words, axes = cell.subplots(1, 2, width_ratios=[1, 2])
         words.text(
-            0.08, 0.5, textwrap.fill(str(content).replace("`", ""), 36), va="center", parse_math=False
+            0.08, 0.5, textwrap.fill(str(change).replace("`", ""), 36), va="center", parse_math=False
         ).set_in_layout(False)
         words.set_axis_off()
-        distribution = panel.distributions.get(content.feature, {})
+        distribution = panel.distributions.get(change.feature, {})
         if isinstance(distribution, dict):
-            _draw_levels(axes, content, distribution)
+            _draw_levels(axes, change, distribution, works or [])
         else:
-            _draw_number(axes, content, distribution)
+            _draw_number(axes, change, distribution)
+            if works:
+                shown = axes.get_xlim()
+                axes.axvspan(*works, facecolor=_REGION, edgecolor=_REGION, alpha=0.3)
+                axes.set_xlim(shown)
         axes.set_yticks([])
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right", "left"]].set_visible(False)
-    figure.supxlabel(
-        "Grey: the training data. Open dot: the row. Filled dot: the answer.", size=8, color="#555555"
-    )
+    legend = "Grey: the training data. Open dot: the row. Filled dot: the answer."
+    if any(answer.region for panel in panels for answer in panel.answers):
+        legend += " Green: values that work, in any combination."
+    figure.supxlabel(legend, size=8, color="#555555")
     return figure
 
 
@@ -92,13 +101,15 @@ def _draw_number(axes: Axes, change: Change, values: Array) -> None:
     )
 
 
-def _draw_levels(axes: Axes, change: Change, shares: dict[Any, float]) -> None:
+def _draw_levels(axes: Axes, change: Change, shares: dict[Any, float], works: list[Any]) -> None:
     common = sorted(shares, key=lambda level: (level not in (change.old, change.new), -shares[level]))[
         :_MAX_LEVELS
     ]
     levels = list(dict.fromkeys([*(level for level in shares if level in common), change.old, change.new]))
     heights = np.array([shares.get(level, 0) for level in levels])
     axes.bar(range(len(levels)), heights / max(heights.max(), 1e-9), color=_DATA)
+    for place in (place for place, level in enumerate(levels) if level in works):
+        axes.axvspan(place - 0.5, place + 0.5, color=_REGION, alpha=0.3, linewidth=0)
     width = 72 // len(levels)
     labels = ["missing" if level is None else value_words(level).strip("'") for level in levels]
     axes.set_xticks(

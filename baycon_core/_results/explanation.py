@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -81,6 +82,7 @@ class Explanation:
     _distributions: Distributions
     _probability: float
     """Of the wanted class, for the explained row."""
+    _own_constraints: Any = None
 
     # The tables are made when they are first asked for, as a caller with many rows seldom looks at them all.
     @cached_property
@@ -190,11 +192,13 @@ class Explanation:
 
         return draw_answers([self._panel(n, "")])
 
-    def _panel(self, n: int, title: str) -> Panel:
+    def _panel(self, n: int, title: str, regions: Mapping[int, Any] | None = None) -> Panel:
         scores = self._found.scores
         outcomes = map(self._in_words, scores["prediction"], scores["probability"])
         drawn = list(zip(scores["cost"], outcomes, strict=True))
-        answers = [DrawnAnswer(self.changes(i), *drawn[i]) for i in self._different(n)]
+        answers = [
+            DrawnAnswer(self.changes(i), *drawn[i], (regions or {}).get(i) or {}) for i in self._different(n)
+        ]
         before = self._in_words(self.prediction, self._probability)
         title = f"{title and title + ': '}predicted {before}."
         if answers:

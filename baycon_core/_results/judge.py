@@ -22,6 +22,7 @@ from baycon_core._results.answers import score_columns
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
 from baycon_core._search.case import Case
+from baycon_core._search.leeway import Leeway
 from baycon_core._search.oracle import Oracle
 from baycon_core._search.outliers import OutlierCheck
 from baycon_core._search.search import Search
@@ -33,7 +34,7 @@ class Judge:
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, ordered, cost, must_hold
+    model, X_train, categorical, constraints, ordered, cost, must_hold, leeway
         As for `Explainer`.
     """
 
@@ -47,9 +48,19 @@ class Judge:
         ordered: Any = None,
         cost: Cost | None = None,
         must_hold: Any = None,
+        leeway: float = 0,
     ) -> None:
         self._setup = Setup(
-            model, X_train, categorical, constraints, None, ordered, cost, must_hold, most_values=0
+            model,
+            X_train,
+            categorical,
+            constraints,
+            None,
+            ordered,
+            cost,
+            must_hold,
+            most_values=0,
+            leeway=leeway,
         )
         self._filters: dict[str, OutlierFilter | None] = {}
 
@@ -83,6 +94,9 @@ class Judge:
         predictions = np.full(len(rows), None)
         if permitted.any():
             confirmed = oracle.confirm(rows[permitted])
+            if self._setup.leeway:
+                leeway, met = Leeway(case.domain, oracle), confirmed.met
+                met[met] = [leeway.failure(one) is None for one in rows[permitted][met]]
             s_y[permitted] = oracle.goal.s_y(confirmed.output, confirmed.met)
             predictions[permitted] = confirmed.predictions
         gower, n_features = case.distance.between(rows, case.x), case.distance.n_features

@@ -23,6 +23,7 @@ class DrawnAnswer:
     changes: list[Change]
     cost: float
     outcome: str
+    region: dict[Hashable, Any]
 
 
 @dataclass(frozen=True)

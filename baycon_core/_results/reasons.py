@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array
+from baycon_core._results.reason_codes import Players
 from baycon_core._search.oracle import Oracle
-from baycon_core._search.setup import Setup
 
 _SEARCHED_ROWS = 4000
 _BACKGROUND_SHARE = 0.1
@@ -23,38 +23,42 @@ _MOST_IN_BACKGROUND = 32
 _EXACT_UP_TO = 8
 """With more features, orders are drawn. Each comes with its reverse, which is exact for effects of pairs."""
 _DRAWN_ROWS = 3000
+_CELLS_AT_ONCE = 1_000_000
 _NOISE = 1e-9
 
 
-def reasons_table(setup: Setup, oracle: Oracle, n: int | None) -> pd.DataFrame | None:
+def reasons_table(oracle: Oracle, players: Players, n: int | None) -> pd.DataFrame | None:
     """None if the budget is too short."""
-    space, x = oracle.case.space, oracle.case.x
-    players = np.flatnonzero(~space.actions & ~oracle.start.met[0])
-    if len(players) and not oracle.can_afford(_most_rows(len(players), len(setup.sample))):
+    space, x, setup = oracle.case.space, oracle.case.x, oracle.setup
+    names = [] if oracle.start.met[0] else list(players.features)
+    if names and not oracle.can_afford(_most_rows(len(names), len(setup.sample), players.reference)):
         return None
     shortfalls = np.zeros(0)
-    if len(players):
-        key = (
-            oracle.goal.target,
-            oracle.goal.low,
-            oracle.goal.target.kind == "other_class" and oracle.goal.prediction,
-        )
-        background = setup.backgrounds.get(key, partial(_just_meeting, oracle, setup.sample))
-        shapley = _exact if len(players) <= _EXACT_UP_TO else _sampled
-        shortfalls = shapley(oracle, players, background)
+    if names:
+        background = players.reference
+        if background is None:
+            goal = oracle.goal
+            key = goal.target, goal.low, goal.target.kind == "other_class" and goal.prediction
+            background = setup.backgrounds.get(key, partial(_just_meeting, oracle, setup.sample))
+        members = np.array([np.isin(np.arange(len(x)), features) for features in players.features.values()])
+        shortfalls = (_exact if len(names) <= _EXACT_UP_TO else _sampled)(oracle, members, background)
     order = np.argsort(-shortfalls, kind="stable")
     if n is not None:
         order = order[shortfalls[order] > _NOISE * np.abs(shortfalls).sum()][:n]
-    features = players[order].tolist()
-    values = pd.Series([space.features[i].show(x[i]) for i in features], dtype=object)
+    listed, values = [names[i] for i in order], []
+    for name in listed:
+        own = {space.names[i]: space.features[i].show(x[i]) for i in players.features[name]}
+        values.append(own if name in players.codes else own[name])
     return pd.DataFrame(
-        {"feature": [space.names[i] for i in features], "value": values, "shortfall": shortfalls[order]}
+        {"feature": listed, "value": pd.Series(values, dtype=object), "shortfall": shortfalls[order]}
     )
 
 
-def _most_rows(n_players: int, n_training_rows: int) -> int:
+def _most_rows(n_players: int, n_training_rows: int, reference: Array | None) -> int:
     """It counts the search for the background, kept or not, so that no row's reasons hang on another's."""
     mixes = 2**n_players if n_players <= _EXACT_UP_TO else 2 * (n_players + 1) + _DRAWN_ROWS // 16
+    if reference is not None:
+        return len(reference) * mixes + 2 * _DRAWN_ROWS
     return 2 * min(n_training_rows, _SEARCHED_ROWS) + _MOST_IN_BACKGROUND * mixes
 
 
@@ -76,18 +80,27 @@ def _just_meeting(oracle: Oracle, sample: Array) -> Array:
     return np.asarray(rows[order[: int(size)]])
 
 
-def _points(oracle: Oracle, players: Array, background: Array, is_replaced: Array) -> Array:
-    """Background rows × mixes, from background rows × mixes × players."""
-    rows = np.tile(oracle.case.x, (len(background), is_replaced.shape[1], 1))
-    rows[..., players] = np.where(is_replaced, background[:, None, players], rows[..., players])
+def _points(oracle: Oracle, members: Array, background: Array, is_replaced: Array) -> Array:
+    """Background rows × mixes. `is_replaced` is mixes × players, and `members` players × features."""
+    player_of = members.argmax(axis=0)
+    mask = is_replaced[..., player_of] & members.any(axis=0)
+    rows = np.where(mask, background[:, None], oracle.case.x)
     return oracle.raw_scores(rows.reshape(-1, rows.shape[-1])).reshape(len(background), -1)
 
 
-def _exact(oracle: Oracle, players: Array, background: Array) -> Array:
-    n = len(players)
+def _in_blocks(n_rows: int, cells_a_row: int) -> list[slice]:
+    size = max(_CELLS_AT_ONCE // cells_a_row, 1)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def _exact(oracle: Oracle, members: Array, background: Array) -> Array:
+    n = len(members)
     mixes = np.arange(2**n)
     is_replaced = (mixes[:, None] >> np.arange(n)) % 2 == 1
-    points = _points(oracle, players, background, is_replaced[None]).mean(axis=0)
+    blocks = _in_blocks(len(background), 2**n * members.shape[1])
+    points = np.vstack([_points(oracle, members, background[block], is_replaced) for block in blocks]).mean(
+        axis=0
+    )
     weights = np.array([1 / (n * math.comb(n - 1, size)) for size in range(n)])
     shortfalls = np.zeros(n)
     for player in range(n):
@@ -98,12 +111,15 @@ def _exact(oracle: Oracle, players: Array, background: Array) -> Array:
     return shortfalls
 
 
-def _sampled(oracle: Oracle, players: Array, background: Array) -> Array:
+def _sampled(oracle: Oracle, members: Array, background: Array) -> Array:
     """The seed is fixed, so that a row always gets the same reasons."""
-    n = len(players)
+    n = len(members)
     background = np.tile(background, (math.ceil(_DRAWN_ROWS / (2 * n * len(background))), 1))
     turns = np.random.default_rng(0).permuted(np.tile(np.arange(n), (len(background), 1)), axis=1)
     turns = np.vstack([turns, n - 1 - turns])
-    is_replaced = turns[:, None, :] < np.arange(n + 1)[:, None]
-    gains = np.diff(_points(oracle, players, np.tile(background, (2, 1)), is_replaced), axis=1)
+    background, points = np.tile(background, (2, 1)), []
+    for block in _in_blocks(len(background), (n + 1) * members.shape[1]):
+        is_replaced = turns[block, None, :] < np.arange(n + 1)[:, None]
+        points.append(_points(oracle, members, background[block], is_replaced))
+    gains = np.diff(np.vstack(points), axis=1)
     return np.asarray(np.take_along_axis(gains, turns, axis=1).mean(axis=0))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +20,13 @@ from baycon_core._models.plain.read_pytorch import ModuleHead
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.margins import TargetMargins
+from baycon_core._objective.target import Target
 from baycon_core._search.case import Case
 from baycon_core._search.meter import Meter
 from baycon_core._search.setup import Setup
+
+PROBED_SHARES = (1, 0.5)
+"""Of the leeway. A search tries these for each row that works, and the whole box only for its answers."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,14 @@ class Oracle:
 
     def batch_size(self) -> int:
         """How many rows the next `ask` may hold. Raises `BudgetSpent` if none."""
-        return self.meter.batch_size(1 if self._black_box.scores_decide else 2)
+        n_probes = len(PROBED_SHARES) if self.setup.leeway and not isinstance(self.form, PlainForm) else 0
+        return self.meter.batch_size((1 + n_probes) * (1 if self._black_box.scores_decide else 2))
+
+    def for_class(self, label: Any) -> Oracle:
+        """The oracle for one of the target's classes. It shares the budget."""
+        twin = copy.copy(self)
+        twin.goal = Goal(Target.label(label), self._black_box, self.goal.prediction)
+        return twin
 
     def ask(self, rows: Array, is_charged: bool = True) -> Evaluation:
         """Evaluate rows, by the plain forms where there are some. The budget counts the first model alone."""

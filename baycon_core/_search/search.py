@@ -14,6 +14,7 @@ from baycon_core._objective.target import Target
 from baycon_core._search.case import Case
 from baycon_core._search.embedding import Neighbourhood
 from baycon_core._search.gradient import Gradient, smooth_form
+from baycon_core._search.leeway import Leeway
 from baycon_core._search.oracle import Evaluation, Oracle
 from baycon_core._search.setup import Setup
 
@@ -80,6 +81,7 @@ class Search:
         self.distance, self.prices, self.repair = case.distance, case.prices, case.repair
         self.goal, self.meter = oracle.goal, oracle.meter
         self.training_rows = setup.sample
+        self._leeway = Leeway(case.domain, oracle) if setup.leeway else None
         self._positions: dict[int, int] = {}
         """By fingerprint, so that no row is sent to the model twice."""
         self._buffer = np.empty((_FIRST_CAPACITY, len(case.x)))
@@ -113,7 +115,10 @@ class Search:
             new = new[allowed]
         size = self.oracle.batch_size()
         while len(new):
-            self._add(new[:size], self.oracle.ask(new[:size]))
+            evaluation = self.oracle.ask(new[:size])
+            if self._leeway is not None:
+                self._leeway.probe(new[:size], evaluation)
+            self._add(new[:size], evaluation)
             new = new[size:]
             size = self.oracle.batch_size() if len(new) else 0
         return self._positions_of(rows)
@@ -201,13 +206,17 @@ class Search:
         while True:
             found = self.by_cost(self.plausible(offered[self.valid[offered]], limit))
             pending = found[~self._is_confirmed[found]]
-            if not len(pending) or not self.oracle.needs_confirming:
+            if not len(pending) or not (self.oracle.needs_confirming or self._leeway):
                 return found
-            evaluation = self.oracle.confirm(self.rows[pending])
-            self.predictions[pending] = evaluation.predictions
-            if self.goal.target.kind in ("probability", "range"):
-                self.output[pending] = evaluation.output
-            self.valid[pending] = self._is_confirmed[pending] = evaluation.met
+            if self._leeway is not None:
+                self.valid[pending] = [self._leeway.failure(row) is None for row in self.rows[pending]]
+            self._is_confirmed[pending] = True
+            if self.oracle.needs_confirming and len(pending := pending[self.valid[pending]]):
+                evaluation = self.oracle.confirm(self.rows[pending])
+                self.predictions[pending] = evaluation.predictions
+                if self.goal.target.kind in ("probability", "range"):
+                    self.output[pending] = evaluation.output
+                self.valid[pending] = self._is_confirmed[pending] = evaluation.met
 
     def _adopt(self, row: Array) -> None:
         """Take in an allowed row that the models have confirmed, whatever is left of the budget."""

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from baycon_core._assumptions.completion import complete
 from baycon_core._assumptions.constraints import Constraints
@@ -45,8 +46,10 @@ class Setup:
         The features, the checked constraints, the model, and the outlier filter or None.
     assumptions, in_force
         What was guessed from the table; and the stated constraints with those guesses and the model's facts.
-    cost, must_hold
-        The checked `Cost` or None, and the further models.
+    cost, must_hold, leeway
+        The checked `Cost` or None, the further models, and the overshoot that answers must bear.
+    reads_boxes
+        Whether a box of rows may be checked by reading the models. A `Judge` asks them.
     sample
         Coded training rows: all, or a fixed sample of a large table.
     joint_forms, margins, run_starts, backgrounds
@@ -64,7 +67,11 @@ class Setup:
         cost: Cost | None = None,
         must_hold: Any = None,
         most_values: int = VALUES_FOR_A_SEARCH,
+        leeway: float = 0,
     ) -> None:
+        if not (pd.api.types.is_number(leeway) and 0 <= leeway < np.inf):
+            raise InputError(f"leeway must be a share of the change, from 0 up; got {leeway!r}.")
+        self.leeway, self.reads_boxes = float(leeway), most_values > 0
         constraints = Constraints() if constraints is None else constraints
         if not isinstance(constraints, Constraints):
             raise InputError(f"constraints must be a Constraints object; got {constraints!r}.")
@@ -118,6 +125,16 @@ class Setup:
     @cached_property
     def embedding(self) -> Embedding:
         return Embedding(self.space, self.sample)
+
+    def narrowed(self, own: Constraints | None) -> Setup:
+        """With one row's own constraints too. All else is shared."""
+        if own is None:
+            return self
+        if not isinstance(own, Constraints):
+            raise InputError(f"constraints must be a Constraints object; got {own!r}.")
+        twin = copy.copy(self)
+        twin.constraints = self.constraints.narrowed(own)
+        return twin
 
     def for_target(self, target: Any) -> Setup:
         """A model whose own `predict` gives a probability is a classifier, unless the target is a range."""

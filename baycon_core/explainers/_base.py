@@ -19,16 +19,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from baycon_core._assumptions.constraints import Constraints
 from baycon_core._batching import run_together
 from baycon_core._common import Array, InputError, check_count
-from baycon_core._features.rows import changed, fingerprints
+from baycon_core._features.rows import fingerprints
 from baycon_core._features.tables import labelled_rows
 from baycon_core._objective.cost import Cost
 from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
 from baycon_core._results.panel import training_distributions
+from baycon_core._results.reason_codes import Players, ReasonCodes
 from baycon_core._results.reasons import reasons_table
+from baycon_core._results.region import Region, WorkingValues, find_region
 from baycon_core._results.row_result import RowResult
-from baycon_core._results.working_values import WorkingValues, trace_working_values
 from baycon_core._search.case import Case
 from baycon_core._search.embedding import Embedding
 from baycon_core._search.gradient import smooth_form
@@ -69,6 +70,10 @@ class Explainer(ABC):
         The outlier filter: `"lof"` (unit-free), `"lof_raw"` (the paper's) or None. Each method has a default.
     random_state
         A seed. With one, a row's result does not depend on what else is explained, or where.
+    leeway
+        An answer must still work when each changed number goes on by up to this share of its change.
+    reason_codes
+        `ReasonCodes`, for `reasons`.
     max_results
         The most counterfactuals to return. None returns all that were found.
     max_near_misses
@@ -113,6 +118,8 @@ class Explainer(ABC):
         ordered: Mapping[Any, Sequence[Any]] | None = None,
         cost: Cost | None = None,
         must_hold: Sequence[Any] | None = None,
+        leeway: float = 0,
+        reason_codes: ReasonCodes | None = None,
         **options: Any,
     ) -> None:
         self.options: Any = self.read_options(options)
@@ -128,7 +135,9 @@ class Explainer(ABC):
             cost,
             must_hold,
             self._most_values,
+            leeway,
         )
+        self._players = Players(reason_codes, self._setup.space)
         self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()
         self.warm_up()
@@ -194,7 +203,13 @@ class Explainer(ABC):
         return search.best_first(search.valid)
 
     def explain(
-        self, row: Any, target: Target, *, max_seconds: float | None = None, max_model_rows: int | None = None
+        self,
+        row: Any,
+        target: Target,
+        *,
+        constraints: Constraints | None = None,
+        max_seconds: float | None = None,
+        max_model_rows: int | None = None,
     ) -> Explanation:
         """Search for the least changes to a row that make the model's prediction meet a target.
 
@@ -204,6 +219,8 @@ class Explainer(ABC):
             A one-row DataFrame, a Series, a mapping or a sequence, with the columns of `X_train`.
         target
             The wanted prediction.
+        constraints
+            This row's own limits, on top of the explainer's.
         max_seconds, max_model_rows
             Budgets. When one runs out, the search ends and keeps what it found.
 
@@ -214,7 +231,10 @@ class Explainer(ABC):
         """
         self.warm_up()
         budget = self.default_model_rows if max_model_rows is None else max_model_rows
-        return self._answer(Search(self._setup, row, target, max_seconds, budget))
+        explanation = self._answer(
+            Search(self._setup.narrowed(constraints), row, target, max_seconds, budget)
+        )
+        return dataclasses.replace(explanation, _own_constraints=constraints)
 
     def _answer(self, search: Search) -> Explanation:
         self._run(search)
@@ -318,20 +338,28 @@ class Explainer(ABC):
                 failed = isinstance(result, Exception)
                 yield RowResult(label, None, result) if failed else RowResult(label, result)
 
-    def working_values(
-        self, explanation: Explanation, position: int = 0, *, max_model_rows: int | None = None
-    ) -> WorkingValues | None:
-        """For a counterfactual that changes one feature, the other values of it that meet the target.
+    def region(
+        self, explanation: Explanation, i: int = 0, *, max_model_rows: int | None = None
+    ) -> Region | None:
+        """The box around answer `i` in which every allowed row meets the target. No far end can go further.
 
         The outlier filter is not applied. It is None if the model would be asked over `max_model_rows` rows.
         """
-        case = Case.of(self._setup, explanation.row, explanation.target)
-        answer = explanation._coded()[position]
-        features = np.flatnonzero(changed(answer, case.x))
-        if len(features) != 1:
-            raise InputError(f"Counterfactual {position} changes {len(features)} features, not one.")
-        oracle = Oracle(self._setup, case, None, max_model_rows)
-        return trace_working_values(oracle, self._setup.sample, int(features[0]), answer[features[0]])
+        explanation.changes(i)  # it says if there is no such answer
+        setup = self._setup.narrowed(explanation._own_constraints)
+        oracle = Oracle(setup, Case.of(setup, explanation.row, explanation.target), None, max_model_rows)
+        with contextlib.suppress(BudgetSpent):
+            return find_region(oracle, explanation._coded()[i])
+        return None
+
+    def working_values(
+        self, explanation: Explanation, position: int = 0, *, max_model_rows: int | None = None
+    ) -> WorkingValues | None:
+        """For a counterfactual that changes one feature, its `region` as a list."""
+        if (n_changed := explanation.scores.n_changed.iloc[position]) != 1:
+            raise InputError(f"Counterfactual {position} changes {n_changed} features, not one.")
+        region = self.region(explanation, position, max_model_rows=max_model_rows)
+        return None if region is None else region.working_values
 
     def reasons(
         self, row: Any, target: Target, n: int | None = 4, *, max_model_rows: int | None = None
@@ -355,9 +383,12 @@ class Explainer(ABC):
         -------
         DataFrame
             `feature`, `value` and `shortfall`, the largest first. It is empty if the row meets the target.
+            A reason code has its wording there, and a dict of its columns' values.
         """
+        if getattr(target, "aim", None) is not None:  # the reasons are for the decision
+            target = Target.label(target.wanted)
         oracle = Oracle(self._setup, Case.of(self._setup, row, target), None, max_model_rows)
-        return reasons_table(oracle.setup, oracle, None if n is None else check_count("n", n))
+        return reasons_table(oracle, self._players, None if n is None else check_count("n", n))
 
     def __repr__(self) -> str:
         n_features = len(self._setup.space)

@@ -12,14 +12,17 @@ import contextlib
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._constraints.gap_rules import GapRule
 from baycon_core._features.rows import changed
+from baycon_core._models.plain.structure import Unreadable
 from baycon_core._results.explanation import different_ways
-from baycon_core._results.working_values import values_to_try
 from baycon_core._search.edge import narrow
 from baycon_core._search.meter import BudgetSpent
+from baycon_core._search.oracle import Oracle
 from baycon_core._search.search import REFUSED, Search
 
 _SHORTENED_ANSWERS = 10
+_SAMPLED_VALUES, _EVERY_VALUE_UP_TO = 500, 3000
 _EDGE_ROUNDS, _EDGE_VALUES = 5, 32
 """Where not every value can be tried, the gap next to the best one is cut finer so often, by so many."""
 
@@ -66,7 +69,7 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         best[:] = search.plausible(search.by_cost(np.append(best, equal)), 1)
         return np.asarray(asked == best[0])
 
-    values, are_all = values_to_try(search.oracle, search.training_rows, i)
+    values, are_all = _values_to_try(search.oracle, search.training_rows, i)
     values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
     shares = (values - start) / (row[i] - start)
     shorter = values[(shares > 0) & (shares < 1)]
@@ -79,3 +82,18 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         neighbour = failing[[np.abs(failing - reached[0, i]).argmin()]]
         narrow(search.domain, reached, np.array([i]), neighbour, works, _EDGE_VALUES, _EDGE_ROUNDS)
     return int(best[0])
+
+
+def _values_to_try(oracle: Oracle, sample: Array, i: int) -> tuple[Array, bool]:
+    """Values of number i at which the model's answer may change, and whether they stand for all values."""
+    domain = oracle.case.domain
+    if i in domain.choices or domain.values.count(i) <= _EVERY_VALUE_UP_TO:
+        return domain.values.every(i), True
+    with contextlib.suppress(Unreadable):
+        form = oracle.margins().form
+        reads_sizes = any(not isinstance(rule, GapRule) for rule in domain.rules)
+        if i not in form.continuous_features and not (reads_sizes or domain.formulas):
+            return np.concatenate(domain.values.runs(i, form.cuts_of(i))), True
+    seen = np.unique(sample[:, i])
+    seen = seen[np.linspace(0, len(seen) - 1, min(len(seen), _SAMPLED_VALUES)).astype(int)]
+    return np.append(seen, np.linspace(domain.low[i], domain.high[i], _SAMPLED_VALUES)), False

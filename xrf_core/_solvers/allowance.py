@@ -1,85 +1,87 @@
-"""`alpha="auto"`: the strongest steering whose loss stays within an allowance.
-
-XS is not concave in the weights, so the best forest can jump as α passes some value, and no α gives those
-between. So α rises during one ascent instead. The weights move in small steps, and pass through the gap.
-"""
+"""What steering may cost: the measures that are guarded, and the choice among steered forests."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from xrf_core._common import Array
-from xrf_core._solvers.collapse import describe_collapse
-from xrf_core._solvers.gradient import GradientSolver
-from xrf_core._solvers.pool import ORDINARY
-from xrf_core._training import Solution
+from xrf_core._preferences import explainability_score
+from xrf_core._training import Solution, Training, class_f1, performance, winners
 
-_FOLDS = 3
-_ALPHAS = np.concatenate([np.geomspace(0.001, 0.01, 10, endpoint=False), np.geomspace(0.01, 10, 82)])
-_RATE = 0.13
-_SETTLED = 0.1
-"""The even weights at the start are steered themselves. Below this α, the loss may still be falling."""
-_WINDOW = 5
-"""A step's loss is the median over this many steps around it, as one alone may be luck."""
-_FOLD_HANDICAP = 0.005
-"""About the most that a forest loses by having its weights fitted to two thirds of the rows."""
-_SKILL_KEPT = 0.5
+_NOISE = 0.6
+"""Scales `noise`. It was set on seven tables, so that no forest of many lost far more than its estimate."""
+SKILL_KEPT = 0.5
 """Whatever the allowance, the forest keeps this share of an unsteered one's lead over guessing."""
-_HOPELESS = 0.04
-"""The ascent ends when the loss is this far past the allowance."""
+_LARGER_BY = 0.03
 
 
 @dataclass(frozen=True)
-class _Step:
+class Step:
+    """One steered forest."""
+
     alpha: float
-    weights: Array
     xs: float
     loss: float
     collapsed: bool
 
 
-def solve_within(solver: GradientSolver, max_loss: float) -> tuple[Solution, float, float]:
-    """The forest, its α and its loss; an ordinary forest if no steering will do.
+@dataclass(frozen=True)
+class Choice:
+    solution: Solution
+    alpha: float
+    loss: float
+    progress: float
+    """The share of the way from an ordinary forest's XS to the highest that any importances have."""
+    summary: str
 
-    Weights flatter the rows that they were fitted to. So beside the forest, one climbs without each fold of
-    rows and is scored on it. Those err a little the other way, so their loss is moved towards the forest's.
+
+def guarded_scores(outputs: Array, y: Array, weights: Array, metric: str | None) -> Array:
+    """One forest's scores, from its outputs × rows. With no metric: accuracy, ROC AUC and F1.
+
+    F1 is the rarer class's if there are two, and else the mean over the classes.
     """
-    fold = np.random.default_rng(0).permutation(len(solver.row_weights)) % _FOLDS
-    held_out = fold == np.unique(fold)[:, None]
-    fitted_on, scored_on = (
-        np.vstack([fold >= 0, rows]) * solver.row_weights for rows in (~held_out, held_out)
-    )
-    ordinary = solver.grower.grow([ORDINARY])
-    judge = solver.judge_of(ordinary)
-    even = np.full(len(ordinary.trees), 1 / len(ordinary.trees))
-    unsteered = judge.predict(np.tile(even, (len(scored_on), 1)))
-    baselines = judge.scores(unsteered, scored_on)
+    weights = weights / max(weights.sum(), 1e-300)
+    if metric is not None:
+        return performance(outputs[None], y, weights, metric)
+    scores = [performance(outputs[None], y, weights, one)[0] for one in ("accuracy", "roc_auc")]
+    by_class = class_f1(winners(outputs[None]), y, weights)[:, 0]
+    sizes = np.unique(y, return_counts=True)[1]
+    return np.array([*scores, by_class[sizes.argmin()] if len(sizes) == 2 else by_class.mean()])
 
-    def has_collapsed(outputs: Array) -> bool:
-        """If one class is common, always predicting it may be within the allowance."""
-        both = np.array([(outputs[1:] * held_out[:, None]).sum(axis=0), unsteered[0][0]])
-        return bool(describe_collapse(both, judge.y, solver.row_weights, judge.metric, _SKILL_KEPT))
 
-    ascent = solver.start(fitted_on)
-    steps = list[_Step]()
-    for alpha in _ALPHAS:
-        ascent.step(alpha, _RATE)
-        weights = ascent.pruned()[0]
-        losses = baselines - solver.judge.scores(ascent.predicted, scored_on)
-        loss = losses[1:].mean() - np.clip((losses[1:].mean() - losses[0]) / 2, 0, _FOLD_HANDICAP)
-        steps.append(_Step(alpha, weights, ascent.xs(weights), loss, has_collapsed(ascent.predicted[0])))
-        if alpha > _SETTLED and steps[-1].loss > max_loss + _HOPELESS:
-            break
-    losses = median_filter([step.loss for step in steps], _WINDOW, mode="nearest")
-    allowed = [
-        (step, loss)
-        for step, loss in zip(steps, losses, strict=True)
-        if loss <= max_loss and not step.collapsed
-    ]
-    if not allowed:
-        return Solution([solver.grower.estimator(tree) for tree in ordinary.trees], even), 0.0, 0.0
-    best, loss = max(allowed, key=lambda pair: pair[0].xs)
-    return solver.solution(best.weights), float(f"{best.alpha:.2g}"), float(loss)
+def noise(steered: Array, unsteered: Array, row_weights: Array) -> float:
+    """What is added to an estimated loss: more for few rows, and for a forest that predicts very differently.
+
+    Both forests' outputs are outputs × rows.
+    """
+    weights = row_weights / row_weights.sum()
+    variance = ((unsteered - (unsteered @ weights)[:, None]) ** 2 @ weights).sum()
+    difference = ((steered - unsteered) ** 2 @ weights).sum() / max(variance, 1e-12)
+    return float(_NOISE * difference * np.sqrt(weights @ weights))
+
+
+def most_steered(steps: Sequence[Step], unsteered_xs: float, max_loss: float) -> Step:
+    """Its α is 0 if no steering will do."""
+    allowed = [step for step in steps if step.loss <= max_loss and not step.collapsed]
+    return max([Step(0, unsteered_xs, 0, False), *allowed], key=lambda step: step.xs)
+
+
+def described(
+    solution: Solution, steps: Sequence[Step], unsteered_xs: float, max_loss: float, training: Training
+) -> Choice:
+    """The solution is that of the `most_steered` step."""
+    wishes = training.preferences
+    ideal = np.maximum(wishes, 0) if wishes.max() > 0 else 1.0 * (wishes == wishes.max())
+    way = max(explainability_score(wishes, ideal, training.similarity) - unsteered_xs, 1e-9)
+    larger = max_loss + _LARGER_BY
+    chosen, further = (most_steered(steps, unsteered_xs, allowance) for allowance in (max_loss, larger))
+    progress, possible = (min((step.xs - unsteered_xs) / way, 1) for step in (chosen, further))
+    summary = f"Within max_loss={max_loss:g} the forest gets {progress:.0%} of the way to your preferences"
+    if round(possible, 2) > round(progress, 2):
+        summary += f", and with {larger:g} it would get {possible:.0%}"
+    elif progress < 1:
+        summary += f", and {larger:g} would get it no further"
+    return Choice(solution, float(f"{chosen.alpha:.2g}"), float(chosen.loss), progress, f"{summary}.")

@@ -14,15 +14,12 @@ from deap import algorithms, base, tools
 from scipy.special import softmax
 
 from xrf_core._common import Array
-from xrf_core._importances import tree_importances
-from xrf_core._preferences import explainability_score
-from xrf_core._solvers.election import Election
-from xrf_core._training import Solution, Training, class_performance, performance, tree_outputs
+from xrf_core._solvers.objective import Objective
+from xrf_core._training import Solution, Training
 
 # The authors' program fixes these; the paper does not state them.
 _TOURNAMENT = 5
 _MUTATION = {"mu": 0.5, "sigma": 0.05, "indpb": 0.01}
-_BLOCK_CELLS = 20_000_000
 _WORTH_REMEMBERING = 1_500_000
 """With this many votes to count, looking a genome up is far quicker than scoring it again."""
 _GLOBAL_RANDOM = threading.Lock()
@@ -37,14 +34,14 @@ class GeneticSettings:
     population_size: int
 
 
-class _Objective(base.Fitness):  # type: ignore[misc]
+class _Fitness(base.Fitness):  # type: ignore[misc]
     weights = (1.0,)
 
 
 class _Genome(list[float]):
     def __init__(self, genes: list[float]) -> None:
         super().__init__(genes)
-        self.fitness = _Objective()
+        self.fitness = _Fitness()
 
     def __deepcopy__(self, memo: Any = None) -> _Genome:
         twin = _Genome(self)
@@ -53,18 +50,9 @@ class _Genome(list[float]):
 
 
 class GeneticSolver:
-    """Maximises performance on the training rows + α · XS, with importances scaled per tree."""
-
     def __init__(self, training: Training, trees: list[Any], settings: GeneticSettings, seed: int) -> None:
-        self._training, self._trees, self._settings, self._seed = training, trees, settings, seed
-        self._outputs = tree_outputs(trees, training.X)
-        self._y = training.y
-        if not training.n_classes:  # centred, so that float32 keeps the digits that matter
-            self._outputs -= training.y.mean()
-            self._y = training.y - training.y.mean()
-        self._election = Election(self._outputs) if training.performance in ("accuracy", "f1") else None
-        self._importances = tree_importances(trees, scaled=True)
-        self._row_weights = training.row_weights()
+        self._trees, self._settings, self._seed = trees, settings, seed
+        self._objective = Objective(training, trees)
 
     def solve(self, alpha: float) -> Solution:
         settings = self._settings
@@ -95,28 +83,18 @@ class GeneticSolver:
 
     def _evaluate(self, genomes: list[_Genome], alpha: float, known: dict[Any, Any]) -> list[tuple[float]]:
         """Once the population has converged, about half the children equal an earlier genome."""
-        if self._outputs.size < _WORTH_REMEMBERING:
-            return self._objective(genomes, alpha)
+        if self._objective.outputs.size < _WORTH_REMEMBERING:
+            return self._fitness(genomes, alpha)
         keys = list(map(tuple, genomes))
         new = {key: genome for key, genome in zip(keys, genomes, strict=True) if key not in known}
-        known.update(zip(new, self._objective(list(new.values()), alpha), strict=True))
+        known.update(zip(new, self._fitness(list(new.values()), alpha), strict=True))
         return [known[key] for key in keys]
 
-    def _objective(self, genomes: list[_Genome], alpha: float) -> list[tuple[float]]:
-        """Equation 2 for a whole generation: two matrix products."""
+    def _fitness(self, genomes: list[_Genome], alpha: float) -> list[tuple[float]]:
         if not genomes:
             return []
-        training, outputs = self._training, self._outputs
         weights = normalize(np.array(genomes), self._settings.normalization)
-        size, scores = max(_BLOCK_CELLS // outputs[0].size, 1), []
-        for start in range(0, len(weights), size):
-            block, against = weights[start : start + size], (self._y, self._row_weights, training.performance)
-            if self._election is not None:
-                scores.append(class_performance(self._election.winners(block), *against))
-            else:
-                scores.append(performance(np.tensordot(block.astype(np.float32), outputs, 1), *against))
-        xs = explainability_score(training.preferences, weights @ self._importances, training.similarity)
-        return [(value,) for value in (np.concatenate(scores) + alpha * xs).tolist()]
+        return [(value,) for value in self._objective.of(weights, alpha).tolist()]
 
 
 def normalize(genes: Array, normalization: str) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import expit
 
 from xrf_core._common import Array
-from xrf_core._training import performance
 
 _TEMPERATURE = 0.17
 """A lead of this share of the probabilities' usual distance from even counts as three quarters right. So a
@@ -30,6 +29,8 @@ class OutOfBag:
         """`votes` is trees × outputs × rows, and 0 where `out_of_bag` is."""
         self._shape, self._votes = votes.shape[1:], votes.reshape(len(votes), -1)
         self._out_of_bag, self.y, self.metric = out_of_bag, y, metric
+        self.climbed = [metric]
+        """The measures whose mean `gradient` is about."""
         self._truth = (np.arange(votes.shape[1])[:, None] == y).astype(np.float32)
 
     def predict(self, weights: Array) -> tuple[Array, Array]:
@@ -38,26 +39,19 @@ class OutOfBag:
         mass = weights @ self._out_of_bag + np.float32(_TINY)
         return (weights @ self._votes).reshape(-1, *self._shape) / mass[:, None], mass
 
-    def scores(self, predicted: tuple[Array, Array], row_weights: Array) -> Array:
-        """Each forest's real metric, on those of its rows that some weighted tree has not seen."""
-        outputs, mass = predicted
-        voted = row_weights * (mass > LEAST_VOTE)
-        voted /= np.maximum(voted.sum(axis=1, keepdims=True), _TINY)
-        pairs = zip(outputs[:, None], voted, strict=True)
-        return np.concatenate([performance(forest, self.y, rows, self.metric) for forest, rows in pairs])
-
     def gradient(self, predicted: tuple[Array, Array], row_weights: Array) -> Array:
         """Forests × trees: the derivative of the smooth performance by each weight. Row weights sum to 1."""
         outputs, mass = predicted
-        by_output = self._by_output(outputs, row_weights[:, None].astype(np.float32))
+        weights = row_weights[:, None].astype(np.float32)
+        by_output = sum(self._by_output(outputs, weights, one) for one in self.climbed) / len(self.climbed)
         by_vote = (by_output / np.maximum(mass, _LEAST_MASS)[:, None]).astype(np.float32, copy=False)
         by_mass = (by_vote * outputs).sum(axis=1)
         return np.asarray((self._votes @ by_vote.reshape(len(mass), -1).T - self._out_of_bag @ by_mass.T).T)
 
-    def _by_output(self, outputs: Array, row_weights: Array) -> Array:
-        if self.metric == "r2":  # the target's variance is 1
+    def _by_output(self, outputs: Array, row_weights: Array, metric: str) -> Array:
+        if metric == "r2":  # the target's variance is 1
             return np.asarray(-2 * row_weights * (outputs - self.y))
-        if self.metric == "roc_auc":
+        if metric == "roc_auc":
             return _auc_slopes(outputs, self._truth * row_weights, (1 - self._truth) * row_weights)
         leads = outputs - np.float32(1 / len(self._truth))
         variance = (leads**2 * row_weights).sum(axis=(1, 2), keepdims=True) + np.float32(_TINY)
@@ -65,7 +59,7 @@ class OutOfBag:
         called = np.exp((leads - leads.max(axis=1, keepdims=True)) / temperature)
         called /= called.sum(axis=1, keepdims=True)
         by_call = self._truth * row_weights
-        if self.metric == "f1":
+        if metric == "f1":
             hits = (called * by_call).sum(axis=2, keepdims=True)
             sizes = ((called + self._truth) * row_weights).sum(axis=2, keepdims=True) + _TINY
             by_call = 2 * (by_call - hits / sizes * row_weights) / sizes / len(self._truth)

@@ -62,6 +62,9 @@ class Effects:
             effect = self._at_zero[i] + values[:, None] * self._per_unit[i]
         return np.asarray(np.where(np.isnan(values)[:, None], self._at_missing[i], effect))
 
+    def n_levels(self, i: int) -> int:
+        return len(self._tables.get(i, ()))
+
     def total(self, rows: Array) -> Array:
         """Rows × outputs."""
         total = self.constant + self._at_zero.sum(axis=0) + sum(self.of(i, rows[:, i]) for i in self._tables)

@@ -54,6 +54,13 @@ class JointForm:
     def jumps_of(self, i: int) -> Array:
         return np.concatenate([np.empty(0), *(effects.jumps.get(i, ()) for effects in self._effects)])
 
+    def bends_of(self, i: int) -> Array:
+        """The values of feature i between which each of its effects is straight, in rising order."""
+        if self._categorical[i]:
+            return np.arange(max(effects.n_levels(i) for effects in self._effects), dtype=float)
+        knots = [effects.knots[i] for effects in self._effects if i in effects.knots]
+        return np.unique(np.concatenate([self.jumps_of(i), np.nextafter(self.jumps_of(i), np.inf), *knots]))
+
     @cached_property
     def leaves(self) -> Array:
         """The node of each leaf. `conditions` numbers the leaves in this order."""

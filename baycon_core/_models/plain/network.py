@@ -37,6 +37,15 @@ class Network:
             units = ACTIVATIONS[self.activation].value(units) @ weights + intercepts
         return units
 
+    def between(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """Bounds on the outputs, if the units lie between these. Every activation rises."""
+        activated = ACTIVATIONS[self.activation].value
+        for weights, intercepts in self.layers:
+            low, high = activated(low), activated(high)
+            middle, radius = (low + high) / 2 @ weights + intercepts, (high - low) / 2 @ np.abs(weights)
+            low, high = middle - radius, middle + radius
+        return low, high
+
     def differentiated(self, units: Array) -> tuple[Array, Callable[[Array], Array]]:
         """The outputs, and the chain rule: it turns a gradient by the outputs into one by these units."""
         activation = ACTIVATIONS[self.activation]

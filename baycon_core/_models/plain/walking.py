@@ -76,3 +76,44 @@ def add_leaves(trees: Trees, rows: Array, raw: Array) -> None:
                 on_path[t] = path
             for k in range(values.shape[1]):
                 raw[r, trees.first_output[t] + k] += values[leaves[t], k]
+
+
+@compiled
+def add_worst_leaves(
+    trees: Trees, weights: Array, low: Array, high: Array, least: Array, forks: Array
+) -> None:
+    """For each box from `low` to `high`, add to `least` each tree's worst leaf in it, for each margin.
+
+    `weights` is trees × the columns of their values × margins. `forks` counts the splits that cut the box.
+    """
+    nodes, turns, values = trees.nodes, trees.turns, trees.values
+    first, last = np.zeros(low.shape[1], np.int64), np.zeros(low.shape[1], np.int64)
+    waiting, worst = np.empty(len(nodes) + 1, np.int32), np.empty(least.shape[1])
+    for box in range(len(low)):
+        for i in range(low.shape[1]):
+            first[i] = last[i] = MISSING
+            if not np.isnan(low[box, i]):
+                start, stop = trees.cut_starts[i], trees.cut_starts[i + 1]
+                first[i] = first_not_below(trees.cuts, start, stop, low[box, i])
+                last[i] = first_not_below(trees.cuts, first[i], stop, high[box, i])
+        for t in range(len(trees.roots)):
+            worst[:] = np.inf
+            waiting[0], n_waiting = trees.roots[t], 1
+            while n_waiting:
+                n_waiting -= 1
+                at = waiting[n_waiting]
+                while nodes[at].feature != LEAF:
+                    node = nodes[at]
+                    turn = first_not_below(turns, node.start, node.stop, first[node.feature])
+                    at = child(node, first[node.feature], turn)
+                    if turn < node.stop and turns[turn] < last[node.feature]:
+                        waiting[n_waiting] = child(node, last[node.feature], turn + 1)
+                        n_waiting += 1
+                        forks[box] += 1
+                for margin in range(len(worst)):
+                    added = 0.0
+                    for k in range(values.shape[1]):
+                        added += values[at, k] * weights[t, k, margin]
+                    worst[margin] = min(worst[margin], added)
+            for margin in range(len(worst)):
+                least[box, margin] += worst[margin]

@@ -118,8 +118,17 @@ class Exact(TunedSearch):
 
     @property
     def _also_holds(self) -> str:
-        """The clause that names the further models in a claim. It is empty if there are none."""
-        return f" that also holds under {further_models(self._setup)}" if self._setup.must_hold else ""
+        """The clause that names any leeway and further models in a claim."""
+        leeway = f" with a leeway of {self._setup.leeway:g}" if self._setup.leeway else ""
+        return leeway + (
+            f" that also holds under {further_models(self._setup)}" if self._setup.must_hold else ""
+        )
+
+    def _leeway_is_proved(self, search: Search) -> bool:
+        best = search.confirmed(search.best_first(search.valid), 1)
+        if (leeway := search._leeway) is None or not len(best):
+            return True
+        return leeway.failure(search.rows[best[0]]) is None and leeway.is_proved
 
     def _in_words(self, search: Search, outcome: Outcome, limits: Limits) -> Proof:
         case, bound = search.case, outcome.lower_bound
@@ -131,8 +140,12 @@ class Exact(TunedSearch):
             )
             return Proof("bound", bound, covered, statement, reason=outcome.reason)
         if bound < np.inf:
-            return Proof("optimal", bound, covered, f"Proved: no cheaper change exists{self._also_holds}.")
+            statement = f"Proved: no cheaper change exists{self._also_holds}."
+            if not self._leeway_is_proved(search):
+                statement += " That this one has the leeway was only tested."
+            return Proof("optimal", bound, covered, statement)
         opening = best_opening(case, search.oracle, limits) if self.options.openings else None
         under_all = " under all the models" if self._setup.must_hold else ""
-        statement = f"Proved: no allowed change reaches the target{under_all}."
+        with_leeway = " with that leeway" if self._setup.leeway else ""
+        statement = f"Proved: no allowed change reaches the target{under_all}{with_leeway}."
         return Proof("infeasible", np.inf, covered, statement, opening)

@@ -38,6 +38,10 @@ def scope(setup: Setup, case: Case, outcome: Outcome) -> str:
         clauses.append("they are no outliers")
     if setup.must_hold:
         clauses.append(f"the target must hold under {further_models(setup)}")
+    if setup.leeway:
+        clauses.append(
+            f"they must still work when each changed number goes on by up to {setup.leeway:g} of its change"
+        )
     if outcome.skipped_ties:
         clauses.append("a row that lies on the target's edge to within rounding counts as missing it")
     sentences = [", and ".join(clauses) + "."]

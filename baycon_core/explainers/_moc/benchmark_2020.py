@@ -81,7 +81,7 @@ def mutated(genomes: Genomes, deviations: Array, domain: Domain, rng: np.random.
     mutants = rng.random((shape[0], 1)) < _P_MUTATE
     # Oddity: a step's deviation is the column's deviation *times* its range, so most steps end on a bound.
     moved = genomes.values + rng.normal(size=shape) * deviations * (domain.high - domain.low)
-    for i in np.flatnonzero(domain.space.categorical):
+    for i in np.flatnonzero(domain.space.categorical).tolist():
         levels = np.union1d(domain.choices.get(i, []), domain.x[i])
         if len(levels) == 2:
             moved[:, i] = np.where(genomes.values[:, i] == levels[0], levels[1], levels[0])

@@ -134,9 +134,10 @@ def crowding_distances(
 
 def front_numbers(values: Array) -> Array:
     """0 for the rows that none dominates, 1 for those that only these do, and so on."""
-    dominates = (values[:, None] <= values).all(axis=2) & (values[:, None] < values).any(axis=2)
+    dominates = np.asarray((values[:, None] <= values).all(axis=2) & (values[:, None] < values).any(axis=2))
     fronts, is_left = np.zeros(len(values), int), np.ones(len(values), bool)
-    while (is_left := is_left & dominates[is_left].any(axis=0)).any():
+    while is_left.any():
+        is_left &= dominates[is_left].any(axis=0)
         fronts += is_left
     return fronts
 

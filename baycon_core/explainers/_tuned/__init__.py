@@ -5,10 +5,17 @@ docs/reference/tuned-search.md explains each step and gives the formulas.
 
 from __future__ import annotations
 
+import contextlib
+
 import numpy as np
 
+from baycon_core._models.plain.structure import Unreadable
+from baycon_core._proofs.engine import prove
+from baycon_core._proofs.outcome import Limits
 from baycon_core._search.search import Search
 from baycon_core.explainers._tuned.rounds import TunedSearch
+
+_STEPS_FOR_LEEWAY, _BYTES_FOR_LEEWAY = 200, 1e9
 
 
 class BayCon(TunedSearch):
@@ -47,3 +54,18 @@ class BayCon(TunedSearch):
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
         self._search_in_rounds(search, rng, exchanges=True)
+        if self._setup.leeway:
+            _look_past_pockets(search)
+
+
+def _look_past_pockets(search: Search) -> None:
+    """The search only probes overshoots. For a model that is read, a short proof finds better rows."""
+    with contextlib.suppress(Unreadable):
+        search.oracle.margins()
+        known = search.confirmed(search.best_first(search.valid), 1)
+        limits = Limits(search.meter.max_seconds, _BYTES_FOR_LEEWAY, _STEPS_FOR_LEEWAY)
+        row = prove(
+            search.case, search.oracle, float(search.cost[known].min(initial=np.inf)), limits, asks=False
+        ).row
+        if row is not None:
+            search._adopt(row)

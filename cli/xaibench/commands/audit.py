@@ -20,9 +20,9 @@ from xaibench.io.terminal import remark, say
 @flag(
     Heading.ROWS,
     "--to",
-    required=True,
+    multiple=True,
     metavar="VALUE|LO..HI",
-    help="The wanted class, or a range with open ends allowed.",
+    help="The wanted class (repeatable), or a range with open ends allowed.",
 )
 @flag(
     Heading.ROWS,
@@ -60,6 +60,8 @@ def audit(**options: Any) -> None:
     It writes three tables and audit.html. The same command resumes an audit that was cut short.
     DATA gives the ranges and levels, and trains the model unless one is loaded.
     """
+    if not options["to"] and options["shift"] is None:
+        raise BadInput("Say what the rows should get, with --to or --shift.")
     folder = options["out"]
     written = {
         (folder / name).resolve() for name in ("answers.csv", "groups.csv", "comparisons.csv", "audit.html")

@@ -58,10 +58,10 @@ def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
 
 def recourse_spec(options: dict[str, Any]) -> RecourseSpec:
     from xaibench.config.constraints import RecourseSpec
-    from xaibench.config.loading import load_constraints, validate
+    from xaibench.config.loading import load_section, validate
 
     file = options["constraints"]
-    merged = (load_constraints(file) if file else RecourseSpec()).model_dump()
+    merged = (load_section(RecourseSpec, file) if file else RecourseSpec()).model_dump()
     for key in CONSTRAINT_KEYS:
         if options[key.name]:
             merged[key.name] = _with_flags(key, merged[key.name], options[key.name])
@@ -70,8 +70,7 @@ def recourse_spec(options: dict[str, Any]) -> RecourseSpec:
     ]
     merged["must_hold"] += options["must_hold"]
     merged["infer"] &= not options["no_infer"]
-    if options["retrain"] is not None:
-        merged["retrain"] = options["retrain"]
+    merged |= {name: options[name] for name in ("retrain", "leeway") if options[name] is not None}
     cost = {name: options[name] for name in ("per_change", "scale") if options[name] is not None}
     if weights := assignments("--weight", "COLUMN=W", options["weights"]):
         in_file = (merged["cost"] or {}).get("weights", {})

@@ -31,8 +31,9 @@ _MAX_ROWS = 100_000
 @flag(
     Heading.ROWS,
     "--to",
+    multiple=True,
     metavar="VALUE|LO..HI",
-    help="A class, a value to reach, or a range with open ends allowed.  [default: another class]",
+    help="A class (repeatable), a value to reach, or a range; an end may be open.  [default: another class]",
 )
 @flag(
     Heading.SEARCH,

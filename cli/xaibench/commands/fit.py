@@ -37,7 +37,7 @@ from xaibench.io.unicode import composed
     Heading.PRICE,
     "--alpha",
     metavar="A",
-    help="How hard to steer, or auto.  [default: auto; 1 for the genetic solver]",
+    help="How hard to steer, or auto.  [default: auto]",
 )
 @flag(
     Heading.PRICE,
@@ -51,23 +51,21 @@ from xaibench.io.unicode import composed
     Heading.PRICE,
     "--performance",
     type=click.Choice(["accuracy", "f1", "roc_auc"]),
-    default="accuracy",
-    show_default=True,
-    help="What to keep up for classes; f1 protects a rare class.",
+    help="Guard this measure alone.  [default: accuracy, ROC AUC and the rare class's F1]",
 )
 @flag(
     Heading.PREFERENCES,
     "--rising",
     multiple=True,
-    metavar="COLUMN",
-    help="The prediction may only rise with it; repeatable.",
+    metavar="COLUMN[=CLASS]",
+    help="The prediction, or that class's probability, may only rise with it; repeatable.",
 )
 @flag(
     Heading.PREFERENCES,
     "--falling",
     multiple=True,
-    metavar="COLUMN",
-    help="The prediction may only fall with it; repeatable.",
+    metavar="COLUMN[=CLASS]",
+    help="The same, but only fall.",
 )
 @flag(
     Heading.FOREST,
@@ -117,10 +115,12 @@ def fit(**options: Any) -> None:
     `bench datasets`.
     """
     check_outputs([options["data"]], options["plot"], options["save"])
-    alpha = _alpha(options["alpha"] or ("auto" if options["solver"] == "gradient" else "1"))
+    alpha = _alpha(options["alpha"] or "auto")
     wishes = {name: composed(options[name]) for name in ("prefer", "avoid", "never", "rising", "falling")}
     options |= wishes
-    named = {column for columns in wishes.values() for column in columns}
+    named = {
+        name for columns in wishes.values() for given in columns for name in (given, given.partition("=")[0])
+    }
 
     from xaibench.config.request import TableRequest
     from xaibench.data.dataset import load_dataset
@@ -132,6 +132,7 @@ def fit(**options: Any) -> None:
     say("\n".join(on_reading(dataset)), err=True)
 
     from xaibench.io.files import save_figure
+    from xaibench.workflows.directions import in_words
     from xaibench.workflows.fit import compare
     from xaibench.workflows.model_files import save_model
 
@@ -147,13 +148,11 @@ def fit(**options: Any) -> None:
             + "."
         )
     elif alpha == "auto":
-        say(
-            f"Chose α = {forest.alpha_:g}: the out-of-bag loss is {forest.oob_loss_:z.3f}, and "
-            f"{forest.max_loss:g} is allowed."
-        )
+        say(f"Chose α = {forest.alpha_:g}: the estimated loss is {forest.oob_loss_:z.3f}.")
+        say(forest.steering_.replace("max_loss=", "--max-loss "))
     say(f"Trained on {len(split.X_train):,} rows; measured on {len(split.X_test):,} others.\n")
-    if split.classifies and (options["rising"] or options["falling"]):
-        say(f"--rising and --falling are about the probability of {forest.classes_.tolist()[-1]!r}.\n")
+    if forest.monotonic_cst:
+        say(f"{in_words(forest, forest.monotonic_cst)}\n")
     show_table(comparison.performance())
     for caution in comparison.cautions():
         say(f"{caution}\n")

@@ -38,6 +38,30 @@ _OPTIONS = [
         help="The least probability for the class of --to.",
     ),
     flag(
+        Heading.ROWS,
+        "--aim",
+        type=click.FloatRange(0, 1),
+        help="Advice reaches this probability, while the cut-off says who is declined.",
+    ),
+    flag(
+        Heading.ROWS,
+        "--shift",
+        type=float,
+        help="In place of --to: so far above each row's own prediction; below if negative.",
+    ),
+    flag(
+        Heading.OUTPUT,
+        "--reason-codes",
+        type=click.Path(path_type=Path),
+        help="A YAML file of your own wording for reasons.",
+    ),
+    flag(
+        Heading.LASTING,
+        "--leeway",
+        type=click.FloatRange(0),
+        help="Advice must bear an overshoot of this share of each change, such as 0.25.",
+    ),
+    flag(
         Heading.MODEL,
         "--model",
         default="rf",
@@ -156,20 +180,28 @@ def recourse_options(command: F) -> F:
 
 
 def input_files(options: dict[str, Any]) -> list[Any]:
-    return [*(options[name] for name in ("data", "model", "constraints", "rows_from")), *options["must_hold"]]
+    return [
+        *(options[name] for name in ("data", "model", "constraints", "rows_from", "reason_codes")),
+        *options["must_hold"],
+    ]
 
 
 def request_of(options: dict[str, Any]) -> Request:
-    from xaibench.config.request import ModelRequest, Request, SearchRequest, TableRequest
+    from xaibench.config.loading import load_section
+    from xaibench.config.request import ModelRequest, ReasonCodesSpec, Request, SearchRequest, TableRequest
 
     if options["prove"]:
         if options["method"] not in (None, "exact"):
             raise BadInput(f"--prove is the method exact, so it cannot go with --method {options['method']}.")
         options = options | {"method": "exact"}
-    sections = {
+    sections: dict[str, Any] = {
         "table": fields_of(TableRequest, options),
         "model": fields_of(ModelRequest, options),
         "search": fields_of(SearchRequest, options),
         "constraints": recourse_spec(options),
     }
+    if file := options["reason_codes"]:
+        codes = load_section(ReasonCodesSpec, file)
+        reference = codes.reference and str(file.parent / codes.reference)
+        sections["reason_codes"] = codes.model_copy(update={"reference": reference})
     return Request.model_validate(fields_of(Request, options) | sections)

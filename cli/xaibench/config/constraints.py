@@ -124,6 +124,8 @@ class RecourseSpec(PresetOrConstraints):
     """The file of --constraints, and the flags that add to it."""
 
     cost: CostSpec | None = None
+    leeway: Amount = 0
+    """Advice must still work when each changed number goes on by up to this share of its change."""
     retrain: Retrained = 0
     must_hold: list[str] = Field(default_factory=list)
     """Model files, relative to this file; or functions by import path."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model
 from xaibench.config.components import MethodSpec, ModelSpec, check_name
 from xaibench.config.constraints import CostSpec, PresetOrConstraints
 from xaibench.config.fields import (
+    Amount,
     ConfigSection,
     Count,
     Index,
@@ -46,17 +47,24 @@ class Instances(ConfigSection):
 
 
 class TargetSpec(ConfigSection):
-    """One of: a `rule` word, a range, or a class (with a least `probability`, if wanted)."""
+    """One of: a `rule` word, a range, a `shift`, several classes, or one (with a least `probability`)."""
 
     rule: Annotated[TargetWord, choice(TargetWord)] | None = None
     between: tuple[float | None, float | None] | None = None
+    shift: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    any_of: Several[Label] | None = None
     label: Label | None = None
     probability: Share | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(kind is not None for kind in (self.rule, self.between, self.label)) != 1:
-            raise ValueError("Give exactly one of rule, between and label.")
+        if (
+            sum(kind is not None for kind in (self.rule, self.between, self.shift, self.any_of, self.label))
+            != 1
+        ):
+            raise ValueError("Give exactly one of rule, between, shift, any_of and label.")
+        if self.shift == 0:
+            raise ValueError("A shift of 0 asks for nothing.")
         if self.probability is not None and self.label is None:
             raise ValueError("probability needs a label.")
         if not self.bounds[0] <= self.bounds[1]:
@@ -72,6 +80,10 @@ class TargetSpec(ConfigSection):
     def shown(self) -> str:
         if self.between is not None:
             return "between {:.12g} and {:.12g}".format(*self.bounds)
+        if self.shift is not None:
+            return f"shift {self.shift:.12g}"
+        if self.any_of is not None:
+            return f"any of {', '.join(map(str, self.any_of))}"
         return self.rule or f"label {self.label}" + (
             "" if self.probability is None else f" at {self.probability}"
         )
@@ -114,6 +126,8 @@ class Counterfactuals(ConfigSection):
     constraints: _Constraints = PresetOrConstraints()
     cost: CostSpec | None = None
     """By default the paper's 1 - F."""
+    leeway: Amount = 0
+    """An answer must still work when each changed number goes on by up to this share of its change."""
     retrain: Retrained = 0
     """An answer must hold under this many retrained copies of the model too."""
     must_hold: list[_Model] = []

@@ -13,8 +13,8 @@ from xaibench.io.unicode import composed
 
 T = TypeVar("T")
 _PATHS = (
-    *("path", "also", "must_hold", "model", "rows_from", "data", "sheet"),
-    *("dataset", "source", "constraints", "table"),
+    *("path", "also", "must_hold", "model", "rows_from", "data", "reference", "sheet"),
+    *("dataset", "source", "constraints", "table", "reason_codes"),
 )
 """A file system may tell Unicode forms apart, so these keys, and sections that hold them, stay as typed."""
 

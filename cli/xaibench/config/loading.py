@@ -11,7 +11,6 @@ from pydantic import BaseModel, ValidationError
 
 from xaibench.config import yaml_text
 from xaibench.config.components import MethodSpec
-from xaibench.config.constraints import RecourseSpec
 from xaibench.config.schema import Config
 from xaibench.errors import BadInput, unknown
 from xaibench.io.files import bundled
@@ -88,9 +87,9 @@ def load_config(path: Path, overrides: Sequence[str] = (), built_in: BuiltIn | N
     return validate(Config, given, str(path), text, built_in)
 
 
-def load_constraints(path: Path) -> RecourseSpec:
+def load_section(section: type[M], path: Path) -> M:
     text = yaml_text.read_text(path)
-    return validate(RecourseSpec, _mapping(text, path), str(path), text)
+    return validate(section, _mapping(text, path), str(path), text)
 
 
 def validate(model: type[M], given: Any, source: str, text: str = "", built_in: BuiltIn | None = None) -> M:

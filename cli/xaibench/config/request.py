@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from xaibench.config.constraints import RecourseSpec
-from xaibench.config.fields import ConfigSection
+from xaibench.config.fields import ConfigSection, Several
 from xaibench.io.flags import listed
 
 _CommaSeparated = Annotated[
@@ -42,12 +42,25 @@ class ModelRequest(ConfigSection):
 
 class SearchRequest(ConfigSection):
     method: str = "baycon"
-    to: str | None = None
+    to: Annotated[
+        tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given or ())
+    ] = ()
+    shift: float | None = None
     probability: float | None = None
+    aim: float | None = None
     plausibility: str | None = None
     max_seconds: float | None = None
     max_model_rows: int | None = None
     seed: int = 0
+
+
+class ReasonCodesSpec(ConfigSection):
+    """The file of --reason-codes."""
+
+    codes: dict[str, Several[str]] = {}
+    """The columns that each wording stands for."""
+    reference: str | None = None
+    """The table of rows that shortfalls are measured against, relative to this file."""
 
 
 class Request(ConfigSection):
@@ -55,6 +68,7 @@ class Request(ConfigSection):
     model: ModelRequest = ModelRequest()
     constraints: RecourseSpec = RecourseSpec()
     search: SearchRequest = SearchRequest()
+    reason_codes: ReasonCodesSpec | None = None
     rows_from: str | None = None
     id_column: str | None = None
     by: tuple[str, ...] = ()

@@ -99,7 +99,9 @@ def agreement(row: pd.DataFrame, answers: pd.DataFrame, reference: Reference, ta
     if target.kind == "range":
         return ((nearest >= target.low) & (nearest <= target.high)).mean()
     new_class = (
-        np.ravel(reference.model.predict(answers))[:, None] if target.wanted is None else target.wanted
+        np.ravel(reference.model.predict(answers))[:, None]
+        if target.kind in ("other_class", "any_of")
+        else target.wanted
     )
     return (nearest == new_class).mean()
 

@@ -35,7 +35,5 @@ MODELS = {
         {"max_iter": 300},
         _STANDARD,
     ),
-    "xrf": BuiltInModel(
-        "xrf_core:XRFClassifier", "xrf_core:XRFRegressor", {"alpha": "auto"}, reads_text=True
-    ),
+    "xrf": BuiltInModel("xrf_core:XRFClassifier", "xrf_core:XRFRegressor", reads_text=True),
 }

@@ -23,11 +23,18 @@ def future_models(model: Any, X: pd.DataFrame, y: pd.Series) -> list[ModelAdapte
 
 
 def meets(model: ModelAdapter, rows: pd.DataFrame, target: Target, before: Any) -> Any:
-    """One boolean a row. `before` is the class that "another class" is to differ from."""
+    """One boolean a row. `before` is the prediction that another class or a shift is from.
+
+    Without it, the rows are the explained ones themselves.
+    """
     if target.kind == "probability":
         assert model.classes is not None
         return np.asarray(model.scores(rows))[:, model.classes.tolist().index(target.wanted)] >= target.low
     predicted = np.ravel(model.predict(rows))
+    if target.kind == "any_of":
+        return np.any([predicted == label for label in target.wanted], axis=0)
+    if target.kind == "shift":
+        return np.zeros(len(rows), bool) if before is None else (predicted - before) / target.wanted >= 1
     if target.kind == "range":
         return (predicted >= target.low) & (predicted <= target.high)
     return predicted != before if target.kind == "other_class" else predicted == target.wanted

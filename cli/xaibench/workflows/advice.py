@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import joblib
 import pandas as pd
 
-from baycon_core import Explainer, InputError, RowResult, Target, WorkingValues
+from baycon_core import Explainer, InputError, Region, RowResult, Target
 from xaibench.config.request import SearchRequest
 from xaibench.errors import is_bad_input
 from xaibench.workflows.project import Project
@@ -23,14 +23,14 @@ class Advice:
     result: RowResult
     reasons: pd.DataFrame | None = None
     """Why the row misses the target."""
-    answers: dict[int, WorkingValues | None] = field(default_factory=dict)
-    """Some different ones, by their position; for a single change, with the values that work."""
+    answers: dict[int, Region | None] = field(default_factory=dict)
+    """Some different ones, by their position; each with its region, if the budget allows."""
 
 
 def advised(
-    explainer: Explainer, rows: pd.DataFrame, target: Target, search: SearchRequest, n_answers: int = 0
+    explainer: Explainer, rows: pd.DataFrame, target: Target, search: SearchRequest, n_answers: int = 1
 ) -> Iterator[Advice]:
-    """Reasons and working values share what a search has left of its budget, or else are left out."""
+    """Reasons and regions share what a search has left of its budget, or else are left out."""
     budget = search.max_model_rows
     for result in explainer.explain_stream(
         rows, target, max_seconds=search.max_seconds, max_model_rows=budget
@@ -38,16 +38,16 @@ def advised(
         if (explanation := result.explanation) is None:
             yield Advice(result)
             continue
-        positions = explanation.diverse(n_answers, minimal=True).index if n_answers else []
-        singles = [position for position in positions if explanation.scores.n_changed[position] == 1]
-        share = None if budget is None else (budget - explanation.stats.model_rows) // (1 + len(singles))
+        positions = explanation.diverse(n_answers, minimal=True).index
+        share = None if budget is None else (budget - explanation.stats.model_rows) // (1 + len(positions))
         reasons, answers = None, dict.fromkeys(positions)
         if share is None or share >= _LEAST_BUDGET:
-            # The model may refuse some mix of this row and another, which spoils no answer.
+            # The model may refuse some other row that it is asked about, which spoils no answer.
             with contextlib.suppress(InputError):
                 reasons = explainer.reasons(explanation.row, target, N_REASONS, max_model_rows=share)
-            for position in singles:
-                answers[position] = explainer.working_values(explanation, position, max_model_rows=share)
+            for position in positions:
+                with contextlib.suppress(InputError):
+                    answers[position] = explainer.region(explanation, position, max_model_rows=share)
         yield Advice(result, reasons, answers)
 
 

@@ -84,7 +84,7 @@ def applicants_of(
     id_column = request.id_column
     by = list(dict.fromkeys(by))
     if request.rows_from is not None:
-        applicants = _from_file(Path(request.rows_from), in_play, source, id_column, by)
+        applicants = from_file(Path(request.rows_from), in_play, source, id_column, by)
     else:
         known = pd.concat([dataset.X, dataset.y], axis=1)
         if left_out := [name for name in by if name not in known]:
@@ -104,7 +104,7 @@ def applicants_of(
     return replace(applicants, ids=applicants.ids.rename(id_column), notes=applicants.notes + notes)
 
 
-def _from_file(
+def from_file(
     path: Path, in_play: Dataset, source: DatasetSpec, id_column: str | None, by: list[str]
 ) -> Applicants:
     """Its columns get the training table's types, which a few rows could not show."""

@@ -15,8 +15,9 @@ from xaibench.data.split import Split, make_split
 from xaibench.errors import BadInput
 from xaibench.io.formatting import number
 from xaibench.registry.forests import make_forest, measure, roc_auc
+from xaibench.workflows.directions import check_directions, read_directions
 from xaibench.workflows.stand_ins import stand_ins
-from xrf_core import CollapseWarning
+from xrf_core import AllowanceWarning, CollapseWarning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +59,7 @@ class ForestComparison:
 
     @property
     def _metric(self) -> str:
-        return getattr(self.forest, "performance", "r2")
+        return getattr(self.forest, "performance", "r2") or "accuracy"
 
     def performance(self) -> pd.DataFrame:
         lines = list(self._measured.items())
@@ -89,14 +90,14 @@ class ForestComparison:
         if (lost := before[metric] - after[metric]) > forest.max_loss:
             remark = ", above the allowance; both are estimates."
             if forest.alpha != "auto":
-                remark = ". Only --alpha auto, with the gradient solver, keeps to --max-loss."
+                remark = ". Only --alpha auto keeps to --max-loss."
             cautions.append(f"The held-out loss is {lost:.3f}{remark}")
         if metric == "r2":
             return cautions
         for label, share in self.split.y_test.value_counts(normalize=True).items():
             found, kept = before["recall"][label], after["recall"][label]
             if share < 1 / len(forest.classes_) and found - kept > max(lost, forest.max_loss) + _NEGLECT:
-                advice = " Try --performance f1." * (metric == "accuracy")
+                advice = " Try --performance f1." * (forest.performance == "accuracy")
                 cautions.append(
                     f"A rare class pays for the allowance: of the rows of class {label!r}, the forest finds "
                     f"{kept:.0%}, and a plain one {found:.0%}.{advice}"
@@ -167,21 +168,19 @@ def compare(
     seed: int,
     **params: Any,
 ) -> ForestComparison:
-    for column in (*prefer, *avoid, *rising, *falling, *never):
+    for column in (*prefer, *avoid, *never):
         dataset.check_feature(column, "feature")
         if column in prefer and column in (*avoid, *never):
             raise BadInput(f"{column!r} cannot be both preferred and avoided or barred.")
-        if column in rising and column in falling:
-            raise BadInput(f"The prediction cannot both rise and fall with {column!r}.")
-        if column in (*rising, *falling) and dataset.X[column].dtype.kind not in "iufb":
-            raise BadInput(f"--rising and --falling need a column of numbers; {column!r} has levels.")
-    params["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1) or None
+    directions = read_directions(dataset, rising, falling)
+    params["monotonic_cst"] = directions or None
     split = make_split(_TEST_SHARE, seed, dataset)
     if split.classifies and params["performance"] == "roc_auc" and split.y_test.nunique() < 2:
         raise BadInput("ROC AUC cannot be measured: a class is so rare that the held-out rows have only one.")
     preferences = dict.fromkeys(prefer, 1) | dict.fromkeys(avoid, -1)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CollapseWarning)
+        warnings.simplefilter("ignore", AllowanceWarning)  # its sentence is printed anyway
 
         def fitted(wishes: dict[str, int] | None, barred: list[str]) -> Any:
             return make_forest(split, **params, preferences=wishes, never=barred or None).fit(
@@ -189,6 +188,9 @@ def compare(
             )
 
         plain = fitted(None, [])
+        if directions:
+            free = make_forest(split, **params | {"monotonic_cst": None}).fit(split.X_train, split.y_train)
+            check_directions(free, plain, split, directions)
         forest = fitted(preferences, list(never))
         unwanted = list(dict.fromkeys([*never, *avoid]))
         without = fitted(None, unwanted) if 0 < len(unwanted) < split.X_train.shape[1] else None

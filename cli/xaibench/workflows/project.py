@@ -12,12 +12,12 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Explainer, StatedModel, Target, adapt_model, retrained
+from baycon_core import Explainer, ReasonCodes, StatedModel, Target, adapt_model, retrained
 from xaibench.config.constraints import RecourseSpec
 from xaibench.config.dataset import DatasetSpec
 from xaibench.config.request import Request, SearchRequest
 from xaibench.data.dataset import Dataset, load_dataset
-from xaibench.data.labels import class_target, recourse_settings
+from xaibench.data.labels import match_label, recourse_settings
 from xaibench.data.presets import with_catalogue
 from xaibench.data.requested import dataset_spec, on_reading
 from xaibench.data.rows import ChosenRows
@@ -25,7 +25,7 @@ from xaibench.data.training_columns import for_training
 from xaibench.errors import BadInput
 from xaibench.io.flags import parse_range
 from xaibench.registry.methods import method_class
-from xaibench.workflows.applicants import Applicants, applicants_of
+from xaibench.workflows.applicants import Applicants, applicants_of, from_file
 from xaibench.workflows.explained_model import (
     ExplainedModel,
     LacksColumns,
@@ -103,9 +103,14 @@ def open_project(
         spec, protections = _constraints(request, dataset, first.X, groups)
         following = [name for name in applicants.groups if request.protects_groups and spec.follows(name)]
         starts = group_starts(applicants.groups[following], request.by)
+        options = dict(tuned_options) if request.search.method in ("baycon", "exact") else {}
+        if request.reason_codes is not None:
+            options["reason_codes"] = _reason_codes(
+                request, replace(dataset, X=first.X, categorical=first.categorical)
+            )
         usable = applicants.usable
         folds = [
-            _fold(request, limits, dataset, explained, part, tuned_options, note)
+            _fold(request, limits, dataset, explained, part, options, note)
             for rows, explained in models
             for part, limits in within_groups(spec, usable[usable.index.isin(rows)], starts)
         ]
@@ -182,13 +187,22 @@ def _constraints(
     return spec, [*unused, *protections]
 
 
+def _reason_codes(request: Request, in_play: Dataset) -> ReasonCodes:
+    given, reference = request.reason_codes, None
+    assert given is not None
+    if given.reference is not None:
+        source = dataset_spec(request.table, needs_target=False)
+        reference = from_file(Path(given.reference), in_play, source, None, []).X
+    return ReasonCodes(given.codes, reference)
+
+
 def _fold(
     request: Request,
     spec: RecourseSpec,
     dataset: Dataset,
     explained: ExplainedModel,
     rows: pd.DataFrame,
-    tuned_options: dict[str, Any],
+    extra_options: dict[str, Any],
     note: _Note,
 ) -> Fold:
     search, must_hold = request.search, []
@@ -200,8 +214,8 @@ def _fold(
     if spec.retrain:
         must_hold += retrained(explained.model, *training_rows(explained, dataset), spec.retrain, search.seed)
     settings = recourse_settings(spec, spec.cost, explained.X)
-    settings |= {"categorical": explained.categorical, "must_hold": must_hold}
-    options = dict(tuned_options) if search.method in ("baycon", "exact") else {}
+    settings |= {"categorical": explained.categorical, "must_hold": must_hold, "leeway": spec.leeway}
+    options = dict(extra_options)
     if search.plausibility is not None:
         options["plausibility"] = None if search.plausibility == "none" else search.plausibility
     explainer = method_class(search.method)(
@@ -217,22 +231,35 @@ def training_rows(explained: ExplainedModel, dataset: Dataset) -> tuple[Any, Any
 
 
 def _for_target(explained: ExplainedModel, search: SearchRequest) -> ExplainedModel:
-    if not (explained.model.predicts_probability and _RANGE_OR_FRACTION.search(search.to or "")):
+    wants_a_number = search.shift is not None or any(map(_RANGE_OR_FRACTION.search, search.to))
+    if not (explained.model.predicts_probability and wants_a_number):
         return explained
     as_number = adapt_model(StatedModel(explained.model, "number"), explained.background)
     return replace(explained, model=as_number, classes=None)
 
 
 def _target(search: SearchRequest, classes: list[Any] | None) -> Target:
-    to = search.to
-    if search.probability is not None and (to is None or classes is None):
-        raise BadInput("--probability needs a classifier, and a class in --to.")
+    if search.shift is not None and (search.to or classes is not None):
+        raise BadInput("--shift is for a model that predicts a number, and stands in place of --to.")
+    for flag, value in (("--probability", search.probability), ("--aim", search.aim)):
+        if value is not None and (len(search.to) != 1 or classes is None):
+            raise BadInput(f"{flag} needs a classifier, and a class in --to.")
+    if search.aim is not None and search.probability is not None:
+        raise BadInput("--aim cannot go with --probability. State the model's cut-off with --threshold.")
+    if search.shift is not None:
+        return Target.shift(search.shift)
     if classes is not None:
-        return Target.other_class() if to is None else class_target(to, classes, search.probability)
-    if to is None:
+        labels = [match_label(typed, classes) for typed in search.to]
+        if len(labels) != 1:
+            return Target.any_of(labels) if labels else Target.other_class()
+        if search.probability is not None:
+            return Target.probability(labels[0], search.probability)
+        return Target.label(labels[0], search.aim)
+    if len(search.to) != 1:
         raise BadInput(
             "The model predicts a number: say which you want, such as --to 100, --to 100..120 or --to ..80."
         )
+    (to,) = search.to
     low, high = parse_range(to if ".." in to else f"{to}..")
     if ".." in to or low is None:
         return Target.between(-math.inf if low is None else low, math.inf if high is None else high)

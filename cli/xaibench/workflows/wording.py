@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Change, Target, WorkingValues
+from baycon_core import Target
 from xaibench.io.files import save_figure, to_csv, write_atomically
 from xaibench.workflows.advice import Advice
 from xaibench.workflows.project import Project
 
-_MAX_PANELS, _MAX_LEVELS = 4, 8
+_MAX_PANELS = 4
 _PROBABILITY_DIGITS = 3
 _CSV_KEYS = ("text", "s_x", "s_y", "s_f", "score", "n_changed", "prediction", "cost", "probability")
 
@@ -35,51 +35,34 @@ def as_text(advice: Advice, project: Project) -> str:
             lines.append(f"  The nearest miss: {explanation.describe(near_miss=True)} (predicted {outcome})")
     else:
         lines = [f"{head} To get {explanation.target}:"]
-        for number, (position, working) in enumerate(advice.answers.items(), 1):
-            remarks = [
-                f"cost {explanation.scores.cost[position]:.3g}",
-                *_what_else_works(explanation.changes(position), working),
-            ]
+        for number, (position, region) in enumerate(advice.answers.items(), 1):
+            remarks = [f"cost {explanation.scores.cost[position]:.3g}"]
+            room = "" if region is None else str(region)
+            is_inline = region is not None and len(region) == 1
+            remarks += [room] if room and is_inline else []
             if pd.notna(probability := explanation.scores.probability[position]):
                 remarks.insert(
                     1, f"probability {explanation.target.written(probability, _PROBABILITY_DIGITS)}"
                 )
-            if explanation.target.kind in ("range", "other_class"):
+            if explanation.target.kind in ("range", "other_class", "any_of"):
                 remarks.insert(0, f"predicted {written(explanation.scores.prediction.tolist()[position])}")
             lines.append(f"  {number}. {explanation.describe(position)} ({'; '.join(remarks)})")
+            lines += [f"     It {room}."] if room and not is_inline else []
         if proof is not None:
             lines.append(f"  {proof}")
     if proof is not None and explanation.status != "already_met":
         lines.append(f"  {proof.scope}")
     if advice.reasons is not None and len(advice.reasons):
-        listed = (
-            f"{project.labels.get(one.feature, f'`{one.feature}`')} is {_shown(one.value)}"
-            for one in advice.reasons.itertuples()
-        )
+        listed = (_reason(one.feature, one.value, project) for one in advice.reasons.itertuples())
         lines.append(f"  The main reasons for the prediction: {'; '.join(listed)}.")
     return "\n".join(lines)
 
 
-def _shown(value: Any) -> str:
-    return "missing" if value is None else f"{value:.12g}" if isinstance(value, float) else repr(value)
-
-
-def _what_else_works(changes: list[Change], working: WorkingValues | None) -> list[str]:
-    if not working:
-        return []
-    if working.is_range:
-        low, high = working
-        if low == high:
-            return ["no allowed value beside it works"]
-        return [
-            f"{'worked at all sampled values' if working.sampled else 'works'} from {low:.12g} to {high:.12g}"
-        ]
-    new = {change.new for change in changes}
-    others = [level for level in working if not new <= set(level if isinstance(level, tuple) else [level])]
-    if not others:
-        return []
-    more = f" and {len(others) - _MAX_LEVELS} more" if len(others) > _MAX_LEVELS else ""
-    return [f"also works: {', '.join(map(repr, others[:_MAX_LEVELS]))}{more}"]
+def _reason(feature: Any, value: Any, project: Project) -> str:
+    if isinstance(value, dict):  # a reason code
+        return str(feature).removesuffix(".")
+    shown = "missing" if value is None else f"{value:.12g}" if isinstance(value, float) else repr(value)
+    return f"{project.labels.get(feature, f'`{feature}`')} is {shown}"
 
 
 def _record(advice: Advice, project: Project) -> dict[str, Any]:
@@ -94,7 +77,9 @@ def as_json(advice: Advice, project: Project) -> dict[str, Any]:
     record = _record(advice, project)
     if record.pop("values", None) is not None:
         record["reasons"] = None if advice.reasons is None else advice.reasons.to_dict("records")
-    for answer, working in zip(record["counterfactuals"], advice.answers.values(), strict=True):
+    for answer, region in zip(record["counterfactuals"], advice.answers.values(), strict=True):
+        working = None if region is None else region.working_values
+        answer["region"] = None if region is None else region.to_record()
         answer |= {"working_values": working, "working_values_sampled": working.sampled if working else None}
     return record
 
@@ -102,7 +87,8 @@ def as_json(advice: Advice, project: Project) -> dict[str, Any]:
 def write_csv(results: list[Advice], project: Project, path: Path) -> None:
     """One line an answer, then the whole counterfactual row; a row without answers keeps a line."""
     lines, rows = [], []
-    for record in (_record(advice, project) for advice in results):
+    for advice in results:
+        record, regions = _record(advice, project), [str(one or "") for one in advice.answers.values()]
         identity = {project.request.id_column: record["id"]} if "id" in record else {}
         common = {"row": record["row"], **identity, "status": record["status"]}
         if proof := record.get("proof"):
@@ -110,6 +96,7 @@ def write_csv(results: list[Advice], project: Project, path: Path) -> None:
             common |= {"proof": proof["kind"], "lower_bound": bound, "scope": proof["scope"]}
         for number, answer in enumerate(record["counterfactuals"], 1):
             lines.append(common | {"answer": number} | {key: answer[key] for key in _CSV_KEYS})
+            lines[-1]["region"] = regions[number - 1]
             rows.append(record["values"] | answer["changes"])
         if not record["counterfactuals"]:
             lines.append(
@@ -131,7 +118,8 @@ def write_plot(results: list[Advice], project: Project, n_answers: int, path: Pa
         save_figure(plots.plot_change_frequency(explanations), path)
     else:
         titles = list(map(project.applicants.name, decided))[:_MAX_PANELS]
-        save_figure(plots.plot_changes(explanations[:_MAX_PANELS], n_answers, titles), path)
+        regions = [one.answers for one in results if one.result.explanation][:_MAX_PANELS]
+        save_figure(plots.plot_changes(explanations[:_MAX_PANELS], n_answers, titles, regions), path)
 
 
 def _written(target: Target, prediction: Any) -> str:

@@ -48,4 +48,5 @@ def test_a_miss_wins_tournaments_but_does_not_survive():
     rng = np.random.default_rng(0)
     assert (tournament_winners(values[[0, 2]], 999, rng) == 0).mean() == pytest.approx(0.5, abs=0.06)
     assert set(tournament_winners(values[1:3], 99, rng)) == {0}
-    assert survivors(values, values, np.zeros(4, bool), 5, rng).tolist() == [1, 2, 4, 0, 3]
+    kept = [set(survivors(values, values, np.zeros(4, bool), size, rng)) for size in range(1, 5)]
+    assert kept == [{1}, {1, 2}, {1, 2, 4}, {0, 1, 2, 4}]

@@ -57,7 +57,7 @@ def test_the_claims_on_time_are_judged_by_the_recorded_runs():
     claims = claims_after("diabetes", "baycon_program", seconds=1e6, cpu_seconds=1e6)
     assert claims["faster than MOC"].verdict == "reproduced"
     assert "only 3" in claims["faster than MOC"].evidence
-    assert "about 280 of the 900 s" in claims["MOC times out on house_sales"].evidence
+    assert "about 290 of the 900 s" in claims["MOC times out on house_sales"].evidence
 
 
 def test_the_programs_scale_by_hand():

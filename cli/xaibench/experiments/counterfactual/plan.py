@@ -127,7 +127,9 @@ class SearchPlanner:
         self._targets = _targets(section, dataset, self._explained)
         self._test_size = section.test_size or (TEST_SIZE_FOR_DECLINED if n_declined else None)
         self._tested = _tested_rows(self._test_size, dataset, seed)
-        self._conditions = Conditions(with_catalogue(section.constraints, dataset), section.cost)
+        self._conditions = Conditions(
+            with_catalogue(section.constraints, dataset), section.cost, section.leeway
+        )
 
         X_train = dataset.labelled([*self._explained, *self._tested])[0]
         settings = recourse_settings(self._conditions.constraints, section.cost, X_train)
@@ -150,6 +152,7 @@ class SearchPlanner:
     ) -> Iterator[Job]:
         section, spec, conditions = self._section, method.spec, self._conditions
         priced = [] if conditions.cost is None else [conditions.cost.model_dump()]
+        priced += [{"leeway": conditions.leeway}] if conditions.leeway else []
         method_key = digest(
             spec.identity(), method.version, conditions.constraints.identity(), *priced, *self.assumptions
         )
@@ -242,10 +245,11 @@ def _targets(section: Counterfactuals, dataset: Dataset, rows: list[int]) -> lis
         else [TargetSpec(rule="increase"), TargetSpec(rule="decrease")]
     )
     for target in section.targets or ():
-        if (target.rule == "other_class" or target.label is not None) != classifies:
+        labels = target.any_of or ([] if target.label is None else [target.label])
+        if (target.rule == "other_class" or bool(labels)) != classifies:
             raise BadInput(
                 f"The target {target.shown!r} does not fit {dataset.name}, which is {dataset.task}."
             )
-        if target.label is not None:
-            match_label(target.label, y.unique().tolist())
+        for label in labels:
+            match_label(label, y.unique().tolist())
     return section.targets or defaults

@@ -18,7 +18,7 @@ from xaibench.config.components import MethodSpec, ModelSpec
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
 from xaibench.data.dataset import Dataset
-from xaibench.data.labels import class_target, recourse_settings
+from xaibench.data.labels import class_target, match_label, recourse_settings
 from xaibench.errors import BadInput
 from xaibench.io.imports import call_with
 from xaibench.registry.metrics import Reference
@@ -32,10 +32,11 @@ class Conditions:
 
     constraints: ConstraintsSpec
     cost: CostSpec | None
+    leeway: float = 0
 
     @cached_property
     def key(self) -> str:
-        return f"{self.constraints.model_dump_json()} {self.cost!r}"
+        return f"{self.constraints.model_dump_json()} {self.cost!r} {self.leeway}"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class TrainedModel:
         if not (isinstance(kind, type) and issubclass(kind, Explainer | Judge)):
             # Any other method is told what the judge of its answers assumes.
             offered["constraints"] = offered.pop("constraints").inferred(X, **offered)
+        offered |= {"leeway": conditions.leeway} if conditions.leeway else {}
         offered |= {"must_hold": self.must_hold} if self.must_hold else {}
         if "y_train" in inspect.signature(kind).parameters:  # by name only: `**options` would refuse it
             offered["y_train"] = y
@@ -133,7 +135,7 @@ class TrainedModel:
 
         def find() -> list[int]:
             rows = self.dataset.X.iloc[list(self.tested)]
-            if spec.rule is not None:
+            if spec.rule is not None or spec.shift is not None:
                 return list(self.tested)
             target = resolve_target(spec, None, self.dataset.labelled()[1])
             is_met = meets(adapt_model(explainable(self.model), self.training[0]), rows, target, None)
@@ -193,6 +195,10 @@ def resolve_target(spec: TargetSpec, prediction: Any, y: pd.Series) -> Target:
     """The protocol's ranges lie a = 0.5 q and b = 0.75 q from the prediction, q being the first quartile."""
     if spec.label is not None:
         return class_target(spec.label, y.unique().tolist(), spec.probability)
+    if spec.any_of is not None:
+        return Target.any_of(match_label(label, y.unique().tolist()) for label in spec.any_of)
+    if spec.shift is not None:
+        return Target.shift(spec.shift).resolve(prediction)
     if spec.rule is None:
         return Target.between(*spec.bounds)
     if spec.rule == "other_class":

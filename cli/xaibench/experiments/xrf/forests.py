@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -21,10 +22,11 @@ from xaibench.registry.forests import (
     signed_preferences,
     with_numbered_levels,
 )
+from xrf_core import AllowanceWarning
 
 VERSION = 1
 """Raised whenever forests are fitted or measured differently, so that stored results are not reused."""
-GRADIENT_VERSION = 3
+GRADIENT_VERSION = 4
 """The same, for the gradient solver alone."""
 
 ImportedSolver = tuple[Callable[..., Any], dict[str, Any]]
@@ -94,7 +96,8 @@ def run_fit(
         steered = make_forest(
             split, **settings, **fit.variant, alpha="auto", preferences=wanted, random_state=fit.seed
         )
-        forests = [steered.fit(X, split.y_train)]
+        with warnings.catch_warnings(action="ignore", category=AllowanceWarning):  # the tables show it
+            forests = [steered.fit(X, split.y_train)]
     elif fit.alphas:
         steered = make_forest(
             split, **settings, **fit.variant, solver=fit.solver, preferences=wanted, random_state=fit.seed

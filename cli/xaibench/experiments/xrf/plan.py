@@ -169,7 +169,12 @@ def _variants(section: Xrf) -> list[tuple[SolverSpec, dict[str, Any]]]:
     solvers += [SolverSpec(name=AUTO_SOLVER)] if section.has_auto else []
     for spec, similarity in itertools.product([*baselines, *solvers], section.similarity):
         variant: _Variant = {"similarity": similarity, "performance": section.performance}
-        variant |= {"max_loss": section.max_loss} if spec.name == AUTO_SOLVER else {}
+        if spec.name == AUTO_SOLVER:  # unless one measure is named, it guards them all
+            is_named = "performance" in section.model_fields_set
+            variant |= {
+                "max_loss": section.max_loss,
+                "performance": section.performance if is_named else None,
+            }
         ways = [{"normalization": way} for way in section.normalization] if spec.name == "genetic" else [{}]
         variants += [(spec, variant | way) for way in ways]
     return variants

@@ -21,9 +21,11 @@ def probabilities_of(model: Any, rows: pd.DataFrame) -> Any:
 
 def wanted_position(model: Any, row: pd.DataFrame, target: Target) -> int:
     """Peers take one class, by its position. For any other class, that is the likeliest other."""
-    if target.kind != "other_class":
+    if target.kind not in ("other_class", "any_of"):
         return int(np.flatnonzero(model.classes_ == target.wanted)[0])
     others = model.classes_ != model.predict(row)[0]
+    if target.kind == "any_of":
+        others = np.isin(model.classes_, target.wanted)
     if others.sum() == 1:
         return int(others.argmax())
     return int(np.where(others, probabilities_of(model, row)[0], -1).argmax())

@@ -93,7 +93,9 @@ class FatForensics:
             step_sizes={i: float(steps[i]) for i in numbers} or None,
         )
         classes = pd.Index(self._model.classes_)
-        wanted = None if target.kind == "other_class" else int(classes.get_indexer([target.wanted])[0])
+        wanted = (
+            None if target.kind == "other_class" else int(classes.get_indexer(np.ravel(target.wanted))[0])
+        )
         # It warns of a row beyond the training range.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             rows, _, _ = explainer.explain_instance(x, wanted)

@@ -18,7 +18,8 @@ from xaibench.report.results import Results, Run
 _INTRODUCTION = (
     "Romashov, Gjoreski, Sokol, Martinez and Langheinrich, 'BayCon: Model-agnostic Bayesian Counterfactual "
     "Generator', IJCAI 2022. baycon_program is the search of the authors' program, from which the paper's "
-    "tables come; baycon_paper is the algorithm as printed; moc_2020 is the baseline as the paper ran it. All are written anew. "
+    "tables come; baycon_paper is the algorithm as printed; moc_2020 is the baseline as the "
+    "paper ran it. All are written anew. "
     "baycon is this project's tuned search; it is not the paper's, and has no part in this section."
 )
 _ON_TIME = "The claims on time are judged by a few recorded runs of the original programs, and not by ours."

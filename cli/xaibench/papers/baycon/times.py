@@ -14,8 +14,8 @@ from xaibench.papers.verdicts import Choice, Claim, Evidence
 from xaibench.report.results import Results
 
 _BASIS = "in recorded runs"
-_HOUSE_SALES_SECONDS = 1.6 * 175
-"""A recorded generation's time, for a whole run. recorded/README.md has the method."""
+_HOUSE_SALES_SECONDS = 290
+"""The estimate for a whole run. recorded/README.md has the method."""
 _LIMIT_SECONDS = 15 * 60
 _PUBLISHED_PACE = Choice("the paper's pace", "when MOC is as much slower as the paper's was at most")
 

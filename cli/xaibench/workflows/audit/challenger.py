@@ -20,7 +20,9 @@ def holding(audit: Audit, advised: list[pd.DataFrame], challenger: str) -> pd.Se
     if not advised:
         return pd.Series(dtype=bool)
     rows = pd.concat(advised).sort_index()
-    return pd.Series(meets(model, rows, audit.target, None), rows.index)
+    return pd.Series(
+        meets(model, rows, audit.target, audit.answers.prediction[rows.index].to_numpy()), rows.index
+    )
 
 
 def by_group(audit: Audit, holds: pd.Series) -> pd.DataFrame:

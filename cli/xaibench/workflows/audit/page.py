@@ -29,6 +29,7 @@ from xaibench.workflows.audit.findings import (
     share,
 )
 from xaibench.workflows.audit.plan import Audit
+from xaibench.workflows.audit.room import room_figure
 
 TITLE = "Recourse audit"
 _CAUTION = (
@@ -56,7 +57,7 @@ def page_sections(audit: Audit) -> list[Section]:
     if len(reason_shares(audit)):
         sections.append(Section("reasons", "Commonest reasons", [], [_reasons(audit)]))
     if everyone.n_found:
-        sections.append(Section("changes", "Commonest changes", [], [_changes(audit)]))
+        sections.append(Section("changes", "Commonest changes", [], [_changes(audit), *room_figure(audit)]))
     compared = [_comparisons(audit)] if len(audit.comparisons) else []
     curves = [_curves(audit, column) for column in list(audit.by) or [None] if everyone.n_found]
     sections.append(Section("groups", "Recourse by group", [], [*compared, _groups(audit), *curves]))
@@ -293,11 +294,11 @@ def _subject(audit: Audit) -> Table:
     facts |= {
         name: json.dumps(value, ensure_ascii=False)
         for name, value in (
-            given | request.search.model_dump(include={"max_seconds", "max_model_rows"})
+            given | request.search.model_dump(include={"aim", "max_seconds", "max_model_rows"})
         ).items()
         if value is not None
     }
-    if not given.keys() - {"cost", "retrain", "must_hold", "infer"}:
+    if not given.keys() - {"cost", "retrain", "must_hold", "infer", "leeway"}:
         facts["constraints"] = "none were stated, so any feature may change, even a personal one"
     facts["versions"] = audit.versions
     return Table(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import sklearn
 
-from baycon_core import Explainer, ModelAdapter, RowResult, Target, audit_answers, audit_groups
+from baycon_core import Explainer, ModelAdapter, Region, RowResult, Target, audit_answers, audit_groups
 from xaibench import __version__
 from xaibench.config.request import SearchRequest
 from xaibench.errors import BadInput
@@ -76,6 +76,7 @@ class Audit:
         settings = [
             one.model_dump(exclude_defaults=True) for one in (project.request.model, search, project.spec)
         ]
+        settings += [project.request.model_dump(include={"reason_codes"})]
         code = VERSION, __version__, sklearn.__version__, project.folds[0].explainer.version
         models = {name: value for name, value in self.fingerprints.items() if name != "the audited rows"}
         jobs = [
@@ -126,7 +127,9 @@ class Audit:
             answers.loc[self._rows_of(record), ["status", "reason"]] = [status, record.error]
         features = [*project.explained.X, *project.folds[0].explainer.one_hot, *project.spec.actions]
         fixed = [name for name in answers if ":" not in name]
-        changes = dict.fromkeys(f"{kind}:{name}" for name in features for kind in ("new", "change", "then"))
+        changes = dict.fromkeys(
+            f"{kind}:{name}" for name in features for kind in ("new", "change", "then", "low", "high")
+        )
         self.answers = answers = answers[fixed + [name for name in changes if name in answers]]
         self.groups = audit_groups(answers, self.by)
         self.comparisons = compare_groups(answers, self.by)
@@ -159,12 +162,14 @@ def explain_rows(
 
 def lines_of(all_advice: Iterable[Advice], target: Target, future: list[ModelAdapter]) -> pd.DataFrame:
     """The lines of answers.csv. No explanation is kept, so memory stays small."""
-    reasons, best = {}, {}
+    reasons, best, regions = {}, {}, {}
 
     def noted(advice: Advice) -> RowResult:
         result = advice.result
         if advice.reasons is not None:
             reasons[result.label] = dict(enumerate(advice.reasons.feature))
+        if region := advice.answers.get(0):
+            regions[result.label] = _region_cells(region)
         if future and result.explanation is not None and result.status == "found":
             best[result.label] = result.explanation.counterfactuals[:1]
         return result
@@ -173,9 +178,19 @@ def lines_of(all_advice: Iterable[Advice], target: Target, future: list[ModelAda
     for rank in range(N_REASONS if reasons else 0):
         answers[f"reason_{rank + 1}"] = [reasons.get(row, {}).get(rank) for row in answers.index]
     if best:
-        shares = survival_shares(future, pd.concat(best.values()), target, None)
+        shares = survival_shares(
+            future, pd.concat(best.values()), target, answers.prediction[list(best)].to_numpy()
+        )
         answers["survival"] = pd.Series(shares, list(best))
-    return answers
+    return answers.join(pd.DataFrame(list(regions.values()), list(regions), dtype=object))
+
+
+def _region_cells(region: Region) -> dict[str, Any]:
+    record = region.to_record()
+    cells = {"region": record["text"] or None, "region_proved": record["proved"]}
+    for name, (low, high) in record["ranges"].items():
+        cells |= {f"low:{name}": low, f"high:{name}": high}
+    return cells
 
 
 def _screened(project: Project) -> pd.DataFrame:

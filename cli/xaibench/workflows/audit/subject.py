@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from baycon_core import adapt_model
@@ -30,8 +32,17 @@ def fingerprints(project: Project) -> dict[str, Any]:
             for name, model in zip(names, first.settings["must_hold"], strict=False)
         ],
         "the training data": project.dataset.checksum,
+        **_of_reference(project),
         "the audited rows": digest(project.applicants.X.to_csv(lineterminator="\n")),
     }
+
+
+def _of_reference(project: Project) -> dict[str, str]:
+    codes = project.request.reason_codes
+    path = codes and codes.reference
+    return (
+        {"the reasons' reference rows": hashlib.sha256(Path(path).read_bytes()).hexdigest()} if path else {}
+    )
 
 
 def cut_off(project: Project) -> str:

@@ -107,12 +107,18 @@ class Verification:
             if isinstance(answer, str):
                 yield row, answer
             else:
-                passed.append(Advice(RowResult(row, answer)))
+                has_region = pd.notna(lines.get("region_proved", {}).get(row))
+                regions = {0: fold.explainer.region(answer)} if has_region else {}
+                passed.append(Advice(RowResult(row, answer), None, regions))
                 self.advised.append(answer.counterfactuals.set_axis([row]))
         rebuilt = lines_of(passed, target, self._audit.future_of(fold))
         checked_elsewhere = ["prediction", *_OF_PROOFS, *lines.filter(regex=_REASON)]
-        recorded = lines.loc[rebuilt.index].drop(columns=checked_elsewhere, errors="ignore")
-        yield from _faults_of_records(recorded, rebuilt.drop(columns="prediction"))
+        if self._made_otherwise and len(self._audit.project.spec.actions) > 1:
+            checked_elsewhere.append("changes")  # the words for two actions on one column
+        recorded = lines.loc[rebuilt.index]
+        yield from _faults_of_records(
+            *(one.drop(columns=checked_elsewhere, errors="ignore") for one in (recorded, rebuilt))
+        )
 
     def _faults_of_reasons(self, fold: Fold, recorded: pd.DataFrame) -> Iterator[tuple[int, str]]:
         lines = []
