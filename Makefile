@@ -80,7 +80,7 @@ benchmarks: .venv/.developing
 	$(INSTALL) torch
 	$(INSTALL) --no-deps carla-recourse
 	for name in counterfactual_peers counterfactual_ablation counterfactual_scale hard_rows recourse proofs portfolio audit \
-		baselines forest_rivals forest_scale reader runner paper_calibration; \
+		baselines forest_rivals forest_scale reader runner paper_calibration moc_calibration room; \
 		do $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 .venv/.installed: pyproject.toml constraints.txt

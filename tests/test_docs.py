@@ -43,7 +43,7 @@ def without_numbers(text):
 
 def without_our_figures(text):
     """Blanks our own lines in the paper's tables. They hold times, and rounding can divert a search."""
-    return re.sub(r"(baycon_program|against moc|MOC +moc) .*", r"\1 ...", text)
+    return re.sub(r"(baycon_program|moc_2020) .*", r"\1 ...", text)
 
 
 def run_commands(text):
@@ -65,7 +65,7 @@ def example(page):
 
 @pytest.mark.parametrize("page", [example(page) for page in PAGES if blocks(page)])
 def test_examples(page, tmp_path, monkeypatch):
-    for library in ("lightgbm", "shap", "skl2onnx"):
+    for library in ("lightgbm", "shap", "onnxruntime"):
         if re.search(rf"import .*\b{library}\b", page.read_text("utf-8")):
             pytest.importorskip(library, exc_type=ImportError)
     monkeypatch.chdir(tmp_path)

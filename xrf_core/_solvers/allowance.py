@@ -11,8 +11,8 @@ from xrf_core._common import Array
 from xrf_core._preferences import explainability_score
 from xrf_core._training import Solution, Training, class_f1, performance, winners
 
-_NOISE = 0.6
-"""Scales `noise`. It was set on seven tables, so that no forest of many lost far more than its estimate."""
+_NOISE = 0.9
+"""Scales `noise`. It was set on seven tables, so that none lost much over the allowance on average."""
 SKILL_KEPT = 0.5
 """Whatever the allowance, the forest keeps this share of an unsteered one's lead over guessing."""
 _LARGER_BY = 0.03

@@ -36,7 +36,7 @@ _WINDOW = 3
 """A check's loss is the median over this many checks around it, as one alone may be luck."""
 _OWN_SHARE = 0.3
 """A forest's loss on the rows that weighed it is too low, and that of the folds' forests too high. On seven
-tables, this share of the first made their mean match the loss on new rows."""
+tables, about this share of the first made their mean match the loss on new rows."""
 _HOPELESS = 0.04
 """The ascent ends when the loss is this far past the allowance."""
 _LADDER = (0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
