@@ -258,6 +258,11 @@ def _places_to_try(box: Array, rows_left: float) -> tuple[Array, bool]:
         raise BudgetSpent
     n, rng = int(min(_SAMPLED_ROWS, rows_left)), np.random.default_rng(0)
     inside = rng.integers(box[0], box[1] + 1, (n - 2, len(sizes)))
+    # A long tail stretches an axis, and even draws would skip what lies near its ends. So every second row
+    # draws its distance from an end on a logarithmic scale.
+    distances = (np.array(sizes, float) ** rng.random(inside.shape)).astype(np.int64) - 1
+    near_ends = np.where(rng.random(inside.shape) < 0.5, box[0] + distances, box[1] - distances)
+    inside[::2] = near_ends[::2].clip(box[0], box[1])
     is_at_an_end = rng.random(inside.shape) < np.linspace(0, 1, n - 2)[:, None]
     at_ends = np.where(rng.random(inside.shape) < 0.5, box[0], box[1])
     return np.unique(np.vstack([box, np.where(is_at_an_end, at_ends, inside)]), axis=0), False

@@ -11,7 +11,17 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from baycon_core._common import InputError, plain, unknown
 
-_ARGUMENTS = ("categorical", "constraints", "plausibility", "random_state", "ordered", "cost", "must_hold")
+_ARGUMENTS = (
+    "categorical",
+    "constraints",
+    "plausibility",
+    "random_state",
+    "ordered",
+    "cost",
+    "must_hold",
+    "leeway",
+    "reason_codes",
+)
 """Those of every explainer, which a misspelt option may have been meant for."""
 Count: TypeAlias = Annotated[int, Field(ge=1)]
 CountOrZero: TypeAlias = Annotated[int, Field(ge=0)]

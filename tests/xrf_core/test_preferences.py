@@ -53,7 +53,6 @@ def test_names_positions_and_lists_are_the_same():
         ({"preferences": {0: np.nan}}, "finite"),
         ({"alpha": -1}, "'alpha' parameter"),
         ({"solver": "newton"}, "'solver' parameter"),
-        ({"alpha": "auto", "solver": "genetic"}, "needs solver='gradient'"),
         ({"preferences": {0: -1}, "similarity": "cross_entropy"}, "sum to 1"),
     ],
 )

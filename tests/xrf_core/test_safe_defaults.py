@@ -34,9 +34,11 @@ def test_the_guarded_measures_are_scikit_learns():
     )
 
 
-@pytest.mark.parametrize("solver", ["gradient", "genetic"])
-def test_a_ruinous_wish_leaves_a_safe_forest_and_one_sentence(solver):
-    wishes = {"signal": -1, "twin": -1}
+@pytest.mark.parametrize(
+    ("solver", "avoided"), [("gradient", ["signal", "twin", "weak"]), ("genetic", ["signal", "twin"])]
+)
+def test_a_ruinous_wish_leaves_a_safe_forest_and_one_sentence(solver, avoided):
+    wishes = dict.fromkeys(avoided, -1)
     with pytest.warns(AllowanceWarning, match="Within max_loss=0.02 the forest gets .*0.05") as caught:
         forest = XRFClassifier(60, preferences=wishes, solver=solver, random_state=0).fit(X[TRAIN], Y[TRAIN])
     assert [str(one.message) for one in caught] == [forest.steering_]

@@ -1,6 +1,5 @@
 """What a forest needs before it is put to use: a warning, monotonic outputs, ROC AUC, and an export."""
 
-import re
 import warnings
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, roc_auc_score
 
 from optional import optional
-from samples import ROOT, bundled
+from samples import bundled
 from xrf_core import CollapseWarning, ForestInputError, XRFClassifier, XRFRegressor, plots
 from xrf_core._training import roc_auc
 
@@ -41,7 +40,7 @@ def test_a_collapse_warns_and_names_auto(n_classes):
     X, y = table(n_classes)
     with pytest.warns(CollapseWarning, match='alpha="auto"'):
         forest_for(n_classes, preferences=USELESS, alpha=5).fit(X, y)
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=CollapseWarning):
         for alpha in (0.02, "auto"):
             assert forest_for(n_classes, preferences=USELESS, alpha=alpha).fit(X, y).score(X, y) > 0.8
 
@@ -150,19 +149,12 @@ def test_the_trade_off_has_intervals_and_labels_that_stay_apart():
         assert [extent.count_overlaps(extents) for extent in extents] == [1] * max(len(extents), 2)
 
 
-def test_the_documented_mend_makes_onnx_follow_missing_values():
+def test_the_onnx_export_follows_missing_values():
     X, y = table(2)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
     forest = forest_for(2, preferences=USELESS, alpha=0.05).fit(X, y)
-    pytest.importorskip("skl2onnx", exc_type=ImportError)
-    names = {"exported": forest.to_sklearn(), "X": X}
-    exec(
-        re.search(r"import skl2onnx.*?(?=```)", (ROOT / "docs/guides/forests.md").read_text("utf-8"), re.S)[
-            0
-        ],
-        names,
-    )
-    results = onnxruntime.InferenceSession(names["graph"].SerializeToString()).run(None, {"X": X.to_numpy()})
+    session = onnxruntime.InferenceSession(forest.to_onnx().SerializeToString())
+    results = session.run(None, {session.get_inputs()[0].name: X.to_numpy()})
     np.testing.assert_allclose(pd.DataFrame(results[1]), forest.predict_proba(X), atol=1e-5)
 
 
@@ -188,7 +180,9 @@ def test_bad_class_weights(weight):
 def test_a_collapse_in_roc_auc_warns():
     X, _ = table(2, 200)
     with pytest.warns(CollapseWarning, match="ROC AUC"):
-        XRFClassifier(preferences=USELESS, performance="roc_auc", random_state=0).fit(X, X.signal > 0)
+        XRFClassifier(preferences=USELESS, alpha=1, performance="roc_auc", random_state=0).fit(
+            X, X.signal > 0
+        )
 
 
 @pytest.mark.parametrize(

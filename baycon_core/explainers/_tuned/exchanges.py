@@ -30,15 +30,21 @@ _LEANING = 1.5
 """Values are drawn from the cheap end more often than from the dear one."""
 _DRAWN_ROWS = 200
 _PATIENCE = 40
+_ROWS_WITHOUT_A_BUDGET = 20_000
+"""No chain starts after so many rows. Towards a target out of reach, each chain would ask about thousands."""
 
 
 def exchange(progress: SearchProgress, rng: np.random.Generator) -> None:
     search = progress.search
+    has_budget = np.isfinite(search.meter.rows_left)
+    most_rows = np.inf if has_budget else len(search.rows) + _ROWS_WITHOUT_A_BUDGET
     n_stale = 0
     while n_stale < _STALE_CHAINS_A_CHANGE * (progress.best_size or _USUAL_SIZE):
         progress.update()
         cost = progress.to_beat
         if progress.largest_size <= 1:  # every single change has been traced already
+            return
+        if len(search.rows) >= most_rows:
             return
         start = progress.nearest(None, 1).max(initial=0) if progress.best is None else progress.best
         centre = search.rows[start].copy()

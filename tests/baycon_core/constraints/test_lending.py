@@ -107,7 +107,7 @@ def test_advice_is_worded_as_the_action_with_plain_names_and_units():
         ({"actions": {"wait": {"effects": {"lat": 1}, "up_to": 3}}}, "Did you mean 'late'"),
         ({"actions": {"wait": {"effects": {"late": 1}}}}, "effects and up_to"),
         ({"actions": {"wait": {"effects": {"late": 0}, "up_to": 3}}}, "other than 0"),
-        ({"actions": ACTIONS, "protected": ["late"]}, "moved by an action"),
+        ({"actions": ACTIONS, "immutable": ["late"]}, "moved by an action"),
         ({"labels": {"debt": {"title": "x"}}}, "a name and a unit"),
     ],
 )

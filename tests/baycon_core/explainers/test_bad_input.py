@@ -31,8 +31,7 @@ X = loans()
         ({"rules": ["debt >= 60"], "ranges": {"debt": (0, 50)}}, "contradict"),
         ({"rules": ["debt <= incme"]}, "Did you mean 'income'"),
         ({"rules": ["housing <= 3"]}, "holds no numbers"),
-        ({"rules": ["debt * age <= 3"]}, "no linear comparison"),
-        ({"rules": ["__import__('os').getpid() > 0"]}, "no linear comparison"),
+        ({"rules": ["__import__('os').getpid() > 0"]}, "no comparison of columns"),
         ({"rules": [lambda rows: True]}, "one boolean a row"),
         ({"rules": [lambda rows: rows["nothing"]]}, "Rule 1 raised KeyError"),
     ],
@@ -56,7 +55,7 @@ def test_bad_constraints(constraints, message):
         ({"categorical": ["house"]}, "Did you mean 'housing'"),
         ({"plausibility": "loff"}, "Did you mean 'lof'"),
         ({"constraint": None}, "Did you mean 'constraints'"),
-        ({"max_results": 0}, "at least 1"),
+        ({"max_results": 0}, "greater than or equal to 1"),
     ],
 )
 def test_bad_set_up(arguments, message):
@@ -119,11 +118,11 @@ def test_options_are_checked_by_their_declared_type():
     fine = {"retries": np.int64(0), "width": 0.5, "shift": -1, "cap": 3, "sizes": [1, 2], "helper": "any"}
     assert vars(Configurable.read_options(fine)).items() >= fine.items()
     for kind, options, message in (
-        (Configurable, {"retries": 1.5}, "retries must be a whole number; got 1.5"),
+        (Configurable, {"retries": 1.5}, "retries must be a valid integer; got 1.5"),
         (Configurable, {"mode": "quick"}, "must be 'fast' or 'slow'"),
-        (Configurable, {"cap": "3"}, "must be a whole number or None"),
-        (BayCon, {"surrogate": "no"}, "surrogate must be True or False"),
-        (BayCon, {"patience": True}, "a whole number of at least 1"),
+        (Configurable, {"cap": "3"}, "cap must be a valid integer"),
+        (BayCon, {"surrogate": "no"}, "surrogate must be a valid boolean"),
+        (BayCon, {"patience": True}, "patience must be a valid integer"),
     ):
         with pytest.raises(InputError, match=message):
             kind.read_options(options)

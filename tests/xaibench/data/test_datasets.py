@@ -80,7 +80,8 @@ def test_bundled_data_needs_no_download(name):
 
 
 def test_the_listing():
-    lines = {line.split()[0]: line for line in bench("datasets").stdout.splitlines() if line.strip()}
+    listing = bench("datasets").stdout.splitlines()[::-1]  # the credits, further down, name each again
+    lines = {line.split()[0]: line for line in listing if line.strip()}
     assert "bundled" in lines["yeast"]
     assert "to download" in lines["adult"]
 

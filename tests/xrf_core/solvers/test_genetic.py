@@ -54,7 +54,12 @@ def test_it_reweights_an_ordinary_forest_by_the_papers_formulas(normalization):
     X, X_test, y, _ = yeast()
     state = random.getstate()
     forest = XRFClassifier(
-        **PUBLISHED, solver="genetic", preferences=PREFERENCES, normalization=normalization, n_generations=15
+        **PUBLISHED,
+        solver="genetic",
+        alpha=1,
+        preferences=PREFERENCES,
+        normalization=normalization,
+        n_generations=15,
     ).fit(X, y)
     assert random.getstate() == state
     trees = RandomForestClassifier(**PUBLISHED).fit(X, y).estimators_

@@ -29,7 +29,7 @@ def twins(n, seed, noise=0.25):
 def test_it_moves_what_the_predictions_hang_on(kind):
     (X, y), (X_test, y_test) = twins(800, 0), twins(800, 1)
     y, y_test = (y, y_test) if kind is XRFRegressor else (y > 0, y_test > 0)
-    plain, steered = (kind(30, preferences=own, random_state=0).fit(X, y) for own in (None, SWAP))
+    plain, steered = (kind(30, preferences=own, alpha=1, random_state=0).fit(X, y) for own in (None, SWAP))
     before, after = (
         permutation_importance(model, X_test, y_test, n_repeats=2, random_state=0).importances_mean
         for model in (plain, steered)
