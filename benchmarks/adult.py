@@ -1,9 +1,7 @@
-"""The adult data set as a lender would have it, and two usual models. Release 2 runs this file too."""
+"""The adult data set as a lender would have it, and two usual models."""
 
 from __future__ import annotations
 
-import json
-import sys
 import time
 from typing import Any
 
@@ -14,7 +12,6 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from threadpoolctl import threadpool_limits
 
 from baycon_core import BayCon, Constraints, Target
 from xaibench.data.catalogue import catalogue
@@ -73,8 +70,3 @@ def time_baycon(name: str, n_rows: int, wrapped: bool = False, **options: Any) -
     model.predict_proba(candidates)
     costs = [1 - result.scores.score[0] if result.status == "found" else np.nan for result in results]
     return {"seconds": seconds / n_rows, "bulk": (time.process_time() - started) / n_rows, "costs": costs}
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        print(json.dumps(time_baycon(sys.argv[1], int(sys.argv[2]))))

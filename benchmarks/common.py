@@ -6,10 +6,8 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,23 +20,11 @@ OUT = HERE.parent / "build" / "benchmarks"
 BENCH = [sys.executable, "-m", "xaibench"]
 BAYCON_DATASETS = ["diabetes", "kc2", "biodeg", "bike", "house_sales", "tecator"]
 CASE = ["dataset", "model", "row", "target"]
-RELEASES = {2: "6827beb07e999276960fb5b435ffa48c46867cd6"}
 
 
-@contextmanager
-def release(number: int) -> Iterator[Path]:
-    """A folder with the source of an earlier release."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASES[number]], cwd=HERE.parent)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield Path(folder)
-
-
-def run_script(script: Any, *arguments: Any, source: Path | None = None) -> str:
-    """What a script prints in a process of its own, with today's source or with that in a folder."""
-    paths = {} if source is None else {"PYTHONPATH": os.pathsep.join([str(source), str(source / "cli")])}
-    command = [sys.executable, *map(str, (script, *arguments))]
-    return subprocess.check_output(command, env=os.environ | paths, text=True)
+def run_script(script: Any, *arguments: Any) -> str:
+    """What a script prints in a process of its own."""
+    return subprocess.check_output([sys.executable, *map(str, (script, *arguments))], text=True)
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:

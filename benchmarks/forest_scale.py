@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
-from common import release, run_script, show, timed
+from common import run_script, show, timed
 from xrf_core import XRFClassifier
 
 SHALLOW, FULL = {"n_estimators": 60, "max_depth": 7, "max_samples": 0.4}, {"n_estimators": 60}
@@ -44,25 +44,19 @@ def fit(kind: str, case: int) -> None:
 
 def main() -> None:
     rows = []
-    with release(2) as released:
-        for case, (n_rows, n_classes, size) in enumerate(CASES):
-            plain, ours, before = (
-                np.array(run_script(__file__, kind, case, source=source).split(), float)
-                for kind, source in (("plain", None), ("XRF", None), ("XRF", released))
-            )
-            rows.append(
-                {
-                    "rows": f"{n_rows:,}",
-                    "classes": n_classes,
-                    "depth": size.get("max_depth", "any"),
-                    "plain seconds": plain[0],
-                    "XRF over plain": ours[0] / plain[0],
-                    "release 2 over plain": before[0] / plain[0],
-                    "plain MB": f"{plain[1]:.0f} ({plain[2]:.0f})",
-                    "XRF MB": f"{ours[1]:.0f} ({ours[2]:.0f})",
-                    "release 2 MB": f"{before[1]:.0f} ({before[2]:.0f})",
-                }
-            )
+    for case, (n_rows, n_classes, size) in enumerate(CASES):
+        plain, ours = (np.array(run_script(__file__, kind, case).split(), float) for kind in ("plain", "XRF"))
+        rows.append(
+            {
+                "rows": f"{n_rows:,}",
+                "classes": n_classes,
+                "depth": size.get("max_depth", "any"),
+                "plain seconds": plain[0],
+                "XRF over plain": ours[0] / plain[0],
+                "plain MB": f"{plain[1]:.0f} ({plain[2]:.0f})",
+                "XRF MB": f"{ours[1]:.0f} ({ours[2]:.0f})",
+            }
+        )
     show("30 features and 60 trees; the process's peak memory (and what the fit adds)", pd.DataFrame(rows))
 
 

@@ -1,4 +1,4 @@
-"""Rows that need many changes: `BayCon` beside release 2, with the trees read and with the model hidden.
+"""Rows that need many changes: `BayCon` with the trees read and with the model hidden.
 
 It also times the very first search, which compiles the kernels.
 """
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from adult import Wrapped
 from baycon_core import BayCon, Cost, Target
-from common import release, run_script, show
+from common import run_script, show
 from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import load_named
 
@@ -62,26 +62,20 @@ def search(name: str, view: str, n_rows: int) -> dict[str, Any]:
 
 def main() -> None:
     lines = []
-    with release(2) as released:
-        for name in MODELS:
-            runs = {
-                (view, version): json.loads(run_script(__file__, name, view, ROWS, source=source))
-                for view in ("read", "hidden")
-                for version, source in (("today", None), ("release 2", released))
+    for name in MODELS:
+        runs = {view: json.loads(run_script(__file__, name, view, ROWS)) for view in ("read", "hidden")}
+        least = np.nanmin([run["costs"] for run in runs.values()], axis=0)
+        lines += [
+            {
+                "model": name,
+                "trees": view,
+                "solved": f"{np.isfinite(run['costs']).sum()}/{ROWS}",
+                "median changes": np.nanmedian(run["changes"]),
+                "cost over the least": f"{np.nanmean(run['costs'] / least):.3f}",
+                "CPU ms a row": 1000 * run["seconds"],
             }
-            least = np.nanmin([run["costs"] for run in runs.values()], axis=0)
-            lines += [
-                {
-                    "model": name,
-                    "trees": view,
-                    "version": version,
-                    "solved": f"{np.isfinite(run['costs']).sum()}/{ROWS}",
-                    "median changes": np.nanmedian(run["changes"]),
-                    "cost over the least": f"{np.nanmean(run['costs'] / least):.3f}",
-                    "CPU ms a row": 1000 * run["seconds"],
-                }
-                for (view, version), run in runs.items()
-            ]
+            for view, run in runs.items()
+        ]
     show("biodeg", pd.DataFrame(lines))
     with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
         first, later = (json.loads(run_script(__file__, "LightGBM", "read", 1))["first"] for _ in range(2))

@@ -1,8 +1,7 @@
-"""Many rows of adult on one core: `explain_many` beside release 2, DiCE and treecf's batch mode."""
+"""Many rows of adult on one core: `explain_many` beside DiCE and treecf's batch mode."""
 
 from __future__ import annotations
 
-import json
 import os
 import time
 import warnings
@@ -15,18 +14,13 @@ from threadpoolctl import threadpool_limits
 
 import adult
 from baycon_core import BayCon, Constraints, Judge, Target
-from common import HERE, release, run_script, show, timed
+from common import show, timed
 from xaibench.methods.peers import Dice
 
 ROWS, PEER_ROWS = 384, 24
 WORKERS_ROWS = 5000
 LIMITS = Constraints(immutable=adult.PERSONAL)
 WANTED = Target.label(1)
-
-
-def release_2(name: str) -> dict[str, Any]:
-    with release(2) as source:
-        return json.loads(run_script(HERE / "adult.py", name, ROWS, source=source))
 
 
 def judged(
@@ -96,7 +90,6 @@ def main() -> None:
         rows = adult.declined(model, X, PEER_ROWS)
         runs = {
             "BayCon": adult.time_baycon(name, ROWS),
-            "BayCon, release 2": release_2(name),
             "BayCon, no filter": adult.time_baycon(name, ROWS, plausibility=None),
             "BayCon, no filter, wrapped model": adult.time_baycon(
                 name, ROWS, wrapped=True, plausibility=None

@@ -14,8 +14,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xaibench.io.formatting import column_groups
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -66,6 +64,8 @@ def show_table(table: pd.DataFrame, title: str | None = None, n_key_columns: int
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
+
+    from xaibench.io.formatting import column_groups
 
     console = Console(width=_width())
     if title:

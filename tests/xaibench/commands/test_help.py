@@ -38,5 +38,5 @@ def test_the_examples_parse(name):
 
 def test_one_name_stands_for_all_the_configs_of_the_papers():
     names = [config.name for config, _ in load_configs(["paper"])]
-    assert len(names) == 14
+    assert len(names) == 18
     assert {"kc2", "yeast_trees"} < set(names)

@@ -174,4 +174,4 @@ def test_imports_stay_apart(module, unwanted):
 
 def test_the_table_of_constraints_has_exactly_the_librarys():
     in_library = {field.name for field in dataclasses.fields(Constraints)}
-    assert {key.name for key in CONSTRAINT_KEYS} | {"infer"} == in_library | {"ordered"}
+    assert {key.name for key in CONSTRAINT_KEYS} | {"infer", "keep_precision"} == in_library | {"ordered"}

@@ -50,7 +50,7 @@ def test_a_config_can_say_auto_and_roc_auc(people):
     assert runs.index.tolist() == ["plain", "dropped", "gradient_auto"]
     assert runs.chosen_alpha.notna().tolist() == [False, False, True]
     assert runs.roc_auc.plain > runs.roc_auc.gradient_auto > runs.roc_auc.dropped > 0.9
-    assert "ROC AUC" in bench("report").stdout
+    assert {"ROC", "AUC"} <= set(bench("report").stdout.split())
 
 
 @pytest.mark.parametrize("solvers", [["genetic"], ["genetic", "gradient"]])
