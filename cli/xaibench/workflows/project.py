@@ -257,7 +257,7 @@ def _target(search: SearchRequest, classes: list[Any] | None) -> Target:
         return Target.label(labels[0], search.aim)
     if len(search.to) != 1:
         raise BadInput(
-            "The model predicts a number: say which you want, such as --to 100, --to 100..120 or --to ..80."
+            "The model predicts a number: say which you want in one --to, such as 100, 100..120 or ..80."
         )
     (to,) = search.to
     low, high = parse_range(to if ".." in to else f"{to}..")

@@ -33,6 +33,7 @@ AUDIT = (
     "none",
 )
 KNOWN = (*AUDIT, "--model", "known.joblib", "--jobs", 1)
+SCORED = (*AUDIT[:2], *AUDIT[4:], "--model", "mine:margin", "--type", "risk=ignore", "--to", "20..")
 SCORING = """
 import time
 from pathlib import Path
@@ -127,7 +128,7 @@ def test_a_difference_in_cost_says_when_it_has_no_interval():
 def test_a_bad_row_fails_alone():
     Path("mine.py").write_text(SCORING)
     NEW.assign(age=NEW.age.mask(NEW.index == 5, 13)).to_csv("new.csv", index=False)
-    bench(*AUDIT, "--model", "mine:margin", "--type", "risk=ignore", "--to", "20..", "--jobs", 1, status=1)
+    bench(*SCORED, "--jobs", 1, status=1)
     answers = read("answers")
     assert answers.index[answers.status == "failed"].tolist() == [5]
     assert "too young" in answers.reason[5]
@@ -139,7 +140,7 @@ def test_a_killed_audit_resumes_to_the_tables_of_two_workers():
     Path("mine.py").write_text(SCORING)
     many = loans(300, seed=2).assign(income=10, ref=range(300), age=[30] * 299 + [14])
     many.to_csv("new.csv", index=False)
-    command = (*AUDIT, "--model", "mine:margin", "--type", "risk=ignore", "--to", "20..")
+    command = SCORED
     Path("gate").touch()
     process = start(*command, "--jobs", 1)
     wait_for(lambda: len(records("audit")) == 1)
