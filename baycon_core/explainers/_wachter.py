@@ -42,7 +42,9 @@ class Wachter(Explainer):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state, max_near_misses
+    model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
+        As for `Explainer`.
+    max_near_misses
         As for `Explainer`.
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 1.

@@ -25,7 +25,9 @@ class CCHVAE(Explainer):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state, max_near_misses
+    model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
+        As for `Explainer`. The seed fixes the training too.
+    max_near_misses
         As for `Explainer`. The seed fixes the training too.
     plausibility, max_results
         As for `Explainer`. The defaults are no filter and 1.

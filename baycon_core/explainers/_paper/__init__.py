@@ -38,7 +38,7 @@ class PaperBayCon(Explainer):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state
+    model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `Explainer`. The defaults are the paper's filter, `"lof_raw"`, and no caps.
@@ -146,7 +146,7 @@ class RandomSearch(PaperBayCon):
 
     Parameters
     ----------
-    model, X_train, categorical, constraints, ordered, cost, must_hold, random_state
+    model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `PaperBayCon`.
