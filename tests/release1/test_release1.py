@@ -1,5 +1,6 @@
 """What release 1 stored. The files in `stored/` were written by that release, and never change."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def test_a_saved_forest_predicts_as_it_did(name):
 
 def test_a_result_folder_is_reported_whole_with_its_verdicts():
     shown = bench("report", "old_study").stdout
-    assert "BayCon finds more counterfactuals." in shown
+    assert re.search(r"BayCon finds more .* reproduced", shown)
     assert f"{pd.read_csv('old_study/xs_accuracy.csv').accuracy_mean[1]:.3f}" in shown
     assert "published" in Path("old_study/report.html").read_text()
 

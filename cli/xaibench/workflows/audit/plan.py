@@ -187,7 +187,8 @@ def lines_of(all_advice: Iterable[Advice], target: Target, future: list[ModelAda
 
 def _region_cells(region: Region) -> dict[str, Any]:
     record = region.to_record()
-    cells = {"region": record["text"] or None, "region_proved": record["proved"]}
+    # Not "region", which is a common name among the users' own columns beside these.
+    cells = {"region_text": record["text"] or None, "region_proved": record["proved"]}
     for name, (low, high) in record["ranges"].items():
         cells |= {f"low:{name}": low, f"high:{name}": high}
     return cells
