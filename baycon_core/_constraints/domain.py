@@ -111,7 +111,7 @@ class Domain:
 
     @cached_property
     def action_ranges(self) -> tuple[Rule, ...]:
-        """Those of the rules that keep the columns which actions move within their ranges."""
+        """The rules that keep each column that an action moves within its range."""
         return self.constraints.range_rules(self.x, self.constraints.actions.effects)
 
     def obeys_rules(self, rows: Array, rules: tuple[Rule, ...] | None = None) -> Array:

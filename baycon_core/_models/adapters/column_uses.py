@@ -93,7 +93,7 @@ def _chosen(inputs: pd.Series, columns: Any) -> list[Hashable]:
 
 
 def _inner_models(step: Any) -> list[Any]:
-    """Those that get the same columns."""
+    """The models inside a step that get the same columns as it does."""
     inner = [level_encoder(step), *(vars(step).get(name) for name in _WRAPPED if hasattr(step, "__dict__"))]
     inner += [one for _, one in getattr(step, "transformer_list", ())]
     inner += list(getattr(step, "named_estimators_", {}).values())
@@ -134,7 +134,7 @@ def _special_codes(step: Any, names: list[Hashable]) -> dict[int, list[Any]]:
 
 
 def _binnings(step: Any) -> list[Any]:
-    """Those of optbinning's `BinningProcess`, one an input."""
+    """The binnings of optbinning's `BinningProcess`, one for each input column."""
     if not (is_unchanged(step, "optbinning") and hasattr(step, "get_binned_variable")):
         return []
     return [step.get_binned_variable(name) for name in step.variable_names]
