@@ -21,6 +21,7 @@ from baycon_core._results.explanation import Explanation, Stats
 from baycon_core._results.judge import Judge
 from baycon_core._results.proof import Opening, Proof
 from baycon_core._results.reason_codes import ReasonCodes
+from baycon_core._results.reasons import Reason
 from baycon_core._results.region import Region, WorkingValues
 from baycon_core._results.row_result import RowResult
 from baycon_core._search.embedding import Embedding, Neighbourhood
@@ -75,6 +76,7 @@ __all__ = [
     "Prices",
     "Proof",
     "RandomSearch",
+    "Reason",
     "ReasonCodes",
     "Region",
     "RowResult",

@@ -5,6 +5,7 @@ Numba takes a second to import. So a module of kernels is imported inside the fu
 
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,9 +18,10 @@ name under which it is kept holds this checksum of the whole package."""
 
 
 def compiled(function: Kernel) -> Kernel:
-    """A kernel that is compiled at its first call. The machine code is kept for later processes."""
+    """A kernel that is compiled at its first call. It releases the GIL, and later processes reuse it."""
     function.__qualname__ += f"_{_SOURCE:08x}"
+    compile_ = partial(numba.njit, function, error_model="numpy", forceinline=True, nogil=True)
     try:
-        return cast(Kernel, numba.njit(function, cache=True, error_model="numpy", forceinline=True))
+        return cast(Kernel, compile_(cache=True))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        return cast(Kernel, numba.njit(function, error_model="numpy", forceinline=True))
+        return cast(Kernel, compile_())

@@ -78,9 +78,7 @@ def plot_decision_surface(explainer: Explainer, explanation: Explanation, featur
     ticks = [_surface_values(case, i, answers[:, i]) for i in pair]
     rows = np.tile(case.x, (len(ticks[0]) * len(ticks[1]), 1))
     rows[:, pair] = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-    output, met = (
-        values.reshape(len(ticks[1]), -1) for values in Oracle(explainer._setup, case).survey(rows)
-    )
+    output, met = (values.reshape(len(ticks[1]), -1) for values in Oracle(case).survey(rows))
 
     figure = Figure(figsize=(7.5, 5.2), layout="constrained")
     axes = figure.subplots()

@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 128
 
 def library_of(data: Any) -> Any:
     """The library of a table that is not pandas', such as polars or pyarrow; else None."""
-    if isinstance(data, pd.DataFrame | np.ndarray):
+    if isinstance(data, pd.DataFrame | np.ndarray | dict):
         return None
     table = nw.from_native(data, eager_only=True, pass_through=True)
     return table.implementation if isinstance(table, nw.DataFrame) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ class Gower:
         self._per_unit = np.where(
             space.inverse_span > 0, space.inverse_span, 1 / np.fmax(np.abs(space.low), 1)
         )
+
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(space: FeatureSpace) -> Gower:
+        """The one that all rows of a space share."""
+        return Gower(space)
 
     def terms(self, values: Array, origin: Any, features: Any = ALL) -> Array:
         """Each feature's part of the distance, for whole coded rows or for codes of `features`."""

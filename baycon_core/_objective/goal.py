@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,11 @@ class Goal:
                 self.least_probability = target.low
             elif black_box.threshold is not None:
                 self.least_probability = black_box.threshold if self.wanted[1] else 1 - black_box.threshold
+
+    @property
+    def key(self) -> Hashable:
+        """It is equal for goals that treat every reply alike."""
+        return self.target, self.sign, self.target.kind == "other_class" and self.prediction
 
     def _is_wanted(self, labels: Array) -> Array:
         if self.target.kind == "other_class":

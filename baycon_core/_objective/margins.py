@@ -86,6 +86,11 @@ class TargetMargins:
         bears = np.asarray(self.tree_weights.any(axis=1))
         return np.column_stack([bears.argmax(axis=1), (bears * np.arange(1, len(self.base) + 1)).max(axis=1)])
 
+    def of(self, rows: Array) -> Array:
+        """Margins × rows."""
+        pairs = zip(self.form.forms, self.each, strict=True)
+        return np.hstack([form.raw(rows) @ one.weights + one.offsets for form, one in pairs]).T
+
     def may_be_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases could meet the target. False is certain."""
         if self._needs_all:

@@ -55,7 +55,7 @@ class PaperPrices(Prices):
 
     def __init__(self, space: FeatureSpace, x: Array) -> None:
         super().__init__(x)
-        self._gower = Gower(space)
+        self._gower = Gower.of(space)
         self._span = space.high - space.low
 
     def terms(self, values: Array, features: Any = ALL) -> Array:

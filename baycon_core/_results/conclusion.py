@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from baycon_core._common import Array
+from baycon_core._common import ALL, Array
 from baycon_core._constraints.domain import GRID_BINS
 from baycon_core._features.rows import changed
+from baycon_core._objective.goal import Goal
 from baycon_core._results.answers import Answers, score_columns
 from baycon_core._results.explanation import Explanation, Stats, Status, different_ways
-from baycon_core._results.panel import Distributions
+from baycon_core._search.block import Block
+from baycon_core._search.case import Case
 from baycon_core._search.search import Search
 
 _CLOSEST_MISSES = 10
@@ -18,47 +20,72 @@ _CHECKED_PER_MISS = 5
 """How many near misses the outlier filter looks at for each one that is wanted."""
 
 
-def conclude(
-    search: Search, offered: Array, limit: int | None, max_misses: int | None, distributions: Distributions
-) -> Explanation:
+def conclude(search: Search, offered: Array, limit: int | None, max_misses: int | None) -> Explanation:
     """Keep the first `limit` offered candidates that are no outliers and that the model itself confirms."""
     found = search.confirmed(offered, limit)
-    s_y = search.s_y()
-    misses = _near_misses(search, s_y, bool(len(found)), max_misses)
+    misses = _near_misses(search, search.s_y(), bool(len(found)), max_misses)
+    meter = search.meter
+    stats = Stats(
+        meter.seconds,
+        float(search.asked_at[found].min()) if len(found) else None,
+        meter.rows,
+        meter.calls,
+        meter.timed_out,
+        search.complete_changes,
+        search.finished and len(found) > 0,
+        meter.gradient_calls,
+    )
+    verdict = _verdict(search, search.rows[found])
+    return _explanation(search.case, search.goal, search, ALL, found, misses, verdict, stats)
 
-    probability = search.output if search.goal.black_box.has_probabilities else np.full(len(search), np.nan)
+
+def found_at_once(block: Block, goal: Goal, candidates: Array, found: Array, stats: Stats) -> Explanation:
+    """For one row of a block, from the rising positions of its candidates and those of its answers."""
+    case = block.cases[candidates[0]]
+    verdict: tuple[Status, str] = "found", _ways_found(case, goal, block.rows[found])
+    return _explanation(
+        case, goal, block, candidates, candidates.searchsorted(found), found[:0], verdict, stats
+    )
+
+
+def _explanation(
+    case: Case,
+    goal: Goal,
+    source: Search | Block,
+    own: Array | slice,
+    found: Array,
+    misses: Array,
+    verdict: tuple[Status, str],
+    stats: Stats,
+) -> Explanation:
+    """`found` and `misses` are positions among the source's `own` candidates."""
+    rows, output, valid, gower = source.rows[own], source.output[own], source.valid[own], source.gower[own]
+    changes = gower, source.n_changed[own], case.distance.n_features
+    scores = score_columns(*changes, goal.s_y(output, valid), source.predictions[own], source.cost[own])
+    scores["probability"] = output if goal.black_box.has_probabilities else np.full(len(rows), np.nan)
 
     def answers(at: Array) -> Answers:
-        changes = search.gower[at], search.n_changed[at], search.distance.n_features
-        scores = score_columns(*changes, s_y[at], search.predictions[at], search.cost[at])
-        rows = search.domain.completed(search.rows[at])
-        return Answers(search.space, search.x, rows, scores | {"probability": probability[at]})
+        chosen = {name: values[at] for name, values in scores.items()}
+        return Answers(case.space, case.x, case.domain.completed(rows[at]), chosen)
 
-    trace = {"output": search.output, "gower": search.gower, "n_changed": search.n_changed}
-    trace |= {"score": search.closeness * s_y, "valid": search.valid, "cost": search.cost}
-    meter = search.meter
-    first = float(search.asked_at[found].min()) if len(found) else None
+    trace = {"output": output, "gower": gower, "n_changed": scores["n_changed"]}
     return Explanation(
-        *_verdict(search, len(different_ways(changed(search.rows[found], search.x), minimal=True))),
-        target=search.goal.target,
-        prediction=search.goal.prediction,
-        stats=Stats(
-            meter.seconds,
-            first,
-            meter.rows,
-            meter.calls,
-            meter.timed_out,
-            search.complete_changes,
-            search.finished and len(found) > 0,
-            meter.gradient_calls,
-        ),
+        *verdict,
+        target=goal.target,
+        prediction=goal.prediction,
+        stats=stats,
         proof=None,
         _found=answers(found),
         _misses=answers(misses),
-        _trace=trace,
-        _distributions=distributions,
-        _probability=probability[0],
+        _trace=trace | {"score": scores["score"], "valid": valid, "cost": scores["cost"]},
+        _distributions=case.setup.distributions,
+        _probability=scores["probability"][0],
     )
+
+
+def _ways_found(case: Case, goal: Goal, found: Array) -> str:
+    n_ways = len(different_ways(changed(found, case.x), minimal=True))
+    return f"Found {n_ways} way{'s' * (n_ways != 1)} to get {goal.target}."
 
 
 def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> Array:
@@ -74,7 +101,7 @@ def _near_misses(search: Search, s_y: Array, found: bool, limit: int | None) -> 
     return plausible if len(plausible) or found else positions[:limit]
 
 
-def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
+def _verdict(search: Search, found: Array) -> tuple[Status, str]:
     target, meter = search.goal.target, search.meter
     if search.valid[0]:
         return "already_met", f"The row already gets {target}."
@@ -84,8 +111,8 @@ def _verdict(search: Search, n_found: int) -> tuple[Status, str]:
             f" Every row with up to {search.complete_changes} changed features was tried on a grid whose "
             f"spacing is 1/{GRID_BINS} of each number's range; a row between its points may cost less."
         )
-    if n_found:
-        return "found", f"Found {n_found} way{'s' * (n_found != 1)} to get {target}.{complete}"
+    if len(found):
+        return "found", _ways_found(search.case, search.goal, found) + complete
     if not len(search.domain.free):
         cause = "the constraints and the training ranges let no feature change"
     elif search.valid.any() and (search.outlier_ratio(np.flatnonzero(search.valid)) > 1).all():

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import Array, check_count, plain
+from baycon_core._features.distributions import Distributions
 from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective.distance import Gower
 from baycon_core._objective.target import Target
 from baycon_core._results.answers import Answers, as_json, cells_of
 from baycon_core._results.change import Change
-from baycon_core._results.panel import Distributions, DrawnAnswer, Panel
+from baycon_core._results.panel import DrawnAnswer, Panel
 from baycon_core._results.proof import Proof
 
 if TYPE_CHECKING:
@@ -142,7 +143,8 @@ class Explanation:
         """As a search has them: a derived feature is no change."""
         return np.where(self._space.derived, self._x, self._found.rows)
 
-    def _different(self, n: int, minimal: bool = True) -> list[int]:
+    def different(self, n: int, *, minimal: bool = True) -> list[int]:
+        """The positions of the best `n` counterfactuals that change different sets of features."""
         return different_ways(changed(self._coded(), self._x), minimal)[: check_count("n", n)]
 
     def to_record(self, n: int | None = None) -> dict[str, Any]:
@@ -150,7 +152,7 @@ class Explanation:
 
         Its `status` is "infeasible" where that is proved. docs/reference/results.md lists the keys.
         """
-        positions = range(len(self._found.rows)) if n is None else self._different(n)
+        positions = range(len(self._found.rows)) if n is None else self.different(n)
         record = {
             "status": self._outcome,
             "reason": self.reason,
@@ -167,20 +169,23 @@ class Explanation:
 
         `minimal` leaves out an answer that only adds changes to a better one.
         """
-        return self.counterfactuals.iloc[self._different(n, minimal)]
+        return self.counterfactuals.iloc[self.different(n, minimal=minimal)]
 
     def changes(self, position: int = 0, *, near_miss: bool = False) -> list[Change]:
         """What the counterfactual, or near miss, at this position changes. 0 is the best.
 
         Each member of a group is a change of its own, and derived columns are left out.
         """
+        self._check_position(position, near_miss)
+        return (self._misses if near_miss else self._found).changes(position)
+
+    def _check_position(self, position: int, near_miss: bool = False) -> None:
         answers = self._misses if near_miss else self._found
         if not -len(answers.rows) <= position < len(answers.rows):
             kind = "near misses" if near_miss else "counterfactuals"
             raise IndexError(
                 f"There is no position {position} among {len(answers.rows)} {kind}. {self.reason}"
             )
-        return answers.changes(position)
 
     def describe(self, position: int = 0, *, near_miss: bool = False) -> str:
         """The `changes` in words, such as "lower `duration` from 48 to 30"."""
@@ -197,7 +202,7 @@ class Explanation:
         outcomes = map(self._in_words, scores["prediction"], scores["probability"])
         drawn = list(zip(scores["cost"], outcomes, strict=True))
         answers = [
-            DrawnAnswer(self.changes(i), *drawn[i], (regions or {}).get(i) or {}) for i in self._different(n)
+            DrawnAnswer(self.changes(i), *drawn[i], (regions or {}).get(i) or {}) for i in self.different(n)
         ]
         before = self._in_words(self.prediction, self._probability)
         title = f"{title and title + ': '}predicted {before}."
@@ -214,7 +219,7 @@ class Explanation:
         )
 
     def _answers(self) -> list[str]:
-        positions = self._different(3)
+        positions = self.different(3)
         return [
             f"{self.describe(position)} (cost {self.scores.cost[position]:.3g})" for position in positions
         ]

@@ -87,7 +87,7 @@ class Judge:
             and `features`, the positions of the changed features.
         """
         case = Case.of(self._setup, row, target)
-        oracle = Oracle(self._setup, case)
+        oracle = Oracle(case)
         positions, rows, permitted = self._permitted(case, proposals)
         differs = changed(rows, case.x)
         s_y = np.zeros(len(rows))
@@ -110,9 +110,9 @@ class Judge:
 
     def explain(self, row: Any, target: Target, proposals: Any) -> Explanation:
         """The valid proposals as an `Explanation`, so that any method's rows can be put in words."""
-        search = Search(self._setup, row, target, None, None)
+        search = Search(Case.of(self._setup, row, target))
         _, rows, permitted = self._permitted(search.case, proposals)
-        explanation = conclude(search, search.ask(rows[permitted]), None, 0, {})
+        explanation = conclude(search, search.ask(rows[permitted]), None, 0)
         if explanation.status != "not_found":
             return explanation
         fault = "misses the target" if permitted.any() else "breaks a constraint"
@@ -120,7 +120,7 @@ class Judge:
 
     def meets(self, row: Any, target: Target) -> bool:
         """Whether the row meets the target as it is."""
-        return bool(Oracle(self._setup, Case.of(self._setup, row, target)).start.met[0])
+        return bool(Oracle(Case.of(self._setup, row, target)).start.met[0])
 
     def outliers(self, row: Any, proposals: Any, rule: str = "lof") -> pd.Series:
         """For each proposal, whether it is an outlier by `"lof"` (unit-free) or `"lof_raw"` (the paper's)."""

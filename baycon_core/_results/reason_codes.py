@@ -51,6 +51,9 @@ class Players:
                     f"The reason code {space.names[i]!r} has the name of a column that is not in it."
                 )
             self.features.setdefault(code_of.get(i, space.names[i]), []).append(i)
+        self.of_feature = np.full(len(space), -1)  # an action has no player
+        for player, features in enumerate(self.features.values()):
+            self.of_feature[features] = player
         self.codes = set(given.codes)
         self.reference = None if given.reference is None else _coded(given.reference, space)
 

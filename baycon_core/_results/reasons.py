@@ -7,13 +7,16 @@ its mean gain, over those rows and over the orders of the steps.
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from baycon_core._common import Array
+from baycon_core._models.plain.form import PlainForm
 from baycon_core._results.reason_codes import Players
+from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
 
 _SEARCHED_ROWS = 4000
@@ -21,37 +24,67 @@ _BACKGROUND_SHARE = 0.1
 _FEWEST_IN_BACKGROUND = 5
 _MOST_IN_BACKGROUND = 32
 _EXACT_UP_TO = 8
-"""With more features, orders are drawn. Each comes with its reverse, which is exact for effects of pairs."""
+"""For a model that is not read. With more features, orders are drawn. Each comes with its reverse, which is
+exact for effects of pairs."""
 _DRAWN_ROWS = 3000
 _CELLS_AT_ONCE = 1_000_000
 _NOISE = 1e-9
 
 
-def reasons_table(oracle: Oracle, players: Players, n: int | None) -> pd.DataFrame | None:
+class Reason(NamedTuple):
+    """A reason code has its wording for the `feature`, and a dict of its columns for the `value`."""
+
+    feature: Hashable
+    value: Any
+    shortfall: float
+
+
+def find_reasons(case: Case, players: Players, n: int | None, max_rows: int | None) -> list[Reason] | None:
     """None if the budget is too short."""
-    space, x, setup = oracle.case.space, oracle.case.x, oracle.setup
-    names = [] if oracle.start.met[0] else list(players.features)
-    if names and not oracle.can_afford(_most_rows(len(names), len(setup.sample), players.reference)):
+    oracle = Oracle(case, None, max_rows, by_form=True)
+    if isinstance(oracle.form, PlainForm) and not oracle.surely_misses_at_x():
+        oracle = Oracle(case, None, max_rows)
+    if oracle.start.met[0]:
+        return []
+    names, space = list(players.features), case.space
+    if not oracle.can_afford(_most_rows(len(names), len(case.setup.sample), players.reference)):
         return None
-    shortfalls = np.zeros(0)
-    if names:
-        background = players.reference
-        if background is None:
-            goal = oracle.goal
-            key = goal.target, goal.low, goal.target.kind == "other_class" and goal.prediction
-            background = setup.backgrounds.get(key, partial(_just_meeting, oracle, setup.sample))
-        members = np.array([np.isin(np.arange(len(x)), features) for features in players.features.values()])
-        shortfalls = (_exact if len(names) <= _EXACT_UP_TO else _sampled)(oracle, members, background)
+    shortfalls = _shortfalls(oracle, players)
     order = np.argsort(-shortfalls, kind="stable")
     if n is not None:
         order = order[shortfalls[order] > _NOISE * np.abs(shortfalls).sum()][:n]
-    listed, values = [names[i] for i in order], []
-    for name in listed:
-        own = {space.names[i]: space.features[i].show(x[i]) for i in players.features[name]}
-        values.append(own if name in players.codes else own[name])
-    return pd.DataFrame(
-        {"feature": listed, "value": pd.Series(values, dtype=object), "shortfall": shortfalls[order]}
-    )
+    reasons = []
+    for player in order.tolist():
+        name = names[player]
+        own = {space.names[i]: space.features[i].show(case.x[i]) for i in players.features[name]}
+        reasons.append(Reason(name, own if name in players.codes else own[name], float(shortfalls[player])))
+    return reasons
+
+
+def _shortfalls(oracle: Oracle, players: Players) -> Array:
+    setup, form, background = oracle.setup, oracle.form, players.reference
+    if background is None:
+        background = setup.backgrounds.get(oracle.goal.key, partial(_just_meeting, oracle, setup.sample))
+    if isinstance(form, PlainForm) and form.head is None and oracle.raw_sign:
+        return oracle.raw_sign * _by_reading(oracle.case.x, form, players, background)
+    members = players.of_feature == np.arange(len(players.features))[:, None]
+    return (_exact if len(members) <= _EXACT_UP_TO else _sampled)(oracle, members, background)
+
+
+def _by_reading(x: Array, form: PlainForm, players: Players, background: Array) -> Array:
+    """A Shapley value of a sum is the sum of the terms' values, and that of an effect is its difference."""
+    gains = np.zeros(len(players.features))
+    if len(form.trees.roots):
+        from baycon_core._models.plain.shapley import add_gains
+
+        add_gains(form.trees, x.copy(), np.array(background, order="C"), players.of_feature, gains)
+        gains /= len(background)
+    if form.effects is not None:
+        rows = np.vstack([x, background])
+        for i in form.effects.features:
+            effects = form.effects.of(i, rows[:, i])[:, 0]
+            gains[players.of_feature[i]] += (effects[1:] - effects[0]).sum() / len(background)
+    return gains / form.divisor
 
 
 def _most_rows(n_players: int, n_training_rows: int, reference: Array | None) -> int:

@@ -153,7 +153,7 @@ def _allowed_ends(domain: Domain, answer: Array, axis: Axis, ends: list[float], 
         return np.array(ends)
     features = np.full(2, axis.feature)
     inner = narrow(
-        domain, np.tile(answer, (2, 1)), features, np.array(ends), is_allowed, _EDGE_VALUES, _EDGE_ROUNDS
+        domain.snap, np.tile(answer, (2, 1)), features, np.array(ends), is_allowed, _EDGE_VALUES, _EDGE_ROUNDS
     )
     return np.where(is_allowed(rows), ends, inner)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,12 +23,24 @@ class BoxBounds:
         self._margins, self._row = margins, row
         self._moving = [i for i in moving if i in form.linear]
         self._spans = [(i, one.spans[i]) for one in form.forms for i in moving if i in one.spans]
-        self._base = margins.base.copy()
-        for i in form.linear.difference(moving):
-            self._base += self._effect(i, row[[i]])[0]
+
+    @cached_property
+    def _base(self) -> Array:
+        """With the effects of the features that stay."""
+        staying = self._margins.form.linear.difference(self._moving)
+        return np.asarray(self._margins.base + sum(self._effect(i, self._row[[i]])[0] for i in staying))
+
+    def at(self, rows: Array) -> Array:
+        """Margins × rows."""
+        return self._where_known(self._margins.of(rows).T, rows, rows)
+
+    def _where_known(self, margins: Array, low: Array, high: Array) -> Array:
+        for i, (lowest, highest) in self._spans:  # nothing is known of a step beyond its table
+            margins[(low[:, i] < lowest) | (high[:, i] > highest)] = np.nan
+        return margins.T
 
     def least(self, low: Array, high: Array) -> tuple[Array, Array]:
-        """Margins × boxes, exact for a single row; and whether they are the same all over each box."""
+        """Margins × boxes; and whether they are the same all over each box."""
         form = self._margins.form
         least, forks = np.tile(self._base, (len(low), 1)), np.zeros(len(low), np.int64)
         if len(form.trees.roots):
@@ -47,9 +59,7 @@ class BoxBounds:
             outputs = np.array(network.head.between(*units / network.divisor))
             weights = self._margins.weights[first : first + network.n_outputs]
             least += (outputs[..., None] * weights).min(axis=0).sum(axis=1)
-        for i, (lowest, highest) in self._spans:  # nothing is known of a step beyond its table
-            least[(low[:, i] < lowest) | (high[:, i] > highest)] = np.nan
-        return least.T, forks == 0
+        return self._where_known(least, low, high), forks == 0
 
     def _effect(self, i: int, values: Array) -> Array:
         return np.asarray(self._margins.form.effect_of(i, values) @ self._margins.weights)

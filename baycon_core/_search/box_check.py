@@ -27,6 +27,7 @@ from baycon_core._search.oracle import Oracle
 
 _BOXES_A_ROUND, _MOST_ROUNDS, _FIRST_SLICES = 64, 400, 24
 _EVERY_ROW_UP_TO, _SAMPLED_ROWS = 3000, 400
+_ROWS_BEFORE_BOUNDS = 256
 _MOST_AXES_FOR_CORNERS = 7
 
 
@@ -92,6 +93,15 @@ class BoxCheck:
         along = np.zeros(len(axes), int) if along is None else along
         if self._bounds is None:
             return self._by_asking(axes, box, along)
+        if (front := _front(box, along)) is not None:  # often it is all of the box, or holds the failure
+            places = _every_place(front)
+            failing = places[self._verdicts(self.rows(axes, places))[1]]
+            if len(failing):
+                return np.asarray(failing[(failing @ along).argmin()])
+            if (front == box).all():
+                return None
+        if self._slack(axes, box[None])[0][0] > 0:
+            return None
         boxes = _slices(box, along)
         found: Array | None = None
         for _ in range(_MOST_ROUNDS):
@@ -192,7 +202,7 @@ class BoxCheck:
         fails, is_in_doubt = np.zeros(len(rows), bool), counts.copy()
         if self._bounds is not None and self._margins is not None and counts.any():
             whole = self._domain.completed(rows[counts])
-            margins = self._bounds.least(whole, whole)[0]
+            margins = self._bounds.at(whole)
             fails[counts] = ~self._margins.may_be_met(margins) & ~np.isnan(margins).any(axis=0)
             is_in_doubt[counts] = ~fails[counts] & ~self._margins.is_surely_met(margins)
         if is_in_doubt.any():
@@ -229,6 +239,24 @@ def _following(domain: Domain, features: list[int]) -> set[int]:
     return following
 
 
+def _front(box: Array, along: Array) -> Array | None:
+    """The box's first slices along the axis, if they have so few rows that each can be tried."""
+    sizes = (box[1] - box[0] + 1).tolist()
+    axis = np.abs(along).argmax()
+    if not (n_slices := _ROWS_BEFORE_BOUNDS * sizes[axis] // math.prod(sizes)):
+        return None
+    front, n_left_out = box.copy(), max(sizes[axis] - n_slices, 0)
+    if along[axis] < 0:
+        front[0, axis] += n_left_out
+    else:
+        front[1, axis] -= n_left_out
+    return front
+
+
+def _every_place(box: Array) -> Array:
+    return np.asarray(box[0] + np.indices(box[1] - box[0] + 1).reshape(box.shape[1], -1).T)
+
+
 def _slices(box: Array, along: Array) -> Array:
     if not along.any():
         return box[None]
@@ -253,7 +281,7 @@ def _places_to_try(box: Array, rows_left: float) -> tuple[Array, bool]:
     """All of the box's rows; or else its two ends, and rows on its corners, its faces and inside it."""
     sizes = (box[1] - box[0] + 1).tolist()
     if math.prod(sizes) <= min(_EVERY_ROW_UP_TO, rows_left):
-        return box[0] + np.indices(sizes).reshape(len(sizes), -1).T, True
+        return _every_place(box), True
     if rows_left < 2:
         raise BudgetSpent
     n, rng = int(min(_SAMPLED_ROWS, rows_left)), np.random.default_rng(0)

@@ -19,30 +19,33 @@ from baycon_core._search.setup import Setup
 
 @dataclass(frozen=True)
 class Case:
-    """It is frozen, so that a proof can try a copy with other constraints.
+    """`x` is the row's codes. `space` is the set-up's, widened to hold the row if need be."""
 
-    Attributes
-    ----------
-    space, x, target
-        The features, widened to hold the row if need be; the row's codes; and the wanted prediction.
-    domain, distance, prices, outliers
-        Where the row may go, how far that is, what it costs, and whether it is plausible.
-    """
-
+    setup: Setup
     space: FeatureSpace
     x: Array
     target: Target
-    domain: Domain
-    distance: Gower
-    prices: Prices
-    outliers: OutlierCheck
 
     @classmethod
     def of(cls, setup: Setup, row: Any, target: Target) -> Case:
-        space, x = setup.space.read_row(row)
-        domain = Domain(setup.constraints, space, x)
-        prices = PaperPrices(space, x) if setup.cost is None else UserPrices(setup.cost, space, x)
-        return cls(space, x, target, domain, Gower(space), prices, OutlierCheck(setup.outlier_filter, domain))
+        return cls(setup, *setup.space.read_row(row), target)
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain(self.setup.constraints, self.space, self.x)
+
+    @cached_property
+    def distance(self) -> Gower:
+        return Gower.of(self.space)
+
+    @cached_property
+    def prices(self) -> Prices:
+        cost = self.setup.cost
+        return PaperPrices(self.space, self.x) if cost is None else UserPrices(cost, self.space, self.x)
+
+    @cached_property
+    def outliers(self) -> OutlierCheck:
+        return OutlierCheck(self.setup.outlier_filter, self.domain)
 
     @cached_property
     def repair(self) -> EqualityRepair:

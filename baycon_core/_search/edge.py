@@ -7,42 +7,39 @@ from collections.abc import Callable
 import numpy as np
 
 from baycon_core._common import Array
-from baycon_core._constraints.domain import Domain
 
 
 def narrow(
-    domain: Domain,
+    snap: Callable[[Array], Array],
     rows: Array,
     features: Array,
     outside: Array,
     works: Callable[[Array], Array],
     n_values: int,
     n_rounds: int,
-    unbroken: bool = False,
 ) -> Array:
     """Each row works, but not with its feature at `outside`. This gives the working value nearest to that.
 
     A round cuts every gap at `n_values` places, asks `works` about all of them at once, and keeps the piece
-    in which the answer changes. With `unbroken`, no value that fails may lie between the result and the row.
+    in which the answer changes. `snap` moves whole rows to allowed values.
     """
-    line = np.arange(len(rows))
-    inside = rows[line, features]
+    inside, outside = rows[np.arange(len(rows)), features], np.array(outside, float)
+    still_open = np.arange(len(rows))
     for _ in range(n_rounds):
-        spaced = np.linspace(outside, inside, n_values).T
-        snapped = domain.snap(domain.moved(np.repeat(features, n_values), spaced.ravel()))
-        values = snapped.reshape(len(rows), n_values, -1)[line, :, features]
-        values[:, 0], values[:, -1] = outside, inside
-        values = np.clip(values, np.minimum(outside, inside)[:, None], np.maximum(outside, inside)[:, None])
-        does_work = values == inside[:, None]
-        is_between = ~does_work & (values != outside[:, None])
+        line, moving = np.arange(len(still_open)), features[still_open]
+        ends = np.column_stack([outside, inside])[still_open]
+        tried = np.repeat(rows[still_open, None], n_values, axis=1)
+        tried[line, :, moving] = np.linspace(*ends.T, n_values).T
+        values = snap(tried.reshape(-1, rows.shape[1])).reshape(tried.shape)[line, :, moving]
+        values[:, [0, -1]] = ends
+        values = np.clip(values, ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True))
+        tried[line, :, moving] = values
+        does_work = values == ends[:, 1:]
+        is_between = ~does_work & (values != ends[:, :1])
         if not is_between.any():
             break
-        owners = np.nonzero(is_between)[0]
-        tried = rows[owners]
-        tried[np.arange(len(owners)), features[owners]] = values[is_between]
-        does_work[is_between] = works(tried)
-        if unbroken:
-            does_work = np.logical_and.accumulate(does_work[:, ::-1], axis=1)[:, ::-1]
+        does_work[is_between] = works(tried[is_between])
         first = does_work.argmax(axis=1)
-        inside, outside = values[line, first], values[line, np.maximum(first - 1, 0)]
+        inside[still_open], outside[still_open] = values[line, first], values[line, np.maximum(first - 1, 0)]
+        still_open = still_open[is_between.any(axis=1)]
     return np.asarray(inside)

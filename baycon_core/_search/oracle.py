@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,6 @@ from baycon_core._objective.margins import TargetMargins
 from baycon_core._objective.target import Target
 from baycon_core._search.case import Case
 from baycon_core._search.meter import Meter
-from baycon_core._search.setup import Setup
 
 PROBED_SHARES = (1, 0.5)
 """Of the leeway. A search tries these for each row that works, and the whole box only for its answers."""
@@ -57,17 +57,17 @@ class Oracle:
     """
 
     def __init__(
-        self, setup: Setup, case: Case, max_seconds: float | None = None, max_rows: int | None = None
+        self, case: Case, max_seconds: float | None = None, max_rows: int | None = None, by_form: bool = False
     ) -> None:
-        self.setup = setup = setup.for_target(case.target)
+        """With `by_form`, a model that is read is not asked about x itself."""
+        self.setup = setup = case.setup.for_target(case.target)
         self.case = case
         self._black_box = black_box = setup.black_box
         self._forms = {box: box.form(case.space, case.x) for box in (black_box, *setup.must_hold)}
         self.meter = Meter(max_seconds, max_rows, black_box.seconds_per_row)
         # The row's own class must not hang on how a tie is rounded.
-        reply = self._ask(
-            black_box, case.x[None], None, by_form=getattr(self._forms[black_box], "is_exact", False)
-        )
+        by_form = by_form or getattr(self.form, "is_exact", False)
+        reply = self._ask(black_box, case.x[None], None, by_form)
         self.goal = Goal(case.target, black_box, plain(reply.predictions[0]))
         target = self.goal.target
         self.start = self._evaluation(reply)
@@ -159,13 +159,29 @@ class Oracle:
 
         The rows need not be allowed, and their derived features are taken as they are.
         """
-        form = self.form
-        if isinstance(form, PlainForm) and form.n_outputs == 1 and self._black_box.classes is not None:
-            lowest, highest = self.goal.response(
-                self._black_box.reply(form.output(np.array([[-1e9], [1e9]])))
-            )
-            return np.asarray(form.raw(rows)[:, 0] * np.sign(highest - lowest))
+        if isinstance(form := self.form, PlainForm) and self.raw_sign:
+            return np.asarray(form.raw(rows)[:, 0] * self.raw_sign)
         return self.goal.response(self._ask(self._black_box, rows, None, is_charged=False))
+
+    @cached_property
+    def raw_sign(self) -> float:
+        """1 or -1 if `raw_scores` are the form's one raw output, or its negative. Else 0."""
+        form = self.form
+        if not isinstance(form, PlainForm) or form.n_outputs != 1:
+            return 0
+        if self._black_box.classes is None:
+            is_raw = self.goal.target.kind == "range" and form.link == "identity" and not form.after
+            return self.goal.sign * is_raw
+        lowest, highest = self.goal.response(self._black_box.reply(form.output(np.array([[-1e9], [1e9]]))))
+        return float(np.sign(highest - lowest))
+
+    def surely_misses_at_x(self) -> bool:
+        """Whether the model's form shows that, however it rounds."""
+        with contextlib.suppress(Unreadable):
+            margins = self.margins()
+            own, span = margins.by_model[0]
+            return bool(own.slack(margins.of(self.case.x[None])[span])[0] < 0) and not self.start.met[0]
+        return False
 
     def forms_agree_at_x(self) -> bool:
         """They may not, if a model has been fitted again since it was read."""

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from baycon_core._common import Array, NotApplicable
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._objective.prices import PaperPrices
-from baycon_core._objective.target import Target
 from baycon_core._search.case import Case
 from baycon_core._search.embedding import Neighbourhood
 from baycon_core._search.gradient import Gradient, smooth_form
 from baycon_core._search.leeway import Leeway
 from baycon_core._search.oracle import Evaluation, Oracle
-from baycon_core._search.setup import Setup
 
 REFUSED = -1
 """The position of a row that breaks a constraint, and so is no candidate."""
@@ -72,11 +69,9 @@ class Search:
     n_changed = np.empty(0, int)
     valid = _is_confirmed = np.empty(0, bool)
 
-    def __init__(
-        self, setup: Setup, row: Any, target: Target, max_seconds: float | None, max_rows: int | None
-    ) -> None:
-        self.case = case = Case.of(setup, row, target)
-        self.oracle = oracle = Oracle(setup, case, max_seconds, max_rows)
+    def __init__(self, case: Case, max_seconds: float | None = None, max_rows: int | None = None) -> None:
+        self.case, setup = case, case.setup
+        self.oracle = oracle = Oracle(case, max_seconds, max_rows)
         self.x, self.space, self.domain = case.x, case.space, case.domain
         self.distance, self.prices, self.repair = case.distance, case.prices, case.repair
         self.goal, self.meter = oracle.goal, oracle.meter

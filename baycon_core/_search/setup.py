@@ -16,6 +16,7 @@ from baycon_core._assumptions.constraints import Constraints
 from baycon_core._common import Array, InputError, InputWarning, LRUCache
 from baycon_core._constraints.checked import CheckedConstraints
 from baycon_core._constraints.given import as_tuple
+from baycon_core._features.distributions import training_distributions
 from baycon_core._features.tables import as_table
 from baycon_core._models.adapters import adapt_model
 from baycon_core._models.adapters.base import ModelAdapter
@@ -32,7 +33,6 @@ from baycon_core._search.embedding import Embedding
 VALUES_FOR_A_SEARCH = 100_000
 VALUES_FOR_A_PROOF = 1_200_000
 """The longest table that a number gets, where a step bends it along a curve."""
-_KEPT_RUNS = 256
 SAMPLE_ROWS = 20_000
 """Ranges, levels and precision come from all the training rows; everything else from this many."""
 
@@ -52,7 +52,7 @@ class Setup:
         Whether a box of rows may be checked by reading the models. A `Judge` asks them.
     sample
         Coded training rows: all, or a fixed sample of a large table.
-    joint_forms, margins, run_starts, backgrounds
+    joint_forms, margins, runs, backgrounds
         What recent rows have worked out from the models, and the next ones are likely to need.
     """
 
@@ -90,9 +90,10 @@ class Setup:
                 np.sort(np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False))
             ]
         self.sample = self.space.encode(table)
+        self.distributions = training_distributions(self.space, self.sample)
         self.joint_forms: LRUCache[JointForm] = LRUCache()
         self.margins: LRUCache[TargetMargins] = LRUCache()
-        self.run_starts: LRUCache[Array] = LRUCache(_KEPT_RUNS)
+        self.runs: LRUCache[dict[int, tuple[Array, Array]]] = LRUCache()
         self.backgrounds: LRUCache[Array] = LRUCache()
         self.cost = None if cost is None else CheckedCost(cost, self.space, self.sample)
         self.outlier_filter = self.build_filter(plausibility)
@@ -132,8 +133,11 @@ class Setup:
             return self
         if not isinstance(own, Constraints):
             raise InputError(f"constraints must be a Constraints object; got {own!r}.")
+        return self.under(self.constraints.narrowed(own))
+
+    def under(self, constraints: CheckedConstraints) -> Setup:
         twin = copy.copy(self)
-        twin.constraints = self.constraints.narrowed(own)
+        twin.constraints = constraints
         return twin
 
     def for_target(self, target: Any) -> Setup:

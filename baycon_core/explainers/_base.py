@@ -25,9 +25,8 @@ from baycon_core._objective.cost import Cost
 from baycon_core._objective.target import Target
 from baycon_core._results.conclusion import conclude
 from baycon_core._results.explanation import Explanation
-from baycon_core._results.panel import training_distributions
 from baycon_core._results.reason_codes import Players, ReasonCodes
-from baycon_core._results.reasons import reasons_table
+from baycon_core._results.reasons import Reason, find_reasons
 from baycon_core._results.region import Region, WorkingValues, find_region
 from baycon_core._results.row_result import RowResult
 from baycon_core._search.case import Case
@@ -41,7 +40,9 @@ from baycon_core.explainers._options import Count, CountOrZero, check_options
 from baycon_core.explainers._shortening import shortened
 
 _SEARCHES_TOGETHER = 128
-_Case = tuple[tuple[Any, Any], Target]
+Budget = tuple[float | None, int | None]
+"""The most seconds and model rows for one row."""
+_Question = tuple[tuple[Any, Any], Target]
 """A row with its label, and its target."""
 
 
@@ -138,7 +139,6 @@ class Explainer(ABC):
             leeway,
         )
         self._players = Players(reason_codes, self._setup.space)
-        self._distributions = training_distributions(self._setup.space, self._setup.sample)
         self._prepare()
         self.warm_up()
 
@@ -230,11 +230,24 @@ class Explainer(ABC):
             The counterfactuals, best first, or the reason why there are none.
         """
         self.warm_up()
-        budget = self.default_model_rows if max_model_rows is None else max_model_rows
-        explanation = self._answer(
-            Search(self._setup.narrowed(constraints), row, target, max_seconds, budget)
-        )
+        case = Case.of(self._setup.narrowed(constraints), row, target)
+        budget = self._budget(max_seconds, max_model_rows)
+        explanation = self._at_once([case], budget).get(0) or self._searched(case, budget)
         return dataclasses.replace(explanation, _own_constraints=constraints)
+
+    def _budget(self, max_seconds: float | None, max_model_rows: int | None) -> Budget:
+        return max_seconds, self.default_model_rows if max_model_rows is None else max_model_rows
+
+    def _at_once(self, cases: Sequence[Case], budget: Budget) -> dict[int, Explanation]:
+        """Those cases, by their position, that a method can explain without its `search`."""
+        return {}
+
+    def _searched(self, case: Case, budget: Budget) -> Explanation:
+        return self._answer(Search(case, *budget))
+
+    def _rng(self, case: Case) -> np.random.Generator:
+        fingerprint = int(fingerprints(case.x[None])[0])
+        return np.random.default_rng(None if self.random_state is None else [self.random_state, fingerprint])
 
     def _answer(self, search: Search) -> Explanation:
         self._run(search)
@@ -242,12 +255,8 @@ class Explainer(ABC):
 
     def _run(self, search: Search) -> None:
         if not search.valid[0] and len(search.domain.free):
-            fingerprint = int(fingerprints(search.x[None])[0])
-            rng = np.random.default_rng(
-                None if self.random_state is None else [self.random_state, fingerprint]
-            )
             with contextlib.suppress(BudgetSpent):
-                self.search(search, rng)
+                self.search(search, self._rng(search.case))
 
     def _conclude(self, search: Search) -> Explanation:
         searched = not search.valid[0] and len(search.domain.free)
@@ -255,8 +264,7 @@ class Explainer(ABC):
         offered = offered[search.valid[offered]]
         if self._shortens_answers:
             offered = shortened(search, offered, self.options.max_results)
-        limits = self.options.max_results, self.options.max_near_misses
-        return conclude(search, offered, *limits, self._distributions)
+        return conclude(search, offered, self.options.max_results, self.options.max_near_misses)
 
     def explain_many(
         self,
@@ -291,7 +299,7 @@ class Explainer(ABC):
         if len(targets) != len(labelled):
             raise InputError(f"Got {len(targets)} targets for {len(labelled)} rows.")
         cases = list(zip(labelled, targets, strict=True))
-        budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
+        budget = self._budget(max_seconds, max_model_rows)
         # One share a worker, so that the model travels once; dealt in turn, so that the shares are even.
         # scikit-learn's `Parallel` takes its own settings along, and NumPy's are passed by hand.
         n_shares = max(min(joblib.effective_n_jobs(n_jobs), len(cases)), 1)
@@ -301,7 +309,7 @@ class Explainer(ABC):
         )
         return [shares[i % n_shares][i // n_shares] for i in range(len(cases))]
 
-    def _explain_share(self, cases: list[_Case], budget: dict[str, Any], float_errors: Any) -> list[Any]:
+    def _explain_share(self, cases: list[_Question], budget: Budget, float_errors: Any) -> list[Any]:
         explanations = []
         with np.errstate(**float_errors):
             for result in self._results(iter(cases), budget):
@@ -322,21 +330,33 @@ class Explainer(ABC):
         max_model_rows: int | None = None,
     ) -> Iterator[RowResult]:
         """Explain a table, or any iterable of rows, in flat memory. An error ends only its own row."""
-        budget = {"max_seconds": max_seconds, "max_model_rows": max_model_rows}
+        budget = self._budget(max_seconds, max_model_rows)
         return self._results(zip(labelled_rows(rows), itertools.repeat(target)), budget)
 
-    def _results(self, cases: Iterator[_Case], budget: dict[str, Any]) -> Iterator[RowResult]:
+    def _results(self, cases: Iterator[_Question], budget: Budget) -> Iterator[RowResult]:
         self.warm_up()
         while batch := list(itertools.islice(cases, _SEARCHES_TOGETHER if self.shares_calls else 1)):
+            outcomes: dict[int, Any] = {}
+            read = {}
+            for position, ((_, row), target) in enumerate(batch):
+                try:
+                    read[position] = Case.of(self._setup, row, target)
+                except Exception as error:
+                    outcomes[position] = error
+            positions = list(read)
+            outcomes |= {positions[i]: one for i, one in self._at_once(list(read.values()), budget).items()}
+            rest = [position for position in read if position not in outcomes]
             # Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's.
-            copies = (self.with_seed(self.random_state) if self.shares_calls else self for _ in batch)
-            calls = [
-                partial(explainer.explain, row, target, **budget)
-                for explainer, ((_, row), target) in zip(copies, batch, strict=True)
-            ]
-            for ((label, _), _), result in zip(batch, run_together(calls), strict=True):
-                failed = isinstance(result, Exception)
-                yield RowResult(label, None, result) if failed else RowResult(label, result)
+            copies = [self.with_seed(self.random_state) if self.shares_calls else self for _ in rest]
+            calls = [partial(one._searched, read[i], budget) for one, i in zip(copies, rest, strict=True)]
+            outcomes.update(zip(rest, run_together(calls), strict=True))
+            for position, ((label, _), _) in enumerate(batch):
+                outcome = outcomes[position]
+                yield (
+                    RowResult(label, None, outcome)
+                    if isinstance(outcome, Exception)
+                    else RowResult(label, outcome)
+                )
 
     def region(
         self, explanation: Explanation, i: int = 0, *, max_model_rows: int | None = None
@@ -345,12 +365,19 @@ class Explainer(ABC):
 
         The outlier filter is not applied. It is None if the model would be asked over `max_model_rows` rows.
         """
-        explanation.changes(i)  # it says if there is no such answer
-        setup = self._setup.narrowed(explanation._own_constraints)
-        oracle = Oracle(setup, Case.of(setup, explanation.row, explanation.target), None, max_model_rows)
+        explanation._check_position(i)
+        case = self._case_of(explanation, explanation.target)
+        # The target is resolved already. Only "another class" hangs on the model's word about the row.
+        oracle = Oracle(case, None, max_model_rows, by_form=case.target.kind != "other_class")
         with contextlib.suppress(BudgetSpent):
             return find_region(oracle, explanation._coded()[i])
         return None
+
+    def _case_of(self, explanation: Explanation, target: Target) -> Case:
+        setup = self._setup.narrowed(explanation._own_constraints)
+        if explanation._space is setup.space:
+            return Case(setup, setup.space, explanation._x, target)
+        return Case.of(setup, explanation.row, target)
 
     def working_values(
         self, explanation: Explanation, position: int = 0, *, max_model_rows: int | None = None
@@ -385,10 +412,25 @@ class Explainer(ABC):
             `feature`, `value` and `shortfall`, the largest first. It is empty if the row meets the target.
             A reason code has its wording there, and a dict of its columns' values.
         """
+        if (reasons := self.reason_list(row, target, n, max_model_rows=max_model_rows)) is None:
+            return None
+        values = np.fromiter((reason.value for reason in reasons), object)
+        shortfalls = np.array([reason.shortfall for reason in reasons])
+        features = [reason.feature for reason in reasons]
+        return pd.DataFrame(
+            {"feature": features, "value": pd.Series(values, dtype=object), "shortfall": shortfalls}
+        )
+
+    def reason_list(
+        self, row: Any, target: Target, n: int | None = 4, *, max_model_rows: int | None = None
+    ) -> list[Reason] | None:
+        """The lines of `reasons` as named tuples, which is quicker. `row` may also be an `Explanation`."""
         if getattr(target, "aim", None) is not None:  # the reasons are for the decision
             target = Target.label(target.wanted)
-        oracle = Oracle(self._setup, Case.of(self._setup, row, target), None, max_model_rows)
-        return reasons_table(oracle, self._players, None if n is None else check_count("n", n))
+        case = (
+            self._case_of(row, target) if isinstance(row, Explanation) else Case.of(self._setup, row, target)
+        )
+        return find_reasons(case, self._players, None if n is None else check_count("n", n), max_model_rows)
 
     def __repr__(self) -> str:
         n_features = len(self._setup.space)

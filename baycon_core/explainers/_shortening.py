@@ -16,6 +16,7 @@ from baycon_core._constraints.gap_rules import GapRule
 from baycon_core._features.rows import changed
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._results.explanation import different_ways
+from baycon_core._search.case import Case
 from baycon_core._search.edge import narrow
 from baycon_core._search.meter import BudgetSpent
 from baycon_core._search.oracle import Oracle
@@ -29,7 +30,7 @@ _EDGE_ROUNDS, _EDGE_VALUES = 5, 32
 
 def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     """The offered candidates, with the best of each set of changed features drawn back towards x."""
-    if not _flat_changes(search, search.rows[offered]).any():
+    if not flat_changes(search.case, search.rows[offered]).any():
         return offered
     returned = search.by_cost(search.plausible(offered, limit))
     leaders = returned[different_ways(changed(search.rows[returned], search.x), minimal=False)]
@@ -37,20 +38,19 @@ def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     with contextlib.suppress(BudgetSpent):
         for position in leaders[:_SHORTENED_ANSWERS].tolist():
             place = offered == position
-            for i in np.flatnonzero(_flat_changes(search, search.rows[[position]])[0]).tolist():
+            for i in np.flatnonzero(flat_changes(search.case, search.rows[[position]])[0]).tolist():
                 position = _nearest_of_equal_cost(search, position, i)
                 offered[place] = position
     first_places = np.unique(offered, return_index=True)[1]
     return np.asarray(offered[np.sort(first_places)])
 
 
-def _flat_changes(search: Search, rows: Array) -> Array:
+def flat_changes(case: Case, rows: Array) -> Array:
     """For each row and number, whether one step back towards x would cost the same."""
-    step = search.domain.values.steps.size
-    is_long = (np.abs(rows - search.x) > 1.5 * step) & ~search.domain.has_no_path
-    back = np.where(is_long, rows - np.sign(rows - search.x) * step, rows)
-    prices = search.prices
-    n_changed = changed(rows, search.x).sum(axis=1, keepdims=True)
+    x, step, prices = case.x, case.domain.values.steps.size, case.prices
+    is_long = (np.abs(rows - x) > 1.5 * step) & ~case.domain.has_no_path
+    back = np.where(is_long, rows - np.sign(rows - x) * step, rows)
+    n_changed = changed(rows, x).sum(axis=1, keepdims=True)
     all_tie = prices.total(0, n_changed) == prices.total(1, n_changed)  # S_f is 0 once every feature changes
     return np.asarray(is_long & (all_tie | (prices.terms(back) == prices.terms(rows))))
 
@@ -80,7 +80,7 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         reached = search.rows[best]
         failing = np.append(shorter[np.abs(shorter - start) < abs(reached[0, i] - start)], start)
         neighbour = failing[[np.abs(failing - reached[0, i]).argmin()]]
-        narrow(search.domain, reached, np.array([i]), neighbour, works, _EDGE_VALUES, _EDGE_ROUNDS)
+        narrow(search.domain.snap, reached, np.array([i]), neighbour, works, _EDGE_VALUES, _EDGE_ROUNDS)
     return int(best[0])
 
 

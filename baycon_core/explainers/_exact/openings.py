@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from baycon_core._constraints.domain import Domain
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits
 from baycon_core._results.change import changes_between
@@ -32,7 +31,7 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
     for feature, released in releases:
         if oracle.meter.seconds >= limits.deadline:
             break
-        wider = replace(case, domain=Domain(released, space, case.x))
+        wider = replace(case, setup=case.setup.under(released))
         row = prove(
             wider, oracle, best.cost if best else np.inf, replace(limits, max_steps=_STEPS_FOR_EACH)
         ).row

@@ -6,16 +6,26 @@ docs/reference/tuned-search.md explains each step and gives the formulas.
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
+from baycon_core._common import Array, InputError
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits
+from baycon_core._results.explanation import Explanation
+from baycon_core._search.block import alike
+from baycon_core._search.case import Case
 from baycon_core._search.search import Search
-from baycon_core.explainers._tuned.rounds import TunedSearch
+from baycon_core.explainers._base import Budget
+from baycon_core.explainers._tuned.at_once import explain_block
+from baycon_core.explainers._tuned.detours import usual_values
+from baycon_core.explainers._tuned.rounds import USUAL_RESULTS, TunedSearch
 
 _STEPS_FOR_LEEWAY, _BYTES_FOR_LEEWAY = 200, 1e9
+_CELLS_A_BLOCK = 4096
 
 
 class BayCon(TunedSearch):
@@ -50,7 +60,7 @@ class BayCon(TunedSearch):
     'raise `0` from 2 to 7'
     """
 
-    version = 6
+    version = 7
     default_plausibility = "lof"
     _shortens_answers = True
 
@@ -58,6 +68,35 @@ class BayCon(TunedSearch):
         self._search_in_rounds(search, rng, exchanges=True)
         if self._setup.leeway:
             _look_past_pockets(search)
+
+    @cached_property
+    def _usual_values(self) -> tuple[Array, Array]:
+        return usual_values(self._setup.sample, self._setup.space.categorical)
+
+    def _at_once(self, cases: Sequence[Case], budget: Budget) -> dict[int, Explanation]:
+        options, setup = self.options, self._setup
+        is_as_shipped = type(self).search is BayCon.search and type(self).select is BayCon.select
+        is_plain = options.tree_search and options.n_distinct == 1 and not setup.leeway
+        if not (is_as_shipped and is_plain) or setup.space.derived.any():
+            return {}
+        size = max(_CELLS_A_BLOCK // len(setup.space), 1)
+        wanted = options.max_results or USUAL_RESULTS
+        explanations: dict[int, Explanation] = {}
+        try:
+            for group in alike(cases):
+                for positions in (group[start : start + size] for start in range(0, len(group), size)):
+                    block = [cases[i] for i in positions]
+                    rngs = list(map(self._rng, block))
+                    settled = explain_block(
+                        block, rngs, wanted, options.max_results, self._usual_values, *budget
+                    )
+                    explanations |= {positions[i]: one for i, one in settled.items()}
+        except InputError:  # halves are tried, until the row at fault is alone. Its search then says why.
+            if not (half := len(cases) // 2):
+                return {}
+            later = self._at_once(cases[half:], budget)
+            return self._at_once(cases[:half], budget) | {half + i: one for i, one in later.items()}
+        return explanations
 
 
 def _look_past_pockets(search: Search) -> None:

@@ -77,20 +77,15 @@ def _next_centre(
     signs = np.array([1.0, -1.0])[: 1 + np.isfinite(search.goal.high)]
     edges = np.array([search.goal.low + progress.shift, search.goal.high])[: len(signs)]
 
-    def effect_of(i: int, codes: Array) -> Array | None:
-        own = np.flatnonzero(features == i)  # in the order of the codes
-        return effects[own, None] * signs if len(own) else None
-
     base = (search.response[asked[-1]] - edges) * signs
-    sums = lookahead.MarginModel(
-        Trees.none(len(centre)), base, np.empty((0, 1, len(base))), np.empty((0, 2), int)
-    )
-    is_change = changed(values, search.x[features])
-    by_feature = {i: values[is_change & (features == i)] for i in np.unique(features).tolist()}
-    additive = walker.Walker(search, sums, np.array([[0, len(base), walk.ALL]]), effect_of, rng)
-    ways, nearest = additive.run(
-        by_feature, search.x[None], np.full(search.domain.max_changed + 1, _PATIENCE)
-    )
+    no_trees = Trees.none(len(centre))
+    sums = lookahead.MarginModel(no_trees, base, np.empty((0, 1, len(base))), np.empty((0, 2), int))
+    starts = np.searchsorted(features, np.arange(len(centre) + 1))
+    originals = np.flatnonzero(~changed(values, search.x[features]))
+    choices = walker.Choices(values, features, effects[:-1, None] * signs, starts, starts[1:] - 1, originals)
+    models, patience = np.array([[0, len(base), walk.ALL]]), np.full(len(centre) + 1, _PATIENCE)
+    additive = walker.Walker(search.case, sums, models, patience, search.meter.max_seconds)
+    ways, nearest = additive.run(search.case, choices, rng)
     search.ask(np.vstack([ways, nearest]))
     return np.asarray(ways[0] if len(ways) else nearest)
 
@@ -109,7 +104,7 @@ def _moves(
     drawn = search.domain.snap(drawn)
     terms = search.prices.terms(drawn)
     is_affordable = terms < search.prices.affordable(progress.to_beat, 2)
-    lines = {}
+    lines = [x[[i]] for i in range(len(x))]
     for i in np.setdiff1d(search.domain.free, barred).tolist():
         others, first = np.unique(drawn[is_affordable[:, i], i], return_index=True)
         others = others[np.argsort(terms[is_affordable[:, i], i][first], kind="stable")]
@@ -117,5 +112,4 @@ def _moves(
         others = others[(spread**_LEANING * len(others)).astype(int)] if len(others) else others
         line = np.unique(np.concatenate([along[:, i], others, [x[i], centre[i]]]))
         lines[i] = np.roll(line, int(np.isnan(line[-1])))  # a missing value comes first
-    features = np.repeat(list(lines), [len(line) for line in lines.values()]).astype(int)
-    return features, np.concatenate([np.empty(0), *lines.values()])
+    return np.repeat(np.arange(len(x)), list(map(len, lines))), np.concatenate(lines)

@@ -109,7 +109,7 @@ def _find_edges(progress: SearchProgress) -> None:
         is_wide = nearest < 1 - _CLOSE_ENOUGH
         rows, outside = np.tile(row, (is_wide.sum(), 1)), (start + change * nearest)[is_wide]
         if len(rows):
-            narrow(search.domain, rows, numbers[is_wide], outside, works, _EDGE_VALUES, n_rounds=1)
+            narrow(search.domain.snap, rows, numbers[is_wide], outside, works, _EDGE_VALUES, n_rounds=1)
 
 
 def _ask_along(search: Search, lines: list[tuple[int, int, Array]]) -> None:

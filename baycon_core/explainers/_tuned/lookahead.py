@@ -26,8 +26,8 @@ class CandidateValues(NamedTuple):
 
     Attributes
     ----------
-    starts, original_positions
-        For each feature, where its places begin, and which of them is x's value.
+    starts, lasts, original_positions
+        For each feature: where its places begin, the last one that is in use, and the one with x's value.
     cells, terms, effects
         Each place's cell in the trees, its term of the effort, and what it adds to each margin.
     after_cuts
@@ -35,6 +35,7 @@ class CandidateValues(NamedTuple):
     """
 
     starts: Array
+    lasts: Array
     original_positions: Array
     cells: Array
     terms: Array
@@ -59,7 +60,7 @@ def locate(trees: Trees, places: CandidateValues, values: Array) -> None:
     """Fill in the `cells` and `after_cuts` of the places with these values."""
     for i in range(len(places.original_positions)):
         cut = trees.cut_starts[i]
-        for place in range(places.starts[i], places.starts[i + 1]):
+        for place in range(places.starts[i], places.lasts[i] + 1):
             while cut < trees.cut_starts[i + 1] and trees.cuts[cut] < values[place]:
                 places.after_cuts[cut] = place
                 cut += 1

@@ -22,10 +22,10 @@ from baycon_core.explainers._tuned.progress import SearchProgress
 from baycon_core.explainers._tuned.proposals import Proposer
 from baycon_core.explainers._tuned.refinement import Refiner
 from baycon_core.explainers._tuned.surrogate import Surrogate
-from baycon_core.explainers._tuned.tree_search import load_the_walk, search_trees
-from baycon_core.explainers._tuned.variations import variations
+from baycon_core.explainers._tuned.tree_search import search_trees
+from baycon_core.explainers._tuned.variations import n_leaders, variations
 
-_USUAL_RESULTS = 120
+USUAL_RESULTS = 120
 _MAX_ROUNDS = 40
 _AMPLE_ROWS, _LEAST_SHARE = 2500, 0.1
 """Below this budget batches shrink, down to this share, so that there are still enough rounds."""
@@ -33,14 +33,12 @@ _ROUNDS_BEFORE_EXAMPLES = 3
 """With nothing found after this many rounds, training rows are tried."""
 _FEATURES_TO_LEAVE = 3
 """In the search for an unrelated answer, so many of an earlier one's features are left alone, in turn."""
-_RESULTS_PER_LEADER = 4
-"""One result in this many is kept for the best row of another set of features."""
 
 
 class TunedSearch(Explainer):
     @dataclass(frozen=True)
     class Options(Explainer.Options):
-        max_results: Count | None = _USUAL_RESULTS
+        max_results: Count | None = USUAL_RESULTS
         n_distinct: Count = 1
         patience: Count = 2
         surrogate: bool = True
@@ -53,11 +51,11 @@ class TunedSearch(Explainer):
 
     def warm_up(self) -> None:
         super().warm_up()
-        load_the_walk()
+        _load_the_walk()
 
     def _search_in_rounds(self, search: Search, rng: np.random.Generator, exchanges: bool) -> None:
         """`exchanges` is a last, thorough step, which a proof makes needless."""
-        wanted = self.options.max_results or _USUAL_RESULTS
+        wanted = self.options.max_results or USUAL_RESULTS
 
         @cache
         def probed_surrogate() -> Surrogate:
@@ -79,9 +77,16 @@ class TunedSearch(Explainer):
     def select(self, search: Search) -> Array:
         # The best of each set of changed features comes first, so that the cap keeps the variety.
         ranked = search.best_first(search.valid)
-        n_leaders = (self.options.max_results or len(ranked)) // _RESULTS_PER_LEADER + 1
-        leaders = different_ways(changed(search.rows[ranked], search.x), minimal=False)[:n_leaders]
+        leaders = different_ways(changed(search.rows[ranked], search.x), minimal=False)
+        leaders = leaders[: n_leaders(self.options.max_results or len(ranked))]
         return np.concatenate([ranked[leaders], np.delete(ranked, leaders)])
+
+
+@cache
+def _load_the_walk() -> None:
+    from baycon_core.explainers._tuned import walker
+
+    walker.load()
 
 
 def _improve(

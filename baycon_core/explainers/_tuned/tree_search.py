@@ -1,45 +1,38 @@
-"""For models that can be read: prepares the compiled walk for one row, and asks about what it finds."""
+"""For models that can be read: the compiled walk's cheapest rows, for one row or for many."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core._common import Array
 from baycon_core._features.rows import changed
-from baycon_core._models.plain.joint import JointForm
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
-from baycon_core._objective.target import Target
+from baycon_core._search.case import Case
+from baycon_core._search.edge import narrow
+from baycon_core._search.oracle import Oracle
 from baycon_core._search.search import REFUSED, Search
-from baycon_core._search.setup import Setup
-from baycon_core.explainers._tuned.variations import varied_leaders
+from baycon_core.explainers._tuned.variations import more_answers
 
-if TYPE_CHECKING:
-    from baycon_core.explainers._tuned.walker import Walker
-
+NEAR_ENOUGH = 1.2
+"""If the cheapest row is an outlier, a plausible one of up to this many times its cost settles the matter."""
 _PATIENCE = np.array([500, 10, 30, 100, 220])
 """The steps without progress that end a walk: with no answer, and with one of 1, 2, 3 or more changes."""
-_GRID = np.linspace(0, 1, 257)
-_FINE_GRID = np.linspace(0, 1, 513)
-"""A number with a linear effect gets so many cuts at first, and then between the neighbours of an answer."""
-_NEAR_ENOUGH = 1.2
-"""If the cheapest row is an outlier, a plausible one of up to this many times its cost settles the matter."""
-_MAX_ZOOMS = 3
-_ZOOMED_WAYS = 3
-_ZOOM_STEPS = 2
+_EDGE_VALUES, _EDGE_ROUNDS = 5, 30
 
 
-@cache
-def load_the_walk() -> None:
-    """Run the smallest search that uses the compiled walk, once a process."""
-    X = np.array([[0.0], [1.0]])
-    setup = Setup(DecisionTreeClassifier().fit(X, [0, 1]), X, None, None, None)
-    search_trees(Search(setup, X[0], Target.label(1), None, None), (), 1, np.random.default_rng(0))
+def walkable_margins(oracle: Oracle) -> TargetMargins | None:
+    """None unless the models are read, and what a move adds hangs on its own feature's value alone."""
+    try:
+        margins = oracle.margins()
+    except Unreadable:
+        return None
+    form = margins.form
+    return (
+        None if form.networks or oracle.case.space.derived[list(form.split | form.linear)].any() else margins
+    )
 
 
 def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np.random.Generator) -> bool:
@@ -48,30 +41,26 @@ def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np
     It has not if a rule or the outlier filter refuses its best row. Nor has it if it finds none, since the
     walk is blind where only several changes at once move the model, as they often do in a single tree.
     """
-    try:
-        margins = search.oracle.margins()
-    except Unreadable:
+    if (margins := walkable_margins(search.oracle)) is None:
         return False
-    if margins.form.networks or search.space.derived[list(margins.form.split | margins.form.linear)].any():
-        return False  # what a move adds would hang on more than its own feature
     search.meter.batch_size()
     # A row on the very edge, such as a tied vote, may well count. If not, the walk keeps off the edge.
     for takes_ties in (True, False):
-        rows, nearest = _cheap_rows(search, margins, frozen, takes_ties, rng)
+        ((rows, nearest),) = cheap_ways(
+            [search.case], [rng], margins, takes_ties, search.meter.max_seconds, frozen
+        )
         if not len(rows):
             search.ask(_on_the_way(search, nearest))
             return False
-        asked = search.ask(np.vstack([rows, varied_leaders(search, rows, n_wanted, rng)]))
-        best = asked[0]
+        best = search.ask(np.vstack([rows, more_answers(search.domain, rows[:1], n_wanted, 0, rng)]))[0]
         if best == REFUSED or search.valid[best]:
             break
     if best == REFUSED or not search.valid[best] or changed(search.rows[best], rows[0]).any():
         return False  # it may also have been mended, to meet an equality rule
     ranked = search.best_first(search.valid & ~changed(search.rows, search.x)[:, list(frozen)].any(axis=1))
     search.outlier_ratio(ranked[: 2 * n_wanted])  # in one call, as most of them are needed
-    return bool(
-        search.cost[search.plausible(ranked, 1)].min(initial=np.inf) <= _NEAR_ENOUGH * search.cost[best]
-    )
+    least_cost = search.cost[search.plausible(ranked, 1)].min(initial=np.inf)
+    return bool(least_cost <= NEAR_ENOUGH * search.cost[best])
 
 
 def _on_the_way(search: Search, row: Array) -> Array:
@@ -82,84 +71,72 @@ def _on_the_way(search: Search, row: Array) -> Array:
     return rows
 
 
-def _cheap_rows(
-    search: Search,
+def cheap_ways(
+    cases: Sequence[Case],
+    rngs: Sequence[np.random.Generator],
     margins: TargetMargins,
-    frozen: Collection[int],
     takes_ties: bool,
-    rng: np.random.Generator,
-) -> tuple[Array, Array]:
-    """Rows that meet the target, cheapest first; and the nearest miss.
-
-    A linear effect has no cuts, so the walk gets a grid. It then starts again from its best rows, with a
-    finer grid around their values.
-    """
-    form, allowed = margins.form, search.domain.values
-    movable = [i for i in search.domain.free.tolist() if i not in frozen and i in form.split | form.linear]
-    sliding = [i for i in movable if i in form.continuous_features and i not in allowed.choices]
-    values = {i: _first_values(search, form, i, i in sliding) for i in movable}
-    walker = _walker(search, margins, takes_ties, rng)
-    rows, nearest = walker.run(values, search.x[None], _patience(search))
-    for _ in range(_MAX_ZOOMS if sliding else 0):
-        starts = rows[:_ZOOMED_WAYS] if len(rows) else nearest[None]
-        finer = {i: around for i in sliding if len(around := _around(search, i, values[i], starts[:, i]))}
-        if not finer:
-            break
-        values |= {i: np.union1d(values[i], around) for i, around in finer.items()}
-        zoomed, nearest = walker.run(values, starts, np.full(search.domain.max_changed + 1, _ZOOM_STEPS))
-        rows = np.vstack([zoomed, rows[_ZOOMED_WAYS:]])
-        rows = rows[np.argsort(search.prices.of(rows), kind="stable")]
-    return rows, nearest
-
-
-def _first_values(search: Search, form: JointForm, i: int, slides: bool) -> Array:
-    """Rows often share a feature's value and limits, so the values are kept for the next ones."""
-    allowed = search.domain.values
-    low, high = allowed.low[i], allowed.high[i]
-
-    def make() -> Array:
-        grid = np.append(low + (high - low) * _GRID, np.nextafter(high, -np.inf)) if slides else np.empty(0)
-        return allowed.run_starts(i, np.append(form.cuts_of(i), grid))
-
-    if i in allowed.choices:
-        return make()
-    return search.oracle.setup.run_starts.get((form, i, search.x[i].tobytes(), low, high), make)
-
-
-def _around(search: Search, i: int, known: Array, chosen: Array) -> Array:
-    """Allowed values of number i, from each chosen one back to the next known value towards x."""
-    allowed, x = search.domain.values, search.x[i]
-    if not len(chosen := chosen[np.abs(chosen - x) > 0]):
-        return np.empty(0)
-    known = np.sort(np.append(known, x))
-    neighbours = known[np.searchsorted(known, chosen) - np.sign(chosen - x).astype(int)]
-    is_wide = np.abs(chosen - neighbours) > 1.5 * allowed.steps.size[i]
-    if not is_wide.any():
-        return np.empty(0)
-    spaced = (chosen[is_wide, None] + (neighbours - chosen)[is_wide, None] * _FINE_GRID).ravel()
-    return np.setdiff1d(allowed.run_starts(i, spaced), known)
-
-
-def _patience(search: Search) -> Array:
-    """How long to go on, which grows with the best answer's changes, and under a `Cost`.
-
-    Under a `Cost` a further change may well pay.
-    """
-    n_changed = np.arange(search.domain.max_changed + 1)
-    may_grow = search.oracle.setup.cost is not None
-    sizes = np.minimum(n_changed + may_grow * (n_changed > 0), search.domain.max_changed)
-    return np.asarray(_PATIENCE[np.minimum(sizes, len(_PATIENCE) - 1)])
-
-
-def _walker(search: Search, margins: TargetMargins, takes_ties: bool, rng: np.random.Generator) -> Walker:
-    from baycon_core.explainers._tuned import lookahead, walk, walker
-
-    def effect_of(i: int, values: Array) -> Array | None:
-        return margins.form.effect_of(i, values) @ margins.weights if i in margins.form.linear else None
+    max_seconds: float,
+    frozen: Collection[int] = (),
+    best_only: bool = False,
+) -> list[tuple[Array, Array]]:
+    """For each case: rows that meet the target, cheapest first; and the nearest miss."""
+    from baycon_core.explainers._tuned import choices, lookahead, walk, walker
 
     kinds = {"all": walk.ALL, "any": walk.ANY, "softmax": walk.SOFTMAX}
     models = np.array([(span.start, span.stop, kinds[one.kind]) for one, span in margins.by_model])
     tolerances = np.repeat([one.rounding_tolerance for one in margins.each], models[:, 1] - models[:, 0])
     base = margins.base if takes_ties else margins.base - tolerances
     sums = lookahead.MarginModel(margins.form.trees, base, margins.tree_weights, margins.tree_spans)
-    return walker.Walker(search, sums, models, effect_of, rng)
+    compiled = walker.Walker(cases[0], sums, models, _patience(cases[0], best_only), max_seconds)
+    listed = choices.choices_of(cases, margins, frozen)
+    ways, nearest = zip(*map(compiled.run, cases, listed, rngs), strict=True)
+    if margins.form.continuous_features:
+        ways = _narrowed(cases, ways, margins, takes_ties)
+    return list(zip(ways, nearest, strict=True))
+
+
+def _patience(case: Case, best_only: bool) -> Array:
+    """How long to go on, by the best answer's number of changes."""
+    n_changed = np.arange(len(case.x) + 1)
+    has_own_cost = case.setup.cost is not None  # under which a further change may well pay
+    sizes = np.minimum(n_changed + has_own_cost * (n_changed > 0), case.setup.constraints.max_changed)
+    patience = _PATIENCE[np.minimum(sizes, len(_PATIENCE) - 1)]
+    if best_only:  # the first step tries every single change
+        patience[sizes == 1] = 0
+    return np.asarray(patience)
+
+
+def _narrowed(
+    cases: Sequence[Case], ways: Sequence[Array], margins: TargetMargins, takes_ties: bool
+) -> tuple[Array, ...]:
+    """The walk has a grid for a linear effect. Each way's number is drawn back to the very step that works.
+
+    A way with several such numbers gives one row for each.
+    """
+    space, values = cases[0].space, cases[0].domain.values
+    owners = np.repeat(np.arange(len(cases)), list(map(len, ways)))
+    rows = np.vstack(ways)
+    starts = np.array([np.clip(case.x, case.domain.low, case.domain.high) for case in cases])[owners]
+    has_path = ~np.array([case.domain.has_no_path for case in cases])[owners]
+    slides = np.isin(np.arange(len(space)), list(margins.form.continuous_features - values.choices.keys()))
+    can_shrink = slides & has_path & changed(rows, np.array([case.x for case in cases])[owners])
+
+    def works(tried: Array) -> Array:
+        return (margins.may_be_met if takes_ties else margins.is_surely_met)(margins.of(tried))
+
+    positions, features = np.nonzero(can_shrink)
+    shrunk = rows[positions]
+    edges = narrow(
+        values.steps.nearest, shrunk, features, starts[positions, features], works, _EDGE_VALUES, _EDGE_ROUNDS
+    )
+    line = np.arange(len(shrunk))
+    for i, codes in space.special.items():  # a stated range may hold one
+        edges = np.where((features == i) & np.isin(edges, codes), shrunk[line, features], edges)
+    shrunk[line, features] = edges + 0.0
+    is_kept = ~can_shrink.any(axis=1)
+    rows, owners = np.vstack([shrunk, rows[is_kept]]), np.append(owners[positions], owners[is_kept])
+    each = [rows[owners == owner] for owner in range(len(cases))]
+    return tuple(
+        own[case.prices.of(own).argsort(kind="stable")] for case, own in zip(cases, each, strict=True)
+    )

@@ -14,7 +14,7 @@ import numpy as np
 from baycon_core._common import Array
 from baycon_core._compiling import compiled
 from baycon_core._models.plain.walking import BITS
-from baycon_core.explainers._tuned.lookahead import CandidateValues, MarginModel, look_ahead
+from baycon_core.explainers._tuned.lookahead import CandidateValues, MarginModel, locate, look_ahead
 
 ALL, ANY, SOFTMAX = range(3)
 _OPEN_STEPS = 8
@@ -152,10 +152,12 @@ def _best_move(
 
 @compiled
 def walk(
-    sums: MarginModel, places: CandidateValues, aim: WalkObjective, row: Array, draws: Array, ways: BestRows
+    sums: MarginModel, places: CandidateValues, codes: Array, aim: WalkObjective, draws: Array, ways: BestRows
 ) -> None:
-    """Walk from the row, and fill in the ways. `draws` are random numbers between 0 and 1."""
-    n_features, original_positions = len(row), places.original_positions
+    """Walk from x, and fill in the ways. `codes` are the places' values, and `draws` random numbers."""
+    locate(sums.trees, places, codes)
+    original_positions = places.original_positions
+    row, n_features = original_positions.copy(), len(original_positions)
     max_changed = len(aim.fixed_costs) - 1
     margins = np.empty(len(sums.base))
     jumps = np.empty((len(places.cells) + n_features + 1, len(margins)))
@@ -168,7 +170,7 @@ def walk(
     gap = max(-_standing(margins, aim.models), _REAL_SAVING)
     for i in range(n_features):
         lows[i] = places.starts[i]
-        highs[i] = places.starts[i + 1] - 1
+        highs[i] = places.lasts[i]
     rate = usual_rate = gap / (aim.fixed_costs[1] + aim.costs_of_effort[1] + _REAL_SAVING)
     least_cost, n_in_best, highest_standing = np.inf, 0, -np.inf
     step = last_progress = work = n_drawn = 0

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import joblib
 import pandas as pd
 
-from baycon_core import Explainer, InputError, Region, RowResult, Target
+from baycon_core import Explainer, InputError, Reason, Region, RowResult, Target
 from xaibench.config.request import SearchRequest
 from xaibench.errors import is_bad_input
 from xaibench.workflows.project import Project
@@ -21,7 +21,7 @@ _LEAST_BUDGET = 2
 @dataclass(frozen=True)
 class Advice:
     result: RowResult
-    reasons: pd.DataFrame | None = None
+    reasons: list[Reason] | None = None
     """Why the row misses the target."""
     answers: dict[int, Region | None] = field(default_factory=dict)
     """Some different ones, by their position; each with its region, if the budget allows."""
@@ -38,13 +38,13 @@ def advised(
         if (explanation := result.explanation) is None:
             yield Advice(result)
             continue
-        positions = explanation.diverse(n_answers, minimal=True).index
+        positions = explanation.different(n_answers)
         share = None if budget is None else (budget - explanation.stats.model_rows) // (1 + len(positions))
         reasons, answers = None, dict.fromkeys(positions)
         if share is None or share >= _LEAST_BUDGET:
             # The model may refuse some other row that it is asked about, which spoils no answer.
             with contextlib.suppress(InputError):
-                reasons = explainer.reasons(explanation.row, target, N_REASONS, max_model_rows=share)
+                reasons = explainer.reason_list(explanation, target, N_REASONS, max_model_rows=share)
             for position in positions:
                 with contextlib.suppress(InputError):
                     answers[position] = explainer.region(explanation, position, max_model_rows=share)

@@ -52,8 +52,8 @@ def as_text(advice: Advice, project: Project) -> str:
             lines.append(f"  {proof}")
     if proof is not None and explanation.status != "already_met":
         lines.append(f"  {proof.scope}")
-    if advice.reasons is not None and len(advice.reasons):
-        listed = (_reason(one.feature, one.value, project) for one in advice.reasons.itertuples())
+    if advice.reasons:
+        listed = (_reason(one.feature, one.value, project) for one in advice.reasons)
         lines.append(f"  The main reasons for the prediction: {'; '.join(listed)}.")
     return "\n".join(lines)
 
@@ -76,7 +76,7 @@ def _record(advice: Advice, project: Project) -> dict[str, Any]:
 def as_json(advice: Advice, project: Project) -> dict[str, Any]:
     record = _record(advice, project)
     if record.pop("values", None) is not None:
-        record["reasons"] = None if advice.reasons is None else advice.reasons.to_dict("records")
+        record["reasons"] = advice.reasons and [reason._asdict() for reason in advice.reasons]
     for answer, region in zip(record["counterfactuals"], advice.answers.values(), strict=True):
         working = None if region is None else region.working_values
         answer["region"] = None if region is None else region.to_record()

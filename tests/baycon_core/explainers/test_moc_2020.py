@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from baycon_core import MOC, Constraints, Target
+from baycon_core._search.case import Case
 from baycon_core._search.search import Search
 from baycon_core.explainers._moc.benchmark_2020 import mutated, recombined, survivors, tournament_winners
 from baycon_core.explainers._moc.genomes import Genomes
@@ -16,7 +17,7 @@ X = pd.DataFrame({"a": np.arange(101), "b": np.arange(101), "two": list("xy") * 
 @pytest.fixture
 def domain():
     moc = MOC(lambda rows: rows.a * 1.0, X, constraints=Constraints(infer=False, keep_precision=False))
-    return Search(moc._setup, X.iloc[50], Target.at_least(90), None, None).domain
+    return Search(Case.of(moc._setup, X.iloc[50], Target.at_least(90))).domain
 
 
 def test_a_mutated_number_lands_on_a_bound_and_two_levels_flip(domain):

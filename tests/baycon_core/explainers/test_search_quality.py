@@ -10,6 +10,7 @@ from scipy import integrate, stats
 from sklearn.ensemble import RandomForestClassifier
 
 from baycon_core import MOC, BayCon, Constraints, Exhaustive, Judge, PaperBayCon, Search, Target
+from baycon_core._search.case import Case
 from baycon_core.explainers._moc.selection import (
     _FourObjectives,
     _Individual,
@@ -112,7 +113,7 @@ def test_expected_improvement_equals_its_integral():
 def test_the_papers_surrogate_ranks_the_promising_candidates_first():
     data, rng = np.random.default_rng(0).uniform(0, 1, (200, 4)).round(3), np.random.default_rng(1)
     explainer = PaperBayCon(lambda rows: rows[:, 0], data, plausibility=None)
-    search = Search(explainer._setup, [0.1] * 4, Target.at_least(0.99), None, None)
+    search = Search(Case.of(explainer._setup, [0.1] * 4, Target.at_least(0.99)))
     sampler = Sampler(search.domain, 0.3, 1, rng)
     search.ask(sampler.random(60, 4))
     candidates = search.unseen(sampler.random(400, 4))
@@ -133,7 +134,7 @@ def test_moc_stays_sparse_on_a_wide_table(operators):
 def test_the_papers_sampler_halves_the_chance_with_each_change_and_keeps_to_the_grid():
     data = np.random.default_rng(0).uniform(0, 1, (50, 6)).round(6)
     data[:2] = [[0], [1]]
-    search = Search(PaperBayCon(lambda r: r[:, 0], data)._setup, data[5], Target.at_least(2), None, None)
+    search = Search(Case.of(PaperBayCon(lambda r: r[:, 0], data)._setup, data[5], Target.at_least(2)))
     rows = Sampler(search.domain, 0.3, 1, np.random.default_rng(0)).random(20_000, 6)
     counts = np.bincount((rows != data[5]).sum(axis=1))
     assert counts[1:4] / counts[2:5] == pytest.approx([2, 2, 2], rel=0.1)

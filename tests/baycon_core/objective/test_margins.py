@@ -19,7 +19,7 @@ NOISE = 0.05
 
 def noisy(model, target, link_noise=0.0):
     setup = Exact(model, X)._setup
-    oracle = Oracle(setup, Case.of(setup, [0, 0], target))
+    oracle = Oracle(Case.of(setup, [0, 0], target))
     oracle.form.noise, oracle.form.link_noise = NOISE, link_noise
     return oracle.form, oracle.goal
 
@@ -68,7 +68,7 @@ def test_classes_whose_probabilities_round_alike_are_in_doubt():
 def test_every_model_must_be_sure_and_any_may_refuse():
     models = [LinearRegression().fit(X, X[name]) for name in X]
     setup = Exact(models[0], X, must_hold=models[1:])._setup
-    margins = Oracle(setup, Case.of(setup, [0, 0], Target.at_least(5))).margins()
+    margins = Oracle(Case.of(setup, [0, 0], Target.at_least(5))).margins()
     cases = np.array([[1, 1], [1, 0], [0, 1], [1, -1e-9], [-1e-9, 1]]).T
     assert margins.may_be_met(cases).tolist() == [True, True, True, False, False]
     assert margins.is_surely_met(cases).tolist() == [True, False, False, False, False]

@@ -33,7 +33,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 def case_and_oracle(explainer, row, target, max_rows=None):
     case = Case.of(explainer._setup, row, target)
-    return case, Oracle(explainer._setup, case, max_rows=max_rows)
+    return case, Oracle(case, max_rows=max_rows)
 
 
 def by_reading(explainer, row, target, cost_to_beat=np.inf, limits=AMPLE):

@@ -78,7 +78,7 @@ def check(model, X, expected, probabilities=None):
     expected = np.ravel(expected)
     setup = Setup(adapter, X, [name for name in X if name in adapter.alignment.levels], None, None)
     target = Target.at_least(0) if adapter.classes is None else Target.other_class()
-    searched = Oracle(setup, Case.of(setup, X[:1], target)).ask(setup.sample).predictions
+    searched = Oracle(Case.of(setup, X[:1], target)).ask(setup.sample).predictions
     for predicted in (np.ravel(adapter.predict(X)), searched):
         if adapter.classes is None:
             np.testing.assert_allclose(predicted, expected, rtol=1e-4, atol=1e-5)
@@ -492,7 +492,7 @@ def test_a_cut_off_that_no_training_row_shows_still_decides(model):
     clear = clear[np.abs(model.predict_proba(clear)[:, 1] - 0.5) > 0.15]
     line = pd.DataFrame({"income": np.arange(100), "debt": 4.0})
     setup = Setup(model, clear, None, None, None)
-    evaluation = Oracle(setup, Case.of(setup, line[:1], Target.label(1))).ask(line.to_numpy(float))
+    evaluation = Oracle(Case.of(setup, line[:1], Target.label(1))).ask(line.to_numpy(float))
     assert evaluation.met.tolist() == (model.predict(line) == 1).tolist()
 
 

@@ -167,7 +167,7 @@ def lines_of(all_advice: Iterable[Advice], target: Target, future: list[ModelAda
     def noted(advice: Advice) -> RowResult:
         result = advice.result
         if advice.reasons is not None:
-            reasons[result.label] = dict(enumerate(advice.reasons.feature))
+            reasons[result.label] = dict(enumerate(reason.feature for reason in advice.reasons))
         if region := advice.answers.get(0):
             regions[result.label] = _region_cells(region)
         if future and result.explanation is not None and result.status == "found":
