@@ -17,11 +17,12 @@ from baycon_core._results.drawing import LOWERED, OTHER, RAISED, draw_answers, o
 from baycon_core._results.explanation import Explanation
 from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
-from baycon_core.explainers import Explainer
+from baycon_core.explainers._base import Explainer
 
 __all__ = ["plot_change_frequency", "plot_changes", "plot_decision_surface"]
 
 _SURFACE_VALUES, _ZOOM_MARGIN = 160, 0.6
+_VERB_COLOURS = {"raise": RAISED, "lower": LOWERED, "change": OTHER, "set": "#009E73", "take": "#CC79A7"}
 
 
 def plot_changes(
@@ -47,7 +48,7 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
     if not solved:
         raise InputError("None of the explanations has a counterfactual.")
     changes = pd.DataFrame(
-        (str(change.feature), str(change).split()[0])
+        (str(change.feature), "take" if change.moves is not None else str(change).split()[0])
         for explanation in solved
         for change in explanation.changes()
     )
@@ -56,13 +57,13 @@ def plot_change_frequency(explanations: Sequence[Explanation], n: int = 15) -> F
     figure = Figure(figsize=(7, 1.4 + 0.32 * len(shares)), layout="constrained")
     axes = figure.subplots()
     left = np.zeros(len(shares))
-    for verb, colour in {"raise": RAISED, "lower": LOWERED, "change": OTHER, "set": "#009E73"}.items():
+    for verb, colour in _VERB_COLOURS.items():
         if verb in shares:
             axes.barh(range(len(shares)), shares[verb], left=left, color=colour, label=verb)
             left += shares[verb].to_numpy()
     axes.set_yticks(range(len(shares)), shares.index, parse_math=False)
     axes.set_xlabel(f"share of the {len(solved)} best answers")
-    figure.legend(frameon=False, loc="outside upper right", ncols=4)
+    figure.legend(frameon=False, loc="outside upper right", ncols=len(_VERB_COLOURS))
     open_frame(axes)
     return figure
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import adult
 from baycon_core import BayCon, Constraints, Judge, Target
 from common import show, timed
-from xaibench.methods.peers import Dice
+from xaibench.methods.peers.dice import Dice
 
 ROWS, PEER_ROWS = 384, 24
 WORKERS_ROWS = 5000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from xrf_core._common import Array
 from xrf_core._forest import BaseXRF
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
     """A random forest whose tree weights maximise performance + α · XS(preferences, importances).
 
@@ -74,56 +76,8 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
 
     _ordinary = RandomForestClassifier
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        preferences: Any = None,
-        alpha: float | str = "auto",
-        max_loss: float = 0.02,
-        similarity: Any = "cosine",
-        solver: Any = "gradient",
-        normalization: str = "softmax",
-        n_generations: int = 40,
-        mating_probability: float = 0.3,
-        mutation_probability: float = 0.4,
-        population_size: int = 100,
-        max_depth: int | None = None,
-        max_samples: float | None = None,
-        max_features: float | str | None = "sqrt",
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        max_leaf_nodes: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        performance: str | None = None,
-        class_weight: Any = None,
-        monotonic_cst: Any = None,
-        never: Any = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.preferences = preferences
-        self.alpha = alpha
-        self.max_loss = max_loss
-        self.similarity = similarity
-        self.solver = solver
-        self.normalization = normalization
-        self.n_generations = n_generations
-        self.mating_probability = mating_probability
-        self.mutation_probability = mutation_probability
-        self.population_size = population_size
-        self.max_depth = max_depth
-        self.max_samples = max_samples
-        self.max_features = max_features
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.max_leaf_nodes = max_leaf_nodes
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.performance = performance
-        self.class_weight = class_weight
-        self.monotonic_cst = monotonic_cst
-        self.never = never
+    performance: str | None = None
+    class_weight: Any = None
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str | None]:
         check_classification_targets(y)
@@ -142,6 +96,7 @@ class XRFClassifier(ClassifierMixin, BaseXRF):  # type: ignore[misc]
         return np.asarray(self.classes_[best])
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
     """`XRFClassifier` for a numeric target, with R² as the performance.
 
@@ -154,52 +109,7 @@ class XRFRegressor(RegressorMixin, BaseXRF):  # type: ignore[misc]
 
     _ordinary = RandomForestRegressor
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        preferences: Any = None,
-        alpha: float | str = "auto",
-        max_loss: float = 0.02,
-        similarity: Any = "cosine",
-        solver: Any = "gradient",
-        normalization: str = "softmax",
-        n_generations: int = 40,
-        mating_probability: float = 0.3,
-        mutation_probability: float = 0.4,
-        population_size: int = 100,
-        max_depth: int | None = None,
-        max_samples: float | None = None,
-        max_features: float | str | None = 1.0,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        max_leaf_nodes: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        monotonic_cst: Any = None,
-        never: Any = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.preferences = preferences
-        self.alpha = alpha
-        self.max_loss = max_loss
-        self.similarity = similarity
-        self.solver = solver
-        self.normalization = normalization
-        self.n_generations = n_generations
-        self.mating_probability = mating_probability
-        self.mutation_probability = mutation_probability
-        self.population_size = population_size
-        self.max_depth = max_depth
-        self.max_samples = max_samples
-        self.max_features = max_features
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.max_leaf_nodes = max_leaf_nodes
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.monotonic_cst = monotonic_cst
-        self.never = never
+    max_features: float | str | None = 1.0
 
     def _targets(self, y: Array, weights: Array | None) -> tuple[Array, Array | None, int, str | None]:
         return np.asarray(y, float), weights, 0, "r2"

@@ -6,6 +6,8 @@ import copy
 import numbers
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,15 +29,10 @@ from xrf_core._preferences import (
     read_directions,
     read_preferences,
 )
-from xrf_core._solvers import (
-    GeneticSettings,
-    GeneticSolver,
-    GradientSolver,
-    OwnSolver,
-    choose_in_one_ascent,
-    choose_on_held_out_rows,
-)
-from xrf_core._solvers.objective import shares_of
+from xrf_core._solvers.choosing import choose_in_one_ascent, choose_on_held_out_rows
+from xrf_core._solvers.genetic import GeneticSolver
+from xrf_core._solvers.gradient import GradientSolver
+from xrf_core._solvers.objective import OwnSolver, shares_of
 from xrf_core._training import Solution, Solver, Training
 
 FOREST_PARAMETERS = (
@@ -50,17 +47,41 @@ FOREST_PARAMETERS = (
     "random_state",
 )
 _LITTLE_PROGRESS = 0.25
+_validated = partial(validate_data, dtype=np.float32, order="C", ensure_all_finite="allow-nan")
 DEFAULT_ALPHAS = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 1.0, 2.0)
 
 
+@dataclass(eq=False, repr=False)
 class BaseXRF(BaseEstimator):  # type: ignore[misc]
+    n_estimators: int = 100
+    _: KW_ONLY
+    preferences: Any = None
+    alpha: float | str = "auto"
+    max_loss: float = 0.02
+    similarity: Any = "cosine"
+    solver: Any = "gradient"
+    normalization: str = "softmax"
+    n_generations: int = 40
+    mating_probability: float = 0.3
+    mutation_probability: float = 0.4
+    population_size: int = 100
+    max_depth: int | None = None
+    max_samples: float | None = None
+    max_features: float | str | None = "sqrt"
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    max_leaf_nodes: int | None = None
+    n_jobs: int | None = None
+    random_state: Any = None
+    monotonic_cst: Any = None
+    never: Any = None
+
     _ordinary: ClassVar[Any]
     """The scikit-learn forest of the same task."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A forest that was saved before `monotonic_cst` or `never` existed has none."""
-        fitted = {"monotonic_cst_": None} if "estimators_" in state else {}
-        super().__setstate__({"monotonic_cst": None, "never": None} | fitted | state)
+        """A forest that was saved before `monotonic_cst` existed has none."""
+        super().__setstate__(({"monotonic_cst_": None} if "estimators_" in state else {}) | state)
 
     def _validate_params(self) -> None:
         """scikit-learn's tools, and `bench`, check an estimator before its fit under this name."""
@@ -85,10 +106,8 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
                 )
             return self._adopt(solution, self.alpha)
         if isinstance(solver, _Unsteered):
-            self.oob_loss_, self.steering_ = (
-                0.0,
-                "There is nothing to steer by, so this is an ordinary forest.",
-            )
+            self.oob_loss_ = 0.0
+            self.steering_ = "There is nothing to steer by, so this is an ordinary forest."
             return self._adopt(solver.solve(0), 0)
         if isinstance(solver, GradientSolver):
             choice = choose_in_one_ascent(solver, training, self.max_loss)
@@ -122,18 +141,14 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         weights = shares_of(tree_weights, len(self.estimators_), "tree_weights")
         kept = np.flatnonzero(weights)
         solution = Solution([self.estimators_[i] for i in kept], weights[kept])
-        return copy.copy(self)._adopt(solution, self.alpha_)
+        return copy.copy(self)._forget_how_it_was_weighed()._adopt(solution, self.alpha_)
 
     def to_sklearn(self) -> Any:
         """This fitted forest as scikit-learn's own, for tools such as SHAP's `TreeExplainer`.
 
         The predictions are the same, up to rounding. The tree weights move into the leaves, so one tree of
         a classifier does not give probabilities, and the export's `feature_importances_` ignore the weights.
-
-        Returns
-        -------
-        RandomForestClassifier or RandomForestRegressor
-            A fitted copy. It takes numbers only: pass a table with text through `encode`.
+        It takes numbers only: pass a table with text through `encode`.
         """
         check_is_fitted(self)
         return to_ordinary(self, self._ordinary(**self._forest_parameters()))
@@ -153,14 +168,10 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Training:
         self._validate_params()
-        for leftover in ("oob_loss_", "steering_", "weights_history_"):
-            if hasattr(self, leftover):
-                delattr(self, leftover)
+        self._forget_how_it_was_weighed()
         names = list(X.columns) if hasattr(X, "columns") else None
         self.levels_ = learn_levels(X)
-        X, y = validate_data(
-            self, encode(X, self.levels_), y, dtype=np.float32, order="C", ensure_all_finite="allow-nan"
-        )
+        X, y = _validated(self, encode(X, self.levels_), y)
         if isinstance(self.max_samples, int | np.integer) and self.max_samples > len(X):
             raise ForestInputError(f"max_samples is {self.max_samples}, but there are {len(X)} rows.")
         self.preferences_ = read_preferences(self.preferences, names, X.shape[1])
@@ -173,6 +184,11 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             raise ForestInputError("The row and class weights must be finite, at least 0, and not all zero.")
         self.monotonic_cst_ = read_directions(self.monotonic_cst, names, X.shape[1], n_classes)
         return Training(X, y, weights, n_classes, self.preferences_, self.similarity, metric)
+
+    def _forget_how_it_was_weighed(self) -> Self:
+        for name in ("oob_loss_", "steering_", "weights_history_"):
+            vars(self).pop(name, None)
+        return self
 
     def _forest_parameters(self) -> dict[str, Any]:
         """The arguments of the ordinary forest that this one replaces."""
@@ -188,10 +204,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
             return GradientSolver(training, self._forest_parameters(), seed)
         if callable(self.solver):
             return OwnSolver(training, self._grow_ordinary(training), self.solver, seed)
-        settings = GeneticSettings(
-            **{name: getattr(self, name) for name in GeneticSettings.__dataclass_fields__}
-        )
-        return GeneticSolver(training, self._grow_ordinary(training), settings, seed)
+        return GeneticSolver(training, self._grow_ordinary(training), self, seed)
 
     def _grow_ordinary(self, training: Training) -> list[Any]:
         forest = self._ordinary(**self._forest_parameters())
@@ -210,14 +223,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
 
     def _vote(self, X: Any) -> Array:
         check_is_fitted(self)
-        X = validate_data(
-            self,
-            encode(X, self.levels_),
-            reset=False,
-            dtype=np.float32,
-            order="C",
-            ensure_all_finite="allow-nan",
-        )
+        X = _validated(self, encode(X, self.levels_), reset=False)
         # Equal weights become exactly 1, so that an unsteered forest breaks ties as scikit-learn's does.
         weights = self.tree_weights_ / self.tree_weights_.max()
         total = np.zeros((len(X), self.estimators_[0].tree_.max_n_classes))

@@ -17,20 +17,10 @@ def tree_importances(trees: Sequence[Any], scaled: bool) -> Array:
 
 
 def forest_importances(forest: Any, *, scaled: bool) -> Array:
-    """A forest's impurity decrease by feature.
+    """A fitted XRF or scikit-learn forest's impurity decrease by feature, as shares.
 
-    Parameters
-    ----------
-    forest
-        A fitted XRF or scikit-learn forest.
-    scaled
-        If True, every tree counts by its weight alone, as in the paper. If False, a tree that explains
-        little counts little.
-
-    Returns
-    -------
-    array
-        One importance a feature; they sum to 1.
+    If `scaled`, every tree counts by its weight alone, as in the paper. Else a tree that explains little
+    counts little.
     """
     each = tree_importances(forest.estimators_, scaled)
     total = np.average(each, axis=0, weights=getattr(forest, "tree_weights_", None))
@@ -40,22 +30,8 @@ def forest_importances(forest: Any, *, scaled: bool) -> Array:
 def reliance(model: Any, X: Any, *, random_state: int | None = 0, max_rows: int = 1500) -> Array:
     """For each column, how far predictions move on average when it is shuffled.
 
-    Parameters
-    ----------
-    model
-        Any fitted model.
-    X
-        Held-out rows.
-    random_state
-        Seeds the shuffling.
-    max_rows
-        A larger `X` is sampled down to this.
-
-    Returns
-    -------
-    array
-        For each column, the mean L1 change in a classifier's probabilities, or the mean absolute change in
-        a regressor's output.
+    That is the mean L1 change in a classifier's probabilities, or the mean absolute change in a regressor's
+    output. `X` is held-out rows, of which at most `max_rows` are drawn.
     """
     rng = np.random.default_rng(random_state)
     table = pd.DataFrame(X)

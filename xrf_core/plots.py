@@ -38,11 +38,6 @@ def plot_trade_off(
         The label of the vertical axis.
     max_loss
         Draws a line this far below the plain forest.
-
-    Returns
-    -------
-    Figure
-        A matplotlib figure.
     """
     figure = Figure(figsize=(9, 4.2), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
@@ -97,7 +92,7 @@ def _label_points(axes: Any, alphas: list[float], points: Any) -> None:
 
 def plot_importances(before: Any, after: Any, n: int = 15) -> Figure:
     """A plain forest's importances beside a fitted XRF's, for the `n` features that matter most."""
-    scaled = after.solver == "genetic"
+    scaled = after.solver != "gradient"
     old, new = (forest_importances(forest, scaled=scaled) for forest in (before, after))
     names = getattr(after, "feature_names_in_", range(len(new)))
     shown = np.argsort(-(np.maximum(old, new) + (after.preferences_ != 0)), kind="stable")[:n]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linprog
+import scipy
 
 from baycon_core._common import Array, InputError, matching_name, unknown
 from baycon_core._constraints.actions import Actions
@@ -29,15 +29,7 @@ _OF_THE_TABLE = ("one_hot", "steps", "special", "together", "derived", "actions"
 
 
 class CheckedConstraints:
-    """The features of a table under its constraints.
-
-    Attributes
-    ----------
-    limits, formulas, actions, max_changed
-        The constraints on single columns, and those that span columns.
-    space, steps
-        The features, and the steps in which they change.
-    """
+    """`limits` are the constraints on single columns. `formulas`, `actions` and the rules span columns."""
 
     def __init__(
         self,
@@ -230,6 +222,6 @@ def _check_rules(given: Sequence[Any], space: FeatureSpace, stated: Array) -> No
     limit = np.array([-rule.constant - _STRICT_GAP * (rule.comparison == "<") for rule in rules])
     equal = np.array([rule.comparison == "==" for rule in rules])
     system = np.vstack([weights, -weights[equal]]), np.concatenate([limit, -limit[equal]])
-    if linprog(np.zeros(len(terms)), *system, bounds=bounds).status == 2:
+    if scipy.optimize.linprog(np.zeros(len(terms)), *system, bounds=bounds).status == 2:
         texts = "; ".join(dict.fromkeys(rule.text for rule in rules))
         raise InputError(f"Constraints contradict: no row within the ranges meets these rules: {texts}.")

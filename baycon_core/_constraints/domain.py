@@ -32,8 +32,6 @@ class Domain:
         One bound a feature.
     choices : dict
         The codes of each categorical feature, and of each number that is limited to a list.
-    strides : array
-        A changed number is a multiple of this many of its column's smallest steps.
     free : array
         The positions of the features that have somewhere to go.
     has_no_path : array
@@ -53,7 +51,6 @@ class Domain:
         self.values = values = _allowed_values(constraints, space, x)
         self.low, self.high = values.low, values.high
         self.choices = values.choices
-        self.strides = values.steps.strides
         self.free = np.flatnonzero(~values.frozen)
         self.max_changed = min(constraints.max_changed, len(self.free))
         self.has_no_path = space.categorical | np.isnan(x)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from baycon_core._models.adapters import adapt_model
 from baycon_core._models.adapters.alignment import holds_text
 from baycon_core._models.adapters.base import ModelAdapter
 from baycon_core._models.adapters.estimator import EstimatorAdapter
-from baycon_core._models.adapters.stated import StatedAdapter, StatedModel
+from baycon_core._models.adapters.stated import StatedAdapter
 
 MAX_RETRAINED = 1000
 _MOST_LEVELS_KEPT = 200
@@ -41,11 +42,6 @@ def retrained(
         The number of models, up to 1,000.
     random_state
         Seeds the samples and the models.
-
-    Returns
-    -------
-    list
-        The fitted models.
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
@@ -77,10 +73,15 @@ def retrained(
             table.iloc[rows] if isinstance(to_pandas(X_train), pd.DataFrame) else np.asarray(X_train)[rows]
         )
         fitted = _fitted(inner.model, _as_trained(inner, sample), y[rows], int(rng.integers(2**31)))
-        if adapter is not inner and adapter.classes is not None:
-            fitted = StatedModel(fitted, classes=adapter.classes.tolist(), threshold=adapter.threshold)
-        models.append(fitted)
+        models.append(_stated_again(adapter, fitted))
     return models
+
+
+def _stated_again(adapter: ModelAdapter, fitted: Any) -> Any:
+    """The new model, with all that the user has stated about the old one."""
+    if not isinstance(adapter, StatedAdapter):
+        return fitted
+    return replace(adapter.stated, model=_stated_again(adapter.inner, fitted))
 
 
 def _targets(y_train: Any, adapter: ModelAdapter, inner: ModelAdapter) -> Array:

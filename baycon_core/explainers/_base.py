@@ -178,7 +178,7 @@ class Explainer(ABC):
     @classmethod
     def read_options(cls, options: dict[str, Any]) -> Options:
         """Check options without building an explainer. An `InputError` names the one at fault."""
-        check_options(cls.__name__, cls.Options, options)
+        check_options(cls.__name__, cls.Options, options, Explainer.__init__.__kwdefaults__ or ())
         return cls.Options(**options)
 
     def with_seed(self, random_state: int | np.random.Generator | None) -> Self:

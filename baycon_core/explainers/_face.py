@@ -39,10 +39,8 @@ class FACE(Explainer):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and 1.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and 1.
     n_neighbours, max_nodes
         The edges of each row (20), and the most training rows in the graph (2,000), which the seed draws.
     least_density

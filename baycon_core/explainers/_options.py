@@ -5,35 +5,25 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import typing
+from collections.abc import Iterable
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from baycon_core._common import InputError, plain, unknown
 
-_ARGUMENTS = (
-    "categorical",
-    "constraints",
-    "plausibility",
-    "random_state",
-    "ordered",
-    "cost",
-    "must_hold",
-    "leeway",
-    "reason_codes",
-)
-"""Those of every explainer, which a misspelt option may have been meant for."""
 Count: TypeAlias = Annotated[int, Field(ge=1)]
 CountOrZero: TypeAlias = Annotated[int, Field(ge=0)]
 Amount: TypeAlias = Annotated[float, Field(ge=0)]
 Positive: TypeAlias = Annotated[float, Field(gt=0)]
 
 
-def check_options(method: str, declared: type, given: dict[str, Any]) -> None:
+def check_options(method: str, declared: type, given: dict[str, Any], arguments: Iterable[str]) -> None:
+    """`arguments` are those of every explainer, which a misspelt option may have been meant for."""
     defaults = {field.name: field.default for field in dataclasses.fields(declared)}
     for name, value in given.items():
         if name not in defaults:
-            raise unknown(f"option of {method}:", name, [*defaults, *_ARGUMENTS])
+            raise unknown(f"option of {method}:", name, [*defaults, *arguments])
         value = plain(value)
         if value is defaults[name]:
             continue

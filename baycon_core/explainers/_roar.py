@@ -33,10 +33,8 @@ class ROAR(Explainer):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and 1.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and 1.
     delta, distance_weight
         The largest shift of a weight (0.1), and the first λ (0.1).
     n_steps, n_samples

@@ -44,10 +44,8 @@ class Wachter(Explainer):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and 1.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and 1.
     population_size, n_generations
         Without gradients: rows in a generation (40), and generations for each λ (8).
     gradients, n_steps

@@ -4,24 +4,6 @@ It imports nothing heavy, since `bench --help` reads it.
 """
 
 from dataclasses import dataclass
-from typing import Literal
-
-Shape = Literal[
-    "columns",
-    "columns or none",
-    "groups",
-    "texts",
-    "count",
-    "range by column",
-    "values by column",
-    "columns by name",
-    "amount by column",
-    "limit by column",
-    "text by column",
-    "action by name",
-    "label by column",
-]
-"""What a constraint's value looks like. Each shape has one type in a config and one way to write a flag."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +11,8 @@ class ConstraintKey:
     """`name` is the key in a file, and the argument of `Constraints`."""
 
     name: str
-    shape: Shape
+    shape: str
+    """What its value looks like. Each shape has one type in a config, and one way to write a flag."""
     flag: str
     metavar: str
     help: str

@@ -6,7 +6,6 @@ import contextlib
 import random
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,15 +24,6 @@ _WORTH_REMEMBERING = 1_500_000
 _GLOBAL_RANDOM = threading.Lock()
 
 
-@dataclass(frozen=True)
-class GeneticSettings:
-    normalization: str
-    n_generations: int
-    mating_probability: float
-    mutation_probability: float
-    population_size: int
-
-
 class _Fitness(base.Fitness):  # type: ignore[misc]
     weights = (1.0,)
 
@@ -50,7 +40,8 @@ class _Genome(list[float]):
 
 
 class GeneticSolver:
-    def __init__(self, training: Training, trees: list[Any], settings: GeneticSettings, seed: int) -> None:
+    def __init__(self, training: Training, trees: list[Any], settings: Any, seed: int) -> None:
+        """`settings` is the estimator."""
         self._trees, self._settings, self._seed = trees, settings, seed
         self._objective = Objective(training, trees)
 

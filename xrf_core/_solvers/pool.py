@@ -12,7 +12,9 @@ import numpy as np
 
 from xrf_core._common import Array
 from xrf_core._training import Training
-from xrf_core._trees import Bag, Bins, GrownTree, TreeSettings, grow_tree
+from xrf_core._trees.bins import Bins
+from xrf_core._trees.settings import TreeSettings
+from xrf_core._trees.tree import Bag, GrownTree, grow_tree
 
 _TREE_PARAMETERS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_leaf_nodes", "monotonic_cst")
 _FEWEST_JUDGED, _MOST_JUDGED, _JUDGED_CELLS = 500, 4000, 10_000_000

@@ -67,14 +67,6 @@ class StatedModel:
             raise InputError("A model that gives a number has no classes and no threshold.")
 
 
-def _as_bare_function(adapter: ModelAdapter) -> ModelAdapter:
-    """The same model with its library's own `predict`, and no word on what that number means."""
-    bare = copy.copy(adapter)
-    bare.classes = bare.score_kind = None
-    bare.predicts_probability = False
-    return bare
-
-
 class StatedAdapter(ModelAdapter):
     """`example` is a row or two, whose output shows the number of classes."""
 
@@ -84,14 +76,17 @@ class StatedAdapter(ModelAdapter):
 
     def __init__(self, stated: StatedModel, inner: ModelAdapter, example: Any) -> None:
         if stated.output is not None and inner.predicts_probability:
-            inner = _as_bare_function(inner)
+            inner = copy.copy(inner)  # with its library's own `predict`, and no word on what that means
+            inner.classes = inner.score_kind = None
+            inner.predicts_probability = False
+        self.stated = stated
         self.alignment, self.by_position = inner.alignment, inner.by_position
         self.inner, self.output, self.threshold = inner, stated.output, stated.threshold or inner.threshold
         self.columns_apart = stated.columns_apart
         self._cut_off = None if stated.threshold else inner._cut_off
         if inner.classes is not None and (self.output == "number" or (self.output and inner.score_kind)):
             raise InputError("The model says itself that it is a classifier, so its output cannot be stated.")
-        self.is_regressor = self.output == "number"
+        self.is_regressor = inner.is_regressor if self.output is None else self.output == "number"
         self.score_kind = inner.score_kind if self.output in (None, "labels", "number") else "probability"
         self.scores_decide = inner.scores_decide or self.output is not None or stated.threshold is not None
         self.classes = inner.classes

@@ -27,10 +27,8 @@ class CCHVAE(Explainer):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`. The seed fixes the training too.
-    max_near_misses
-        As for `Explainer`. The seed fixes the training too.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and 1.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and 1.
     n_latent, n_hidden, n_training_steps
         The size of the code (8) and of each hidden layer (64), and the steps of 64 rows each (2,000).
     n_per_layer, width, max_layers

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from decimal import ROUND_FLOOR, Context
-from typing import Any
 
 import numpy as np
 
@@ -37,10 +36,8 @@ class Exact(TunedSearch):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and 10. Only the best answer is proved.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and 10. Only the best answer is proved.
     n_distinct, patience, surrogate, probes, refinement, tree_search
         As for `BayCon`, which gives the answer to start from.
     usual_seconds
@@ -110,12 +107,8 @@ class Exact(TunedSearch):
         if proof.kind == "infeasible":
             verdict = f"There is no way to get {explanation.target}{self._also_holds}."
             reason = f"{verdict} {proof} {proof.opening or ''}".rstrip()
-        spent: dict[str, Any] = {
-            "seconds": meter.seconds,
-            "model_rows": meter.rows,
-            "model_calls": meter.calls,
-        }
-        stats = dataclasses.replace(explanation.stats, timed_out=timed_out, **spent)
+        stats = dataclasses.replace(explanation.stats, timed_out=timed_out, seconds=meter.seconds)
+        stats = dataclasses.replace(stats, model_rows=meter.rows, model_calls=meter.calls)
         return dataclasses.replace(explanation, reason=reason, proof=proof, stats=stats)
 
     @property

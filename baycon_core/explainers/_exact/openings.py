@@ -36,9 +36,6 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
             wider, oracle, best.cost if best else np.inf, replace(limits, max_steps=_STEPS_FOR_EACH)
         ).row
         if row is not None:
-            best = Opening(
-                feature,
-                tuple(changes_between(space, case.x, wider.domain.completed(row[None])[0])),
-                float(case.prices.of(row)),
-            )
+            changes = changes_between(space, case.x, wider.domain.completed(row[None])[0])
+            best = Opening(feature, tuple(changes), float(case.prices.of(row)))
     return best

@@ -27,10 +27,8 @@ class MOC(Explainer):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are no filter and all results.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to no filter and all results.
     population_size, n_generations
         The size of the genetic search: 20 and 175.
     operators

@@ -39,10 +39,8 @@ class BayCon(TunedSearch):
     ----------
     model, X_train, categorical, constraints, ordered, cost, must_hold, leeway, reason_codes, random_state
         As for `Explainer`.
-    max_near_misses
-        As for `Explainer`.
-    plausibility, max_results
-        As for `Explainer`. The defaults are `"lof"` and 120.
+    plausibility, max_results, max_near_misses
+        As for `Explainer`. The first two default to `"lof"` and 120.
     n_distinct
         Searches to run (1). Each leaves alone one feature of every earlier search's best answer, so the
         answers are unrelated.

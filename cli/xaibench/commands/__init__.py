@@ -73,7 +73,7 @@ def _explained(error: Exception) -> tuple[str, int]:
 @click.group(
     cls=_Bench,
     commands=[run, report, explain, audit, verify, fit, datasets, init, schema, completion],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
 )
 @click.version_option(__version__, prog_name="bench")
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.help_page import GroupedCommand, Heading
 from xaibench.commands.options import table_options, worker_options
 from xaibench.commands.recourse_options import input_files, recourse_options, request_of
 from xaibench.commands.run import run_to_the_end, started_executor
@@ -17,34 +17,20 @@ from xaibench.io.terminal import remark, say
 
 @click.command(cls=GroupedCommand, short_help="Find recourse for a whole portfolio, and compare groups.")
 @click.argument("data", type=click.Path())
-@flag(
-    Heading.ROWS,
+@Heading.ROWS.flag(
     "--to",
     multiple=True,
     metavar="VALUE|LO..HI",
     help="The wanted class (repeatable), or a range with open ends allowed.",
 )
-@flag(
-    Heading.ROWS,
-    "--by",
-    multiple=True,
-    metavar="COLUMN[:A,B]",
-    help="Compare its groups, or a number's bands: age:25,62.",
+@Heading.ROWS.flag(
+    "--by", multiple=True, metavar="COLUMN[:A,B]", help="Compare its groups, or a number's bands: age:25,62."
 )
-@flag(
-    Heading.ROWS,
-    "--sample",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Explain only N of the declined rows, at random.",
+@Heading.ROWS.flag(
+    "--sample", type=click.IntRange(1), metavar="N", help="Explain only N of the declined rows, at random."
 )
-@flag(
-    Heading.OUTPUT,
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="audit",
-    show_default=True,
-    help="The folder to write to.",
+@Heading.OUTPUT.flag(
+    "--out", type=click.Path(file_okay=False, path_type=Path), default="audit", help="The folder to write to."
 )
 @worker_options
 @recourse_options
@@ -62,18 +48,16 @@ def audit(**options: Any) -> None:
     """
     if not options["to"] and options["shift"] is None:
         raise BadInput("Say what the rows should get, with --to or --shift.")
-    folder = options["out"]
+    folder, request = options["out"], request_of(options)
     written = {
         (folder / name).resolve() for name in ("answers.csv", "groups.csv", "comparisons.csv", "audit.html")
     }
-    if written & {Path(name).resolve() for name in input_files(options) if name}:
+    if written & {Path(name).resolve() for name in input_files(request, options) if name}:
         raise BadInput(f"The audit would write over one of its inputs in {folder}. Choose another --out.")
     from xaibench.report.own_files import check_page
 
     check_page(folder / "audit.html", "--out")
     with started_executor(options["jobs"], options["scheduler"]) as workers:
-        request = request_of(options)
-
         from xaibench.running.store import Store
         from xaibench.workflows.audit.page import write_page
         from xaibench.workflows.audit.plan import Audit

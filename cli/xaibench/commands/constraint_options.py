@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.help_page import Heading, flag
-from xaibench.constraint_keys import CONSTRAINT_KEYS, ConstraintKey, Shape
+from xaibench.commands.help_page import Heading
+from xaibench.constraint_keys import CONSTRAINT_KEYS, ConstraintKey
 from xaibench.io.flags import assignments, listed, parse_range
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def constraint_options() -> list[Any]:
     def option(key: ConstraintKey) -> Any:
         kind: dict[str, Any] = {"type": click.IntRange(1)} if key.shape == "count" else {"multiple": True}
-        return flag(Heading.CONSTRAINTS, key.flag, key.name, metavar=key.metavar, help=key.help, **kind)
+        return Heading.CONSTRAINTS.flag(key.flag, key.name, metavar=key.metavar, help=key.help, **kind)
 
     return [option(key) for key in CONSTRAINT_KEYS]
 
@@ -38,7 +38,7 @@ def _label(text: str) -> dict[str, Any]:
 
 
 def _with_flags(key: ConstraintKey, in_file: Any, flags: Any) -> Any:
-    parsers: dict[Shape, Callable[[str], Any]] = {
+    parsers: dict[str, Callable[[str], Any]] = {
         "groups": listed,
         "range by column": parse_range,
         "values by column": listed,

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
-from xaibench.commands.options import OUTPUT_FILE, check_outputs, table_options
+from xaibench.commands.help_page import GroupedCommand, Heading
+from xaibench.commands.options import OUTPUT_FILE, check_outputs, jobs_option, table_options
 from xaibench.commands.recourse_options import input_files, recourse_options, request_of
 from xaibench.errors import BadInput
 from xaibench.io.terminal import remark, say, stdout_to_stderr
@@ -19,43 +19,26 @@ _MAX_ROWS = 100_000
 
 @click.command(cls=GroupedCommand, short_help="Find the least change that gets another prediction.")
 @click.argument("data", type=click.Path())
-@flag(
-    Heading.ROWS,
+@Heading.ROWS.flag(
     "--row",
     "rows",
     multiple=True,
     metavar="N",
     help="From 0. Also 3,7 or 10-19; repeatable.  [default with --rows-from: all]",
 )
-@flag(Heading.ROWS, "--row-id", "row_ids", multiple=True, metavar="ID", help="A row by its --id; repeatable.")
-@flag(
-    Heading.ROWS,
+@Heading.ROWS.flag("--row-id", "row_ids", multiple=True, metavar="ID", help="A row by its --id; repeatable.")
+@Heading.ROWS.flag(
     "--to",
     multiple=True,
     metavar="VALUE|LO..HI",
     help="A class (repeatable), a value to reach, or a range; an end may be open.  [default: another class]",
 )
-@flag(
-    Heading.SEARCH,
-    "--answers",
-    type=click.IntRange(1, 100),
-    default=3,
-    show_default=True,
-    help="Different answers a row.",
-)
+@Heading.SEARCH.flag("--answers", type=click.IntRange(1, 100), default=3, help="Different answers a row.")
 @recourse_options
-@flag(
-    Heading.RUNNING,
-    "--jobs",
-    "-j",
-    type=click.IntRange(1),
-    default=1,
-    show_default=True,
-    help="Processes, for many rows.",
-)
-@flag(Heading.OUTPUT, "--json", "as_json", is_flag=True, help="Print JSON instead of words.")
-@flag(Heading.OUTPUT, "--csv", type=OUTPUT_FILE, help="Write the answers as table rows.")
-@flag(Heading.OUTPUT, "--plot", type=OUTPUT_FILE, help="Draw the answers (.png, .pdf or .svg).")
+@jobs_option
+@Heading.OUTPUT.flag("--json", "as_json", is_flag=True, help="Print JSON instead of words.")
+@Heading.OUTPUT.flag("--csv", type=OUTPUT_FILE, help="Write the answers as table rows.")
+@Heading.OUTPUT.flag("--plot", type=OUTPUT_FILE, help="Draw the answers (.png, .pdf or .svg).")
 @table_options
 def explain(**options: Any) -> None:
     """Say what the least change is that gets a row another prediction.
@@ -68,15 +51,14 @@ def explain(**options: Any) -> None:
     DATA is a CSV, TSV, gzip, Parquet, workbook, ARFF, Stata, SAS or SPSS file, or a name from
     `bench datasets`. It gives the ranges and levels, and trains the model unless one is loaded.
     """
-    check_outputs(input_files(options), options["plot"], options["csv"])
     names_rows = options["rows"] or options["row_ids"]
     if not (names_rows or options["rows_from"]):
         raise BadInput(
             "Name the rows to explain with --row or --row-id, or a table of them with --rows-from."
         )
     numbers = _row_numbers(options["rows"]) if options["rows"] else []
-
     request = request_of(options)
+    check_outputs(input_files(request, options), options["plot"], options["csv"])
 
     from xaibench.data.rows import ChosenRows
     from xaibench.workflows import wording

@@ -7,8 +7,15 @@ from typing import Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
-from xaibench.commands.options import OUTPUT_FILE, check_outputs, fields_of, table_options
+from xaibench.commands.help_page import GroupedCommand, Heading
+from xaibench.commands.options import (
+    OUTPUT_FILE,
+    check_outputs,
+    fields_of,
+    jobs_option,
+    seed_option,
+    table_options,
+)
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say, show_table
 from xaibench.io.unicode import composed
@@ -16,93 +23,47 @@ from xaibench.io.unicode import composed
 
 @click.command(cls=GroupedCommand, short_help="Fit a forest that leans on the features you prefer.")
 @click.argument("data", type=click.Path())
-@flag(
-    Heading.PREFERENCES, "--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable."
+@Heading.PREFERENCES.flag(
+    "--prefer", multiple=True, metavar="COLUMN", help="A feature to lean on; repeatable."
 )
-@flag(
-    Heading.PREFERENCES,
-    "--avoid",
-    multiple=True,
-    metavar="COLUMN",
-    help="A feature to do without; repeatable.",
+@Heading.PREFERENCES.flag(
+    "--avoid", multiple=True, metavar="COLUMN", help="A feature to do without; repeatable."
 )
-@flag(
-    Heading.PREFERENCES,
-    "--never",
-    multiple=True,
-    metavar="COLUMN",
-    help="A feature that no tree may use; repeatable.",
+@Heading.PREFERENCES.flag(
+    "--never", multiple=True, metavar="COLUMN", help="A feature that no tree may use; repeatable."
 )
-@flag(
-    Heading.PRICE,
-    "--alpha",
-    metavar="A",
-    help="How hard to steer, or auto.  [default: auto]",
+@Heading.PRICE.flag("--alpha", metavar="A", help="How hard to steer, or auto.  [default: auto]")
+@Heading.PRICE.flag(
+    "--max-loss", type=click.FloatRange(0), default=0.02, help="The performance that auto may give up."
 )
-@flag(
-    Heading.PRICE,
-    "--max-loss",
-    type=click.FloatRange(0),
-    default=0.02,
-    show_default=True,
-    help="The performance that auto may give up.",
-)
-@flag(
-    Heading.PRICE,
+@Heading.PRICE.flag(
     "--performance",
     type=click.Choice(["accuracy", "f1", "roc_auc"]),
     help="Guard this measure alone.  [default: accuracy, ROC AUC and the rare class's F1]",
 )
-@flag(
-    Heading.PREFERENCES,
+@Heading.PREFERENCES.flag(
     "--rising",
     multiple=True,
     metavar="COLUMN[=CLASS]",
     help="The prediction, or that class's probability, may only rise with it; repeatable.",
 )
-@flag(
-    Heading.PREFERENCES,
-    "--falling",
-    multiple=True,
-    metavar="COLUMN[=CLASS]",
-    help="The same, but only fall.",
+@Heading.PREFERENCES.flag(
+    "--falling", multiple=True, metavar="COLUMN[=CLASS]", help="The same, but only fall."
 )
-@flag(
-    Heading.FOREST,
+@Heading.FOREST.flag(
     "--solver",
     type=click.Choice(["gradient", "genetic"]),
     default="gradient",
-    show_default=True,
     help="Ours, or the paper's genetic algorithm.",
 )
-@flag(
-    Heading.FOREST, "--trees", type=click.IntRange(1), default=100, show_default=True, help="The most trees."
+@Heading.FOREST.flag("--trees", type=click.IntRange(1), default=100, help="The most trees.")
+@Heading.FOREST.flag("--max-depth", type=click.IntRange(1), help="Of a tree.  [default: no limit]")
+@seed_option
+@jobs_option
+@Heading.OUTPUT.flag(
+    "--save", type=OUTPUT_FILE, help="Write the forest (.joblib or .skops), for `bench explain --model`."
 )
-@flag(Heading.FOREST, "--max-depth", type=click.IntRange(1), help="Of a tree.  [default: no limit]")
-@flag(
-    Heading.RUNNING,
-    "--seed",
-    type=click.IntRange(0, 2**31),
-    default=0,
-    show_default=True,
-    help="Fixes the split and the forest.",
-)
-@flag(
-    Heading.RUNNING,
-    "--jobs",
-    "-j",
-    type=click.IntRange(1),
-    default=1,
-    show_default=True,
-    help="Threads that grow trees.",
-)
-@flag(
-    Heading.OUTPUT,
-    "--save",
-    type=OUTPUT_FILE,
-    help="Write the forest (.joblib or .skops), for `bench explain --model`.",
-)
-@flag(Heading.OUTPUT, "--plot", type=OUTPUT_FILE, help="Draw the trade-off over α (.png, .pdf or .svg).")
+@Heading.OUTPUT.flag("--plot", type=OUTPUT_FILE, help="Draw the trade-off over α (.png, .pdf or .svg).")
 @table_options
 def fit(**options: Any) -> None:
     """Fit a forest that leans on the features you prefer, and show it beside a plain one.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
@@ -29,6 +30,9 @@ class Heading(StrEnum):
     TABLE = "Reading the table"
     OTHER = "Other options"
 
+    def flag(self, *names: str, **settings: Any) -> Callable[[F], F]:
+        return click.option(*names, cls=_Flag, heading=self, **settings)
+
 
 class _Flag(click.Option):
     def __init__(self, names: list[str], heading: Heading, **settings: Any) -> None:
@@ -36,8 +40,9 @@ class _Flag(click.Option):
         self.heading = heading
 
 
-def flag(heading: Heading, *names: str, **settings: Any) -> Callable[[F], F]:
-    return click.option(*names, cls=_Flag, heading=heading, **settings)
+def together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator for these flags, in the order of the help."""
+    return lambda command: reduce(lambda declared, flag: flag(declared), reversed(flags), command)
 
 
 class GroupedCommand(click.Command):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.help_page import F, Heading, flag
+from xaibench.commands.help_page import Heading, together
 from xaibench.errors import BadInput
 
 if TYPE_CHECKING:
@@ -32,63 +32,42 @@ debug_option = click.option(
 )
 
 
-def worker_options(command: F) -> F:
-    for option in (
-        flag(Heading.RUNNING, "--fresh", is_flag=True, help="Delete the records of earlier runs first."),
-        flag(Heading.RUNNING, "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead."),
-        flag(
-            Heading.RUNNING,
-            "--jobs",
-            "-j",
-            type=click.IntRange(1, 1024),
-            help="Worker processes.  [default: one a core]",
-        ),
-    ):
-        command = option(command)
-    return command
+seed_option = Heading.RUNNING.flag(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="Fixes all that is random."
+)
+jobs_option = Heading.RUNNING.flag("--jobs", "-j", type=click.IntRange(1), default=1, help="Cores to use.")
+worker_options = together(
+    Heading.RUNNING.flag(
+        "--jobs", "-j", type=click.IntRange(1, 1024), help="Worker processes.  [default: one a core]"
+    ),
+    Heading.RUNNING.flag("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler instead."),
+    Heading.RUNNING.flag("--fresh", is_flag=True, help="Delete the records of earlier runs first."),
+)
 
 
-def table_options(command: F) -> F:
-    for option in (
-        flag(Heading.TABLE, "--sheet", help="The workbook's sheet.  [default: the first with data]"),
-        flag(
-            Heading.TABLE,
-            "--no-header",
-            is_flag=True,
-            help="The file has no names; they become column_1 and so on.",
-        ),
-        flag(
-            Heading.TABLE,
-            "--header-line",
-            type=click.IntRange(1),
-            help="The line that holds the column names.",
-        ),
-        flag(Heading.TABLE, "--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
-        flag(
-            Heading.TABLE,
-            "--decimal",
-            type=click.Choice([".", ","]),
-            help="The decimal mark, where it is ambiguous.",
-        ),
-        flag(Heading.TABLE, "--delimiter", help="One character, 'tab' or 'space'."),
-        flag(
-            Heading.TABLE,
-            "--type",
-            "types",
-            multiple=True,
-            metavar="COLUMN=TYPE",
-            help="Read it as number or category, or ignore it.",
-        ),
-        flag(
-            Heading.TABLE,
-            "--task",
-            type=click.Choice(["classification", "regression"]),
-            help="[default: from the target]",
-        ),
-        flag(Heading.TABLE, "--target", metavar="COLUMN", help="The column to predict."),
-    ):
-        command = option(command)
-    return command
+table_options = together(
+    Heading.TABLE.flag("--target", metavar="COLUMN", help="The column to predict."),
+    Heading.TABLE.flag(
+        "--task", type=click.Choice(["classification", "regression"]), help="[default: from the target]"
+    ),
+    Heading.TABLE.flag(
+        "--type",
+        "types",
+        multiple=True,
+        metavar="COLUMN=TYPE",
+        help="Read it as number or category, or ignore it.",
+    ),
+    Heading.TABLE.flag("--delimiter", help="One character, 'tab' or 'space'."),
+    Heading.TABLE.flag(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
+    ),
+    Heading.TABLE.flag("--encoding", help="Such as latin-1, if the text is not UTF or Windows-1252."),
+    Heading.TABLE.flag("--header-line", type=click.IntRange(1), help="The line that holds the column names."),
+    Heading.TABLE.flag(
+        "--no-header", is_flag=True, help="The file has no names; they become column_1 and so on."
+    ),
+    Heading.TABLE.flag("--sheet", help="The workbook's sheet.  [default: the first with data]"),
+)
 
 
 def fields_of(section: type[BaseModel], options: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from xaibench.commands.constraint_options import constraint_options, recourse_spec
-from xaibench.commands.help_page import F, Heading, flag
-from xaibench.commands.options import fields_of
+from xaibench.commands.help_page import Heading, together
+from xaibench.commands.options import fields_of, seed_option
 from xaibench.errors import BadInput
 from xaibench.registry.methods import EXPLAINERS
 from xaibench.registry.models import MODELS
@@ -17,173 +17,114 @@ from xaibench.registry.models import MODELS
 if TYPE_CHECKING:
     from xaibench.config.request import Request
 
-_OPTIONS = [
-    flag(
-        Heading.ROWS,
+recourse_options = together(
+    Heading.ROWS.flag(
         "--rows-from",
         type=click.Path(),
         help="The table of rows to explain; it needs no target column.  [default: DATA]",
     ),
-    flag(
-        Heading.ROWS,
-        "--id",
-        "id_column",
-        metavar="COLUMN",
-        help="Names the rows in the output, and is no feature.",
+    Heading.ROWS.flag(
+        "--id", "id_column", metavar="COLUMN", help="Names the rows in the output, and is no feature."
     ),
-    flag(
-        Heading.ROWS,
-        "--probability",
-        type=click.FloatRange(0, 1),
-        help="The least probability for the class of --to.",
+    Heading.ROWS.flag(
+        "--probability", type=click.FloatRange(0, 1), help="The least probability for the class of --to."
     ),
-    flag(
-        Heading.ROWS,
+    Heading.ROWS.flag(
         "--aim",
         type=click.FloatRange(0, 1),
         help="Advice reaches this probability, while the cut-off says who is declined.",
     ),
-    flag(
-        Heading.ROWS,
+    Heading.ROWS.flag(
         "--shift",
         type=float,
         help="In place of --to: so far above each row's own prediction; below if negative.",
     ),
-    flag(
-        Heading.OUTPUT,
-        "--reason-codes",
-        type=click.Path(path_type=Path),
-        help="A YAML file of your own wording for reasons.",
+    Heading.OUTPUT.flag(
+        "--reason-codes", type=click.Path(path_type=Path), help="A YAML file of your own wording for reasons."
     ),
-    flag(
-        Heading.LASTING,
+    Heading.LASTING.flag(
         "--leeway",
         type=click.FloatRange(0),
         help="Advice must bear an overshoot of this share of each change, such as 0.25.",
     ),
-    flag(
-        Heading.MODEL,
+    Heading.MODEL.flag(
         "--model",
         default="rf",
-        show_default=True,
         help=f"{', '.join(MODELS)} (rf for short is the first), a model file, or module:function.",
     ),
-    flag(
-        Heading.MODEL,
+    Heading.MODEL.flag(
         "--output",
         type=click.Choice(["labels", "probabilities", "probability", "logits", "number"]),
         help="What a function gives.",
     ),
-    flag(Heading.MODEL, "--classes", metavar="A,B", help="Names for the model's classes, in its order."),
-    flag(
-        Heading.MODEL,
+    Heading.MODEL.flag("--classes", metavar="A,B", help="Names for the model's classes, in its order."),
+    Heading.MODEL.flag(
         "--threshold",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
         help="The probability from which the second class is predicted.",
     ),
-    flag(
-        Heading.MODEL,
-        "--trust",
-        is_flag=True,
-        help="Load a skops file that holds more than known estimators.",
+    Heading.MODEL.flag(
+        "--trust", is_flag=True, help="Load a skops file that holds more than known estimators."
     ),
-    flag(
-        Heading.CONSTRAINTS,
-        "--no-infer",
-        is_flag=True,
-        help="Guess nothing from the table: no codes, dummies or traits.",
+    Heading.CONSTRAINTS.flag(
+        "--no-infer", is_flag=True, help="Guess nothing from the table: no codes, dummies or traits."
     ),
     *constraint_options(),
-    flag(
-        Heading.COST,
+    Heading.COST.flag(
         "--weight",
         "weights",
         multiple=True,
         metavar="COLUMN=W|DOWN,UP",
         help="Its cost is this times its distance.",
     ),
-    flag(
-        Heading.COST, "--per-change", type=click.FloatRange(0), help="The price of changing a feature at all."
+    Heading.COST.flag(
+        "--per-change", type=click.FloatRange(0), help="The price of changing a feature at all."
     ),
-    flag(
-        Heading.COST,
-        "--scale",
-        type=click.Choice(["range", "mad", "percentile"]),
-        help="The unit of a number's distance.",
+    Heading.COST.flag(
+        "--scale", type=click.Choice(["range", "mad", "percentile"]), help="The unit of a number's distance."
     ),
-    flag(
-        Heading.CONSTRAINTS,
+    Heading.CONSTRAINTS.flag(
         "--constraints",
         type=click.Path(path_type=Path),
         help="A YAML file of constraints and costs; flags add to it.",
     ),
-    flag(
-        Heading.LASTING,
+    Heading.LASTING.flag(
         "--retrain",
         type=click.IntRange(0, 1000),
         metavar="N",
         help="Answers must hold under N retrained models too.",
     ),
-    flag(
-        Heading.LASTING,
-        "--must-hold",
-        multiple=True,
-        metavar="MODEL",
-        help="Answers must hold under this model too.",
+    Heading.LASTING.flag(
+        "--must-hold", multiple=True, metavar="MODEL", help="Answers must hold under this model too."
     ),
-    flag(
-        Heading.SEARCH,
+    Heading.SEARCH.flag(
         "--method",
         type=click.Choice(list(EXPLAINERS)),
         metavar="NAME",
         help=f"{', '.join(EXPLAINERS)}.  [default: baycon]",
     ),
-    flag(
-        Heading.SEARCH,
-        "--prove",
-        is_flag=True,
-        help="Prove the least cost, or that there is no way: --method exact.",
+    Heading.SEARCH.flag(
+        "--prove", is_flag=True, help="Prove the least cost, or that there is no way: --method exact."
     ),
-    flag(
-        Heading.SEARCH,
+    Heading.SEARCH.flag(
         "--plausibility",
         type=click.Choice(["lof", "lof_raw", "none"]),
         help="The outlier filter.  [default: the method's]",
     ),
-    flag(
-        Heading.SEARCH,
-        "--max-seconds",
-        type=click.FloatRange(0, min_open=True),
-        help="The time that one row may take.",
+    Heading.SEARCH.flag(
+        "--max-seconds", type=click.FloatRange(0, min_open=True), help="The time that one row may take."
     ),
-    flag(
-        Heading.SEARCH,
-        "--max-model-rows",
-        type=click.IntRange(2),
-        help="How many rows one search may ask the model about.",
+    Heading.SEARCH.flag(
+        "--max-model-rows", type=click.IntRange(2), help="How many rows one search may ask the model about."
     ),
-    flag(
-        Heading.RUNNING,
-        "--seed",
-        type=click.IntRange(0, 2**31),
-        default=0,
-        show_default=True,
-        help="Fixes the training and the search.",
-    ),
-]
+    seed_option,
+)
 
 
-def recourse_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
-def input_files(options: dict[str, Any]) -> list[Any]:
-    return [
-        *(options[name] for name in ("data", "model", "constraints", "rows_from", "reason_codes")),
-        *options["must_hold"],
-    ]
+def input_files(request: Request, options: dict[str, Any]) -> list[Any]:
+    reference = request.reason_codes and request.reason_codes.reference
+    named = [options[name] for name in ("data", "model", "constraints", "rows_from", "reason_codes")]
+    return [*named, *request.constraints.must_hold, reference]
 
 
 def request_of(options: dict[str, Any]) -> Request:

@@ -6,26 +6,23 @@ from pathlib import Path
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.help_page import GroupedCommand, Heading
 from xaibench.io.terminal import say
 
 
 @click.command(cls=GroupedCommand, short_help="Show the tables of finished runs.")
 @click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
-@flag(
-    Heading.OUTPUT,
+@Heading.OUTPUT.flag(
     "--html",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Where to write the page.  [default: report.html in the first DIR]",
 )
-@flag(
-    Heading.OUTPUT,
+@Heading.OUTPUT.flag(
     "--export",
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write tables (Markdown, LaTeX), figures (PDF, PNG) and a report.tex to this folder.",
 )
-@flag(
-    Heading.OUTPUT,
+@Heading.OUTPUT.flag(
     "--table",
     metavar="WORDS",
     help="Print only the tables with these words in their title, and explain their columns.",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.help_page import GroupedCommand, Heading
 from xaibench.commands.options import DEBUG, worker_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    from xaibench.config import bundled_configs
+    from xaibench.config.loading import bundled_configs
 
     folder = Path(typed) if typed.endswith("/") else Path(typed).parent
     names = [*bundled_configs(), *map(str, folder.glob("*.y*ml"))]
@@ -30,33 +30,20 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[st
 
 @click.command(cls=GroupedCommand)
 @click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, shell_complete=_complete)
-@flag(
-    Heading.OUTPUT,
+@Heading.OUTPUT.flag(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="results",
-    show_default=True,
     help="A run writes to a folder of its name in here.",
 )
 @worker_options
-@flag(
-    Heading.RUN,
-    "--set",
-    "overrides",
-    metavar="KEY=VALUE",
-    multiple=True,
-    help="Override a key: xrf.repeats=2.",
+@Heading.RUN.flag(
+    "--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a key: xrf.repeats=2."
 )
-@flag(
-    Heading.RUN,
-    "--add",
-    "added",
-    metavar="METHOD",
-    multiple=True,
-    help="One more method: a name, or my_module:MyClass.",
+@Heading.RUN.flag(
+    "--add", "added", metavar="METHOD", multiple=True, help="One more method: a name, or my_module:MyClass."
 )
-@flag(
-    Heading.RUN,
+@Heading.RUN.flag(
     "--dry-run",
     is_flag=True,
     help="List the jobs and how many are done, and run none. It still downloads missing data, whose checksum "
@@ -133,7 +120,7 @@ def run_to_the_end(plan: Plan, store: Store, executor: Executor, fresh: bool) ->
 
 def _plans(configs: tuple[str, ...], overrides: tuple[str, ...], added: tuple[str, ...]) -> list[Plan]:
     """Every config is checked before the first job starts."""
-    from xaibench.config import load_configs
+    from xaibench.config.loading import load_configs
     from xaibench.experiments import make_plan
     from xaibench.registry.names import BUILT_IN
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.help_page import GroupedCommand, Heading
 from xaibench.commands.options import OUTPUT_FILE, fields_of, table_options
 from xaibench.errors import BadInput
 from xaibench.io.terminal import say
@@ -18,11 +18,8 @@ from xaibench.io.terminal import say
 
 @click.command(cls=GroupedCommand, short_help="Write a commented config for your table.")
 @click.argument("data", type=click.Path(), required=False)
-@flag(
-    Heading.OUTPUT,
-    "--out",
-    type=OUTPUT_FILE,
-    help="The config to write.  [default: the table's name, with .yaml]",
+@Heading.OUTPUT.flag(
+    "--out", type=OUTPUT_FILE, help="The config to write.  [default: the table's name, with .yaml]"
 )
 @table_options
 def init(data: str | None, out: Path | None, **options: Any) -> None:
@@ -66,7 +63,7 @@ def schema() -> None:
     Example:
       bench schema > bench.schema.json
     """
-    from xaibench.config import Config
+    from xaibench.config.schema import Config
 
     described = Config.model_json_schema()
     described["required"].remove("name")  # it defaults to the file's name

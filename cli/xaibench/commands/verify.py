@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from xaibench.commands.help_page import GroupedCommand, Heading, flag
+from xaibench.commands.help_page import GroupedCommand, Heading
 from xaibench.errors import BadInput
 from xaibench.io.terminal import remark, say, show_table
 
@@ -22,22 +22,13 @@ _MAX_LISTED = 20
 
 @click.command(cls=GroupedCommand)
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@flag(
-    Heading.MODEL,
-    "--model",
-    "challenger",
-    metavar="MODEL",
-    help="Also list whose advice fails under this one.",
+@Heading.MODEL.flag(
+    "--model", "challenger", metavar="MODEL", help="Also list whose advice fails under this one."
 )
-@flag(
-    Heading.CHECKS,
-    "--proofs",
-    type=click.IntRange(0),
-    default=50,
-    show_default=True,
-    help="The most proofs to check by asking.",
+@Heading.CHECKS.flag(
+    "--proofs", type=click.IntRange(0), default=50, help="The most proofs to check by asking."
 )
-@flag(Heading.MODEL, "--trust", is_flag=True, help="Load a skops file that holds more than known estimators.")
+@Heading.MODEL.flag("--trust", is_flag=True, help="Load a skops file that holds more than known estimators.")
 def verify(folder: Path, challenger: str | None, proofs: int, trust: bool) -> None:
     """Check an audit's answers again, without trusting the search.
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, create_model
 
 from xaibench.config.fields import Amount, ConfigSection, Count, Label, Retrained, at_most, choice
-from xaibench.constraint_keys import CONSTRAINT_KEYS, Shape
+from xaibench.constraint_keys import CONSTRAINT_KEYS
 
 Scale = Literal["range", "mad", "percentile"]
 _Limit = float | str | None
@@ -41,7 +41,7 @@ class LabelSpec(ConfigSection):
     unit: str | None = None
 
 
-_TYPES: dict[Shape, tuple[Any, Any]] = {
+_TYPES: dict[str, tuple[Any, Any]] = {
     "columns": (list[str], []),
     "columns or none": (list[str] | None, None),
     "groups": (list[list[str]], []),
@@ -79,8 +79,9 @@ class ConstraintsSpec(_Keys):  # type: ignore[misc]
         return dict(always | coded.model_dump(exclude_defaults=True, exclude={"infer"}))
 
     def mentions(self, column: str) -> bool:
-        """Whether some constraint names this column."""
-        return self.relates(column) or column in _names([getattr(self, key) for key in OF_ONE_COLUMN])
+        """Whether some constraint names this column. A label is no constraint."""
+        limits = (getattr(self, key) or () for key in OF_ONE_COLUMN if key != "labels")
+        return self.relates(column) or any(column in columns for columns in limits)
 
     def follows(self, column: str) -> bool:
         return column in self.derived or any(column in action.effects for action in self.actions.values())

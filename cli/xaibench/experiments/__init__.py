@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from xaibench.config import Config
 from xaibench.config.dataset import DatasetSpec
+from xaibench.config.schema import Config
 from xaibench.config.xrf import Grid
 from xaibench.data.catalogue import catalogue
 from xaibench.data.dataset import Dataset, load_dataset

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Sequence
 from functools import partial
@@ -50,7 +51,10 @@ def _draw(claims: list[Claim]) -> Figure:
             counts = f"{evidence.count(FOR)}:{evidence.count(AGAINST)} of {len(evidence.outcomes)}"
             axes.text(column, row, counts, ha="center", va="center", size=8)
     axes.set(xlim=(-0.5, len(choices) - 0.5), ylim=(len(claims) - 0.5, -0.5))
-    heads = [textwrap.fill(choice.label.replace("_", " "), 10, break_long_words=False) for choice in choices]
+    heads = [
+        textwrap.fill(re.sub(r"(?<!\bS)_", " ", choice.label), 10, break_long_words=False)
+        for choice in choices
+    ]
     axes.set_xticks(range(len(choices)), heads, size=8)
     axes.set_yticks(range(len(claims)), [claim.short for claim in claims])
     axes.xaxis.tick_top()

@@ -43,6 +43,10 @@ class Evidence:
         return sum(result == kind for result in self.outcomes.values())
 
     @property
+    def tally(self) -> str:
+        return f"{self.count(FOR)} for and {self.count(AGAINST)} against, of {len(self.outcomes)}"
+
+    @property
     def support(self) -> float:
         """The share of cases that support the claim."""
         return self.count(FOR) / len(self.outcomes)
@@ -130,10 +134,8 @@ class Claim:
             return (
                 f"{sentence} {main.figures} With that choice, {other.figures[0].lower()}{other.figures[1:]}"
             )
-        return (
-            f"{opening}: {main.count(FOR)} of {len(main.outcomes)} {self.cases} support it {self.basis}, "
-            f"and {other.count(FOR)} of {len(other.outcomes)} {choice.when}."
-        )
+        outcome = f", which is “{other.verdict}”" if self.flips else ""
+        return f"{opening}: {main.tally} {self.cases} {self.basis}; {other.tally} {choice.when}{outcome}."
 
     @property
     def evidence(self) -> str:

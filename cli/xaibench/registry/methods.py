@@ -31,11 +31,11 @@ EXPLAINERS = {
 }
 """These work in configs and in `bench explain`."""
 PEERS = {
-    "dice": "xaibench.methods.peers:Dice",
-    "fat_forensics": "xaibench.methods.peers:FatForensics",
-    "nice": "xaibench.methods.peers:Nice",
-    "ocean": "xaibench.methods.peers:Ocean",
-    "treecf": "xaibench.methods.peers:TreeCF",
+    "dice": "xaibench.methods.peers.dice:Dice",
+    "fat_forensics": "xaibench.methods.peers.fat_forensics:FatForensics",
+    "nice": "xaibench.methods.peers.nice:Nice",
+    "ocean": "xaibench.methods.peers.ocean:Ocean",
+    "treecf": "xaibench.methods.peers.treecf:TreeCF",
 }
 """Other projects' tools. These work in configs."""
 METHODS = EXPLAINERS | PEERS
@@ -68,12 +68,9 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
             f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it."
         )
     is_plain = method.__init__ is Explainer.__init__
-    set_by_the_runner = {
-        "categorical",
-        "constraints",
-        "random_state",
-        *["ordered", "cost", "must_hold"] * is_plain,
-    }
+    set_by_the_runner = {"categorical", "constraints", "random_state"}
+    if isinstance(method, type) and issubclass(method, Explainer):
+        set_by_the_runner |= {"ordered", "cost", "must_hold", "leeway"}
     if reserved := spec.params.keys() & set_by_the_runner:
         raise BadInput(f"{spec.shown}: the runner sets {reserved.pop()}; remove it from params.")
     try:

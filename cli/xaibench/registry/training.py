@@ -47,8 +47,11 @@ def make_estimator(spec: ModelSpec, imported: Callable[..., Any] | None, task: T
             raise BadInput(f"{spec.name} does not take these parameters: {error}") from None
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
             raise BadInput(f"{spec.name} is no estimator: it needs fit and predict.")
-    if "random_state" in getattr(estimator, "get_params", dict)() and "random_state" not in spec.params:
-        estimator.set_params(random_state=seed)
+    # A pipeline has its steps' seeds, which stay if its author has set them.
+    for name, value in getattr(estimator, "get_params", dict)().items():
+        is_open = name not in spec.params if name == "random_state" else value is None
+        if name.rpartition("__")[2] == "random_state" and is_open:
+            estimator.set_params(**{name: seed})
     return estimator
 
 

@@ -10,12 +10,11 @@ import pandas as pd
 from xaibench.io.formatting import NOTHING
 from xaibench.report.counterfactuals import tables as search_tables
 from xaibench.report.counterfactuals.comparison import comparisons
-from xaibench.report.counterfactuals.figures import candidates, score_comparison
+from xaibench.report.counterfactuals.figures import candidates
 from xaibench.report.counterfactuals.leaderboard import leaderboards
 from xaibench.report.counterfactuals.models import recourse_by_model
 from xaibench.report.counterfactuals.sweeps import sweep_figures
-from xaibench.report.forests import collapse
-from xaibench.report.forests import tables as forest_tables
+from xaibench.report.forests import collapse, tables as forest_tables
 from xaibench.report.forests.figures import forest_figures
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.results import Results
@@ -64,7 +63,6 @@ def _counterfactuals(results: Results) -> Section:
         search_tables.scores(results),
         search_tables.metrics(results),
         search_tables.runtimes(results),
-        *score_comparison(results),
         search_tables.paired_tests(results),
         search_tables.mann_whitney(results),
         *candidates(results.table("candidates")),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import jinja2
@@ -16,18 +15,6 @@ from xaibench.report import latex, own_files
 from xaibench.report.parts import Plot, Section, Table
 from xaibench.report.style import render
 
-_FILE_NAMES = {
-    "data_sets": "baycon_table1",
-    "runtimes": "baycon_table2",
-    "mann_whitney": "baycon_table3",
-    "objective": "baycon_figure1",
-    "preferences": "xrf_table1",
-    "grid_settings": "xrf_table2",
-    "trade_off": "xrf_figure1",
-    "importances": "xrf_figure2",
-    "sizes": "xrf_figure3",
-}
-"""Users' documents include exported files by name, and the manual gives these parts the papers' numbers."""
 _LONG_CELL = 45
 
 
@@ -57,12 +44,6 @@ def show_only(sections: list[Section], words: str) -> None:
 
 
 def write(sections: list[Section], html: Path, export: Path | None, title: str = "xaibench report") -> None:
-    sections = [
-        replace(
-            section, parts=[replace(part, key=_FILE_NAMES.get(part.key, part.key)) for part in section.parts]
-        )
-        for section in sections
-    ]
     parts = [part for section in sections for part in section.parts]
     formats = ["png", "pdf"] if export else ["png"]
     images = {part.key: render(part, formats) for part in parts if isinstance(part, Plot)}

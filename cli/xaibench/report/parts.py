@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Table:
     key: str
-    """Its anchor, and the name of its exported files."""
+    """Its anchor, and the name of its exported files. Users' documents include those, so it must stay."""
     title: str
     note: str
     cells: pd.DataFrame

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,20 +17,8 @@ from xaibench.errors import BadInput
 from xaibench.io.files import unescape
 from xaibench.running.store import MANIFEST, read_manifest
 
-_TEXT = (
-    "dataset",
-    "model",
-    "method",
-    "method_a",
-    "method_b",
-    "target",
-    "feature",
-    "prediction",
-    "error",
-    "solver",
-    "alternative",
-)
 _SWEPT = ("model", "method", "method_a", "method_b")
+_TEXT = ("dataset", *_SWEPT, "target", "feature", "prediction", "error", "solver", "alternative")
 _LARGE_TABLES = ("counterfactuals.csv", "candidates.csv")
 """A folder may be shared without these. No table of a report needs them, and only one kind of figure."""
 _REBUILD = "Run its config again to rebuild it from the records."
@@ -63,7 +52,7 @@ class Results:
     """By label: the config's name or, if it lists several data sets, the data set's."""
     copies: dict[Path, Path] = field(default_factory=dict)
     """Folders that are left out, each with the one that holds the same jobs."""
-    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def manifests(self) -> dict[Path, dict[str, Any]]:
@@ -74,18 +63,7 @@ class Results:
 
         A swept model or method has its full label here, such as "moc (population_size=10)".
         """
-        if name not in self._tables:
-            parts = []
-            for folder, manifest in self.manifests.items():
-                if f"{name}.csv" in _kept_tables(folder, manifest):
-                    part = _read(folder, manifest, f"{name}.csv")
-                    labels = {
-                        run.dataset["name"]: shown for shown, run in self.runs.items() if run.folder == folder
-                    }
-                    parts.append(part.assign(run=part.dataset.map(labels)))
-            filled = [part for part in parts if len(part)] or parts
-            self._tables[name] = pd.concat(filled, ignore_index=True) if parts else pd.DataFrame({"run": []})
-        table = self._tables[name]
+        table = self.tables.get(f"{name}.csv", pd.DataFrame({"run": []}))
         return table if runs is None else table[table.run.isin(list(runs))]
 
 
@@ -105,18 +83,24 @@ def load_results(roots: Sequence[Path]) -> Results:
         )
     manifests = dict(found.values())
     copies = _copies(manifests)
-    runs = []
-    for folder, manifest in manifests.items():
-        if folder not in copies:
-            _check_whole(folder, manifest)
-            runs += [Run(folder, manifest, dataset) for dataset in manifest["datasets"]]
+    manifests = {folder: manifest for folder, manifest in manifests.items() if folder not in copies}
+    runs = [Run(folder, one, dataset) for folder, one in manifests.items() for dataset in one["datasets"]]
     names = [
         run.manifest["name"] if len(run.manifest["datasets"]) == 1 else run.dataset["name"] for run in runs
     ]
     labels = [
         name if names.count(name) == 1 else _long_label(run) for name, run in zip(names, runs, strict=True)
     ]
-    return Results(dict(zip(labels, runs, strict=True)), copies)
+    labelled = dict(zip(labels, runs, strict=True))
+    parts = defaultdict[str, list[pd.DataFrame]](list)
+    for folder, manifest in manifests.items():
+        own = {run.dataset["name"]: shown for shown, run in labelled.items() if run.folder == folder}
+        for name, table in _tables(folder, manifest).items():
+            parts[name].append(table.assign(run=table.dataset.map(own)))
+    filled = {name: [table for table in tables if len(table)] or tables for name, tables in parts.items()}
+    return Results(
+        labelled, copies, {name: pd.concat(one, ignore_index=True) for name, one in filled.items()}
+    )
 
 
 def _long_label(run: Run) -> str:
@@ -134,13 +118,11 @@ def _copies(manifests: dict[Path, dict[str, Any]]) -> dict[Path, Path]:
     return copies
 
 
-def _kept_tables(folder: Path, manifest: dict[str, Any]) -> list[str]:
-    return [name for name in manifest["tables"] if name not in _LARGE_TABLES or (folder / name).exists()]
-
-
-def _check_whole(folder: Path, manifest: dict[str, Any]) -> None:
-    tables = {name: _read(folder, manifest, name) for name in _kept_tables(folder, manifest)}
+def _tables(folder: Path, manifest: dict[str, Any]) -> dict[str, pd.DataFrame]:
+    kept = [name for name in manifest["tables"] if name not in _LARGE_TABLES or (folder / name).exists()]
+    tables = {name: _read(folder, manifest, name) for name in kept}
     migrations.check_all_jobs_show(tables, manifest, folder)
+    return tables
 
 
 def _read(folder: Path, manifest: dict[str, Any], name: str) -> pd.DataFrame:

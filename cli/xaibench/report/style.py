@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -16,17 +16,9 @@ from xaibench.io.files import figure_bytes
 from xaibench.report.parts import Plot
 from xaibench.statistics import half_interval
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ too.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#777777",
-)
-_COLOURS = (BLUE, ORANGE, GREEN, PINK, GREY, RED, SKY, "#000000")
+# Okabe and Ito's colours and two of Tol's, which stay apart for colour-blind readers. Markers differ too.
+BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
+_COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", GREY, RED, "#56B4E9", "#000000", "#882255", "#999933")
 _LEGEND_CHARACTERS = 125  # what fits across a figure
 _MARKERS = "osD^vPX*<>"
 _STYLE: Any = {
@@ -82,46 +74,49 @@ def render(plot: Plot, formats: Sequence[str]) -> dict[str, bytes]:
         return {name: figure_bytes(figure, name) for name in formats}
 
 
-def dots(
-    table: pd.DataFrame,
-    titles: dict[str, str],
-    summarise: Callable[[pd.DataFrame, str], tuple[pd.Series, pd.Series]],
-    limits: dict[str, tuple[float, float]],
-) -> tuple[Figure, list[Any]]:
-    """A panel a measure, a band a place, and a dot with whiskers a method."""
-    places = pd.Index(table.place.unique())
-    methods = table.method.unique()
+def whiskers(means: pd.Series, half_width: pd.Series, least: float, most: float) -> Any:
+    return np.abs([np.clip(means + sign * half_width, least, most) - means for sign in (-1, 1)])
+
+
+def dots(table: pd.DataFrame) -> tuple[Figure, dict[str, Any]]:
+    """A dot for each line's `value`, with whiskers from `low` to `high`, by `panel`, `band` and `series`."""
+    bands, series = pd.Index(table.band.unique()), pd.Index(table.series.unique())
+    titles = table.panel.unique()
     figure, panels = grid(
-        len(titles), len(titles), 0.9 + len(places) * (0.2 + 0.1 * len(methods)), sharey=True
+        len(titles), len(titles), 0.9 + len(bands) * (0.14 + 0.09 * len(series)), sharey=True
     )
-    for axes, (name, title) in zip(panels, titles.items(), strict=True):
-        for position, method in enumerate(methods):
-            means, half_width = summarise(table[table.method == method], name)
-            heights = places.get_indexer(means.index) + 0.8 * ((position + 0.5) / len(methods) - 0.5)
-            whiskers = np.abs([np.clip(means + sign * half_width, *limits[name]) - means for sign in (-1, 1)])
-            axes.errorbar(
-                means,
-                heights,
-                xerr=whiskers,
-                linestyle="",
-                markersize=5,
-                label=label(method),
-                **look(position),
-            )
-        for band in range(0, len(places), 2):
+    by_title = dict(zip(titles, panels, strict=True))
+    for (title, name), own in table.groupby(["panel", "series"], sort=False):
+        position = series.get_loc(name)
+        heights = bands.get_indexer(own.band) + 0.8 * ((position + 0.5) / len(series) - 0.5)
+        errors = np.nan_to_num(np.abs([own.low - own.value, own.high - own.value]))
+        style = {"linestyle": "", "markersize": 4.5, "elinewidth": 1, **look(position)}
+        by_title[title].errorbar(own.value, heights, xerr=errors, label=label(name), **style)
+    for title, axes in by_title.items():
+        for band in range(0, len(bands), 2):
             axes.axhspan(band - 0.5, band + 0.5, color="#f2f2f2", zorder=0, linewidth=0)
         axes.set_xlabel(title)
-    panels[0].set_yticks(range(len(places)), places)
-    panels[0].set_ylim(len(places) - 0.5, -0.5)
+    panels[0].set_yticks(range(len(bands)), bands)
+    panels[0].set_ylim(len(bands) - 0.5, -0.5)
     legend(figure, panels)
-    return figure, panels
+    return figure, by_title
+
+
+def log_scale(axes: Any) -> None:
+    """It covers at least a factor of ten, so that a narrow panel has room for its ticks."""
+    axes.set_xscale("log")
+    low, high = axes.get_xlim()
+    axes.set_xlim(low, max(high, 10 * low))
+    plain_log_ticks(axes.xaxis, *axes.get_xlim())
 
 
 def plain_log_ticks(axis: Any, low: float, high: float) -> None:
     """A few round numbers on a logarithmic axis, however short or long it is."""
     wide = high / low > 6
     axis.set_major_locator(
-        ticker.LogLocator(subs=(1,) if high / low > 200 else (1, 3)) if wide else ticker.MaxNLocator(5)
+        ticker.LogLocator(subs=(1,) if high / low > 200 else (1, 3), numticks=5)
+        if wide
+        else ticker.MaxNLocator(5)
     )
     axis.set_major_formatter("{x:,.6g}")
     axis.set_minor_locator(ticker.NullLocator())

@@ -12,8 +12,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures import BrokenExecutor
-from concurrent.futures import TimeoutError as Overdue
+from concurrent.futures import BrokenExecutor, TimeoutError as Overdue
 from dataclasses import dataclass
 from typing import Any
 

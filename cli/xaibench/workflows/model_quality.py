@@ -42,20 +42,19 @@ def figures(predicted: Any, y: pd.Series, classifies: bool) -> str:
 
 def assess(model: ModelAdapter, X: pd.DataFrame, y: pd.Series, classes: list[Any] | None) -> list[str]:
     """Sentences on a model that was loaded. `y` is empty where the table has no target."""
-    sentences: list[str] = []
     y = y.sample(_SCORED_ROWS, random_state=0) if len(y) > _SCORED_ROWS else y
     if not len(y):
-        return sentences
+        return []
     if classes is not None and not set(y) <= set(classes):
         listed = ", ".join(map(repr, classes[:12]))
         remark = (
             f"Its classes ({listed}) are not those of {y.name!r}, so it is not scored. --to and the "
             "answers use the model's classes, unless --classes names them."
         )
-        return [remark, *sentences]
+        return [remark]
     if classes is None and y.dtype.kind not in "iuf":
-        return [f"It predicts numbers and {y.name!r} holds none, so it is not scored.", *sentences]
-    predicted = predictions(model, X.loc[y.index])
+        return [f"It predicts numbers and {y.name!r} holds none, so it is not scored."]
+    predicted, sentences = predictions(model, X.loc[y.index]), []
     if _is_far_below_chance(predicted, y, classes is not None):
         sentences.append(f"Warning: that is far below chance. {_SUSPECTS}")
     elif len(set(predicted)) == 1 and y.nunique() > 1:

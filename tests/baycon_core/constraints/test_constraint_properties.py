@@ -3,8 +3,7 @@ import operator
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 from baycon_core import Constraints, LinearRule, Target
 from samples import EXPLAINERS, loan_margin, loans, quick

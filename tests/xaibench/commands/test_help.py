@@ -9,7 +9,7 @@ import pytest
 
 from program import bench
 from xaibench.commands import main
-from xaibench.config import load_configs
+from xaibench.config.loading import load_configs
 
 COMMANDS = {(): main} | {(name,): command for name, command in main.commands.items()}
 COMMANDS |= {("datasets", name): command for name, command in main.commands["datasets"].commands.items()}

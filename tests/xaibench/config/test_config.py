@@ -7,13 +7,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from baycon_core import Constraints
 from program import bench, refused
 from samples import loans
-from xaibench.config import Config, bundled_configs, load_config
+from xaibench.config.loading import bundled_configs, load_config
+from xaibench.config.schema import Config
 from xaibench.constraint_keys import CONSTRAINT_KEYS
 from xaibench.errors import BadInput
 

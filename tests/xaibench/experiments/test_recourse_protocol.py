@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from optional import optional
 from program import bench, records, refused, stamps, tables, write_config
 from samples import ROOT, bundled
-from xaibench.config import load_configs
+from xaibench.config.loading import load_configs
 from xaibench.data.catalogue import catalogue
 from xaibench.registry.methods import METHODS
 from xaibench.report.counterfactuals.comparison import comparisons

@@ -10,8 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlwt
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from xaibench.errors import BadInput
 from xaibench.io.tables import limits

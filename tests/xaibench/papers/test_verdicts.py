@@ -132,7 +132,8 @@ def test_robustness_names_the_choice_that_matters_most_and_leaves_the_verdict_al
     claim = Claim("", "", "", evidence(FOR, FOR, FOR), others)
     assert claim.verdict == "reproduced"
     assert claim.robustness == (
-        "Not robust: 3 of 3 data sets support it under the paper's protocol, and 1 of 3 when much changes."
+        "Not robust: 3 for and 0 against, of 3 data sets under the paper's protocol; 1 for and 2 against, "
+        "of 3 when much changes, which is “not reproduced”."
     )
     unmoved = Claim("", "", "", evidence(FOR, FOR, FOR), dict(list(others.items())[:1]))
     assert unmoved.robustness.startswith("Robust")

@@ -58,7 +58,7 @@ def test_the_page_is_self_contained_and_shows_the_tables(smoke):
     output = bench("report", smoke, "--html", "page.html").stdout
     page = Path("page.html").read_text()
     assert not re.search(r'(src|href)="(?!data:|#)|<script|@import', page)
-    for key in ("score_comparison", "baycon_figure1", "xrf_figure1", "xrf_figure2"):
+    for key in ("counterfactual_overview", "baycon_figure1", "xrf_figure1", "xrf_figure2"):
         assert f'id="{key}-figure"' in page
     last = pd.read_csv(smoke / "smoke/xs_accuracy.csv").iloc[-1]
     assert f"{last.xs_mean:.3f} ({last.xs_sd:.3f})" in page

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from xrf_core._trees import Bag, Bins, TreeSettings, grow_tree
+from xrf_core._trees.bins import Bins
+from xrf_core._trees.settings import TreeSettings
+from xrf_core._trees.tree import Bag, grow_tree
 
 
 def table(seed, n_classes, n_rows=400, gaps=0.0):

@@ -1,8 +1,9 @@
-"""What every format is read into: columns of text, with the line that each row came from."""
+"""What every format is read into: columns of text or numbers, with the line that each row came from."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,8 +16,8 @@ Declared = Literal["category", "text", "nested"]
 @dataclass(frozen=True)
 class RawColumn:
     name: str
-    texts: Any
-    """An Arrow array of strings without padding. An empty cell is ""."""
+    values: Any
+    """An Arrow array: of the numbers of a typed file; or of strings without padding, "" for an empty cell."""
     stored: Any = None
     """Where the file held a number rather than text, so that "." is its decimal mark. One boolean a row."""
     declared: Declared | None = None
@@ -26,10 +27,16 @@ class RawColumn:
 
     @classmethod
     def of(cls, name: str, values: Any, stored: Any = None, declared: Declared | None = None) -> Self:
-        texts = pc.utf8_trim_whitespace(pc.fill_null(pc.cast(values, pa.string()), ""))
-        return cls(
-            name, texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts, stored, declared
-        )
+        return cls(name, _as_texts(values), stored, declared)
+
+    @cached_property
+    def texts(self) -> Any:
+        return self.values if pa.types.is_string(self.values.type) else _as_texts(self.values)
+
+
+def _as_texts(values: Any) -> Any:
+    texts = pc.utf8_trim_whitespace(pc.fill_null(pc.cast(values, pa.string()), ""))
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class Cells:
         mask = pa.array(kept)
         columns = [
             replace(
-                one, texts=one.texts.filter(mask), stored=None if one.stored is None else one.stored[kept]
+                one, values=one.values.filter(mask), stored=None if one.stored is None else one.stored[kept]
             )
             for one in self.columns
         ]

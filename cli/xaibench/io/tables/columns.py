@@ -61,6 +61,21 @@ def left_out(name: str, kind: str, why: str, type_to_keep_it: str) -> Typed:
     return Typed(None, kind, (f"left out {name!r}: {why}; --type {flag} keeps it",))
 
 
+def passed_through(raw: RawColumn) -> Typed | None:
+    """A typed file's numbers as they are. None if they need a closer look, as text does."""
+    if pa.types.is_string(raw.values.type):
+        return None
+    values = raw.values.to_numpy(zero_copy_only=False).astype(float) + 0.0
+    present = values[~np.isnan(values)]
+    if not len(present) or np.abs(present).max() >= _EXACT_INTEGERS:
+        return None
+    if not np.array_equal(present, np.rint(present)):
+        return Typed(pd.Series(values, name=raw.name, copy=False), "number")
+    has_gaps = len(present) < len(values)
+    series = pd.Series(values if has_gaps else values.astype("int64"), name=raw.name, copy=False)
+    return Typed(series, "number" if has_gaps else "integer", n_distinct=series.nunique())
+
+
 class Column:
     """One column's distinct texts, and what they could be read as."""
 

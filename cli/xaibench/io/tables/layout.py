@@ -132,7 +132,12 @@ def _is_second_header(sample: Sequence[Sequence[str]]) -> bool:
     """Whether the first row has words, and no number, where all later rows have numbers."""
     firsts = [texts[0] for texts in sample if len(texts) > 3 and _holds_numbers(texts[1:])]
     words = [text for text in firsts if text.lower() not in MISSING_NUMBER]
-    return len(words) >= 2 and not any(map(looks_like_number, words))
+    # A line of units may have a dash for "no unit", and then nothing else.
+    has_only_dashes = len(firsts) >= 2 and {texts[0] for texts in sample} <= {"", "-", "–", "—"}
+    is_unlike_the_rest = not any(texts[0] and texts[0] in texts[1:] for texts in sample)
+    return (len(words) >= 2 and not any(map(looks_like_number, words))) or (
+        has_only_dashes and is_unlike_the_rest
+    )
 
 
 def _without_summaries(cells: Cells) -> Cells:
@@ -148,7 +153,7 @@ def _without_summaries(cells: Cells) -> Cells:
         if 0 < n < len(cells) and totals[-n:].any():
             cells = cells.without(slice(-n, None), f"skipped the totals in {line_list(cells.lines[-n:])}")
             labels = labels[:-n]
-        distinct = pc.unique(labels)
+        distinct = pc.unique(labels.filter(pc.match_substring_regex(labels, "(?i)total|summe")))
         suspects = distinct.filter(
             matches(distinct, r"(?i)(.*\s)?((sub-?)?total|summe|zwischensumme)([\s:].*)?")
         )

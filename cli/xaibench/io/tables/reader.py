@@ -18,7 +18,7 @@ from xaibench.errors import BadInput, unknown
 from xaibench.io.decoding import decode
 from xaibench.io.tables import limits
 from xaibench.io.tables.cells import Cells, RawColumn
-from xaibench.io.tables.columns import Column
+from xaibench.io.tables.columns import Column, passed_through
 from xaibench.io.tables.delimited import read_delimited
 from xaibench.io.tables.keys import without_keys
 from xaibench.io.tables.layout import laid_out
@@ -130,20 +130,25 @@ def _without_repeated_columns(cells: Cells, path: Path) -> Cells:
 
 
 def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -> TypedTable:
-    columns = [Column(raw, cells.lines, str(path)) for raw in cells.columns]
-    shown = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
-    decimal = options.decimal or _decimal_mark(shown, columns, cells.delimiter)
+    numbers = {
+        raw.name: one
+        for raw in cells.columns
+        if options.types.get(raw.name, "number") == "number" and (one := passed_through(raw))
+    }
+    columns = {
+        raw.name: Column(raw, cells.lines, str(path)) for raw in cells.columns if raw.name not in numbers
+    }
+    shown = {mark for column in columns.values() if len(column.marks) == 1 for mark in column.marks}
+    decimal = options.decimal or _decimal_mark(shown, list(columns.values()), cells.delimiter)
+    for column in columns.values() if options.decimal else ():
+        column.marks = {str(decimal)}
     typed = {}
-    for position, column in enumerate(columns):
-        if options.decimal:
-            column.marks = {options.decimal}
-        wanted = options.types.get(column.name)
-        is_target = column.name == target
-        one = column.typed(wanted, decimal, bool(shown), is_target)
+    for position, name in enumerate(raw.name for raw in cells.columns):
+        wanted, is_target = options.types.get(name), name == target
+        typed[name] = numbers.get(name) or columns[name].typed(wanted, decimal, bool(shown), is_target)
         if wanted is None and not is_target:
-            is_the_only_feature = len(columns) - (target is not None) == 1
-            one = without_keys(column.name, one, position == 0, is_the_only_feature)
-        typed[column.name] = one
+            is_the_only_feature = len(cells.columns) - (target is not None) == 1
+            typed[name] = without_keys(name, typed[name], position == 0, is_the_only_feature)
     values = {name: column.values for name, column in typed.items() if column.values is not None}
     for raw in cells.columns:
         if raw.order and typed[raw.name].kind == "category":

@@ -91,6 +91,8 @@ def typed_column(name: str, values: Any, is_category: bool) -> RawColumn:
         return typed_column(name, pc.cast(values, kind.value_type), True)
     if types.is_floating(kind):
         values = pc.if_else(pc.is_nan(values), None, values)
+    if not is_category and (types.is_integer(kind) or types.is_float64(kind)):
+        return RawColumn(name, values, np.ones(len(values), bool))
     is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
     declared: Declared | None = "category" if is_category else None if is_number else "text"
     try:

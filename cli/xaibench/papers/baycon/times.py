@@ -42,7 +42,7 @@ def time_claims(results: Results, pairs: Mapping[str, tuple[str, str]]) -> list[
             "MOC times out on house_sales",
             _times_out(_HOUSE_SALES_SECONDS),
             {_PUBLISHED_PACE: _times_out(_HOUSE_SALES_SECONDS * slowest)},
-            basis="by one recorded estimate",
+            basis="by one recorded estimate for a linear model",
         ),
     ]
 

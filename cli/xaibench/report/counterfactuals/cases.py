@@ -33,7 +33,7 @@ def compared_runs(results: Results) -> pd.DataFrame:
     return runs.assign(
         score=score_or_zero(runs),
         ratio=ratio,
-        solved=(100.0 * np.isfinite(ratio)).where(ratio.notna()),
+        solved=(100.0 * runs.best_cost.notna()).where(ratio.notna()),
         near=(100.0 * (ratio <= NEAR_THE_BEST)).where(ratio.notna()),
         common=solved_by_all(runs, "run"),
     )

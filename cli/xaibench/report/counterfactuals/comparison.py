@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from xaibench.io.formatting import number, p_value, percent
@@ -26,6 +25,7 @@ from xaibench.report.style import (
     grid,
     label,
     legend,
+    log_scale,
     look,
     mean_and_interval,
     plain_log_ticks,
@@ -108,25 +108,27 @@ def _figures(runs: pd.DataFrame) -> list[Plot]:
 
 
 def draw_overview(runs: pd.DataFrame) -> Figure:
-    runs = runs.assign(seconds=np.log10(runs.seconds))
+    # A search that asked the model about nothing but the row has not begun, so it has no time.
+    runs = runs.assign(seconds=np.log(runs.seconds.where((runs.model_rows > 1) | (runs.solved > 0))))
     titles = {
         "solved": "solvable cases solved (%)",
         "near": f"within {NEAR_THE_BEST - 1:.0%} of the least cost (%)",
         "seconds": "seconds a search",
     }
-    cases = case_means(runs, list(titles))
-    limits = {"solved": (0, 100), "near": (0, 100), "seconds": (-np.inf, np.inf)}
-    figure, panels = dots(
-        cases.assign(place=cases.run),
-        titles,
-        lambda rows, name: mean_and_interval(rows[name], rows.place),
-        limits,
-    )
-    for axes in panels[:2]:
+    cases, parts = case_means(runs, list(titles)), []
+    for name, title in titles.items():
+        means, half_width = mean_and_interval(
+            cases[name], [cases.run.rename("band"), cases.method.rename("series")]
+        )
+        ends = pd.DataFrame({"value": means, "low": means - half_width, "high": means + half_width})
+        parts.append(
+            (np.exp(ends) if name == "seconds" else ends.clip(0, 100)).reset_index().assign(panel=title)
+        )
+    figure, panels = dots(pd.concat(parts))
+    *shares, seconds = panels.values()
+    for axes in shares:
         axes.set_xlim(-4, 104)
-    panels[2].xaxis.set_major_locator(ticker.MultipleLocator(1))
-    panels[2].xaxis.set_major_formatter(lambda value, _: f"{10**value:g}")
-    panels[2].set_xlim(np.floor(cases.seconds.min()), np.ceil(cases.seconds.max()))
+    log_scale(seconds)
     return figure
 
 

@@ -1,4 +1,4 @@
-"""Figures of the scores of methods' answers and candidates."""
+"""The figure of the candidates that a search evaluated."""
 
 from __future__ import annotations
 
@@ -9,33 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from xaibench.report.parts import Plot
-from xaibench.report.results import Results
-from xaibench.report.style import dots, grid
+from xaibench.report.style import grid
 
 _LONG_TICK = 1e6
 """Labels of this size would touch, so they are written as 1.5M."""
-
-
-def score_comparison(results: Results) -> list[Plot]:
-    table = results.table("scores").query("counting == 'strict'")
-    if not table.n.any():
-        return []
-    note = (
-        "Mean and deviation over each run's top 1,000 answers. This describes the answers that a method "
-        "gave, and is no ranking: a run without answers adds nothing."
-    )
-    return [Plot("score_comparison", "Score comparison", note, partial(_score_comparison, table))]
-
-
-def _score_comparison(table: pd.DataFrame) -> Figure:
-    titles = {"s_x": "S_x: closeness to the row", "s_f": "S_f: share unchanged"}
-    table = table.assign(place=table.run + "\n" + table.model)
-    return dots(table, titles, _stored_moments, dict.fromkeys(titles, (0, 1)))[0]
-
-
-def _stored_moments(rows: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series]:
-    rows = rows.set_index("place")
-    return rows[f"{name}_mean"], rows[f"{name}_sd"].fillna(0)
 
 
 def candidates(table: pd.DataFrame) -> list[Plot]:
@@ -55,7 +32,7 @@ def candidates(table: pd.DataFrame) -> list[Plot]:
         "A sample of the candidates that one search evaluated. F is highest for rows that meet the target "
         "(circles; crosses miss it), lie near the explained row and change few features."
     )
-    return [Plot("objective", "The objective F", note, partial(_candidates, chosen))]
+    return [Plot("baycon_figure1", "The objective F", note, partial(_candidates, chosen))]
 
 
 def _candidates(searches: list[pd.DataFrame]) -> Figure:

@@ -17,7 +17,7 @@ from xaibench.io.formatting import NOTHING, number
 from xaibench.report.counterfactuals.cases import CASE, NEAR_THE_BEST, comparable_groups
 from xaibench.report.parts import Plot, Table
 from xaibench.report.results import Results
-from xaibench.report.style import grid, label, legend, look, plain_log_ticks
+from xaibench.report.style import dots, log_scale
 from xaibench.statistics import pooled_mean
 
 
@@ -49,8 +49,6 @@ _MEASURES = {
     "plausible": _Measure("plausible %", 0, 100),
     "lasting": _Measure("survival %", 0, 100),
 }
-_LEAST_SPAN = 10
-"""A logarithmic axis covers at least this factor, so that a narrow panel has room for its ticks."""
 _NOTE = (
     "Methods are in the order of 'optimal'. "
     "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
@@ -125,32 +123,21 @@ def _table(key: str, title: str, note: str, runs: pd.DataFrame) -> Table:
 
 def _draw(runs: pd.DataFrame) -> Figure:
     """A panel a measure, a band a method, and a dot with whiskers a model."""
-    names = [name for name in _MEASURES if name != "optimal" and runs[name].notna().any()]
-    methods = _best_first(runs)
-    models = runs.model.unique()
-    height = 0.6 + len(methods) * (0.14 + 0.07 * len(models))
-    figure, panels = grid(len(names) + 1, len(names) + 1, height, sharey=True)
+    measures = {
+        name: one for name, one in _MEASURES.items() if name != "optimal" and runs[name].notna().any()
+    }
+    lines = []
+    for method in _best_first(runs):
+        for model, searches in runs[runs.method == method].groupby("model", sort=False):
+            lines += [
+                (one.title, method, model, *one.interval(searches, name)) for name, one in measures.items()
+            ]
+            lines.append(("median seconds", method, model, searches.seconds.median(), np.nan, np.nan))
+    figure, panels = dots(pd.DataFrame(lines, columns=["panel", "band", "series", "value", "low", "high"]))
     figure.set_figwidth(11)
-    for (method, model), searches in runs.groupby(["method", "model"], sort=False):
-        position = list(models).index(model)
-        place = methods.get_loc(method) + 0.8 * ((position + 0.5) / len(models) - 0.5)
-        style = {"markersize": 4, "linestyle": "", "elinewidth": 1, **look(position)}
-        for axes, name in zip(panels, names, strict=False):
-            mean, low, high = _MEASURES[name].interval(searches, name)
-            axes.errorbar(mean, place, xerr=np.abs(np.nan_to_num([[mean - low], [high - mean]])), **style)
-        panels[-1].errorbar(searches.seconds.median(), place, label=label(model), **style)
-    for axes, name in zip(panels, [*names, "seconds"], strict=True):
-        for band in range(0, len(methods), 2):
-            axes.axhspan(band - 0.5, band + 0.5, color="#f2f2f2", zorder=0, linewidth=0)
-        axes.set_xlabel(_MEASURES[name].title if name in _MEASURES else "median seconds")
-        if name in ("log_ratio", "seconds"):
-            axes.set_xscale("log")
-            low, high = axes.get_xlim()
-            axes.set_xlim(low, max(high, _LEAST_SPAN * low))
-            plain_log_ticks(axes.xaxis, *axes.get_xlim())
-        else:
-            axes.set_xlim((0, None) if name == "changes" else (-4, 104))
-    panels[0].set_yticks(range(len(methods)), methods)
-    panels[0].set_ylim(len(methods) - 0.5, -0.5)
-    legend(figure, panels)
+    for title, axes in panels.items():
+        if title.endswith("%"):
+            axes.set_xlim(-4, 104)
+        elif title != "changes":
+            log_scale(axes)
     return figure

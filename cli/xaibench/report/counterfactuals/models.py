@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xaibench.config.components import value_text
 from xaibench.io.formatting import number, spread
+from xaibench.report.counterfactuals.sweeps import label_without
 from xaibench.report.parts import Plot, Table
 from xaibench.report.results import Results
-from xaibench.report.style import BLUE, grid, mean_and_interval
+from xaibench.report.style import BLUE, grid, mean_and_interval, whiskers
 
-_SEED = "random_state"
 _NOTE = (
     "A row is declined if its prediction misses the target, and has recourse if some method found an answer. "
     "Each model declines its own rows, so the shares and costs are of different people."
@@ -29,10 +29,11 @@ _MEASURES = {
 def recourse_by_model(results: Results) -> list[Table | Plot]:
     """For runs with `test_size`. Variants that differ only in `random_state` count as seeds of one model."""
     runs = results.table("runs")
-    runs = runs[runs.status != "not_applicable"]
-    if runs.model_score.isna().all():
+    runs = runs[~runs.status.isin(["not_applicable", "missing"])]
+    runs = runs[runs.groupby("run").model_score.transform("count") > 0]  # a search that failed has no score
+    if not len(runs):
         return []
-    seeds = _by_seed(results, runs[runs.model_score.notna()])
+    seeds = _by_seed(results, runs)
     rows = [
         {
             "data set": run,
@@ -73,13 +74,10 @@ def _by_seed(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     of_held_out = runs.groupby(["run", "model", "seed"]).declined_share.mean()
     seeds["declined"] = of_held_out.combine_first(seeds.declined)
     seeds = seeds.reset_index()
-    return seeds.assign(pooled=list(map(partial(_without_seed, results), seeds.run, seeds.model)))
-
-
-def _without_seed(results: Results, run: str, model: str) -> str:
-    variant = results.runs[run].variants("model")[model]
-    swept = [f"{name}={value_text(value)}" for name, value in variant["swept"].items() if name != _SEED]
-    return str(variant["family"]) + (f" ({', '.join(swept)})" if swept else "")
+    variants = [
+        results.runs[run].variants("model")[model] for run, model in zip(seeds.run, seeds.model, strict=True)
+    ]
+    return seeds.assign(pooled=[label_without(variant, "random_state") for variant in variants])
 
 
 def _draw(seeds: pd.DataFrame) -> Figure:
@@ -91,12 +89,9 @@ def _draw(seeds: pd.DataFrame) -> Figure:
         for axes, (name, title) in zip(row, _MEASURES.items(), strict=False):
             means, half_width = mean_and_interval(models[name], models.pooled)
             is_share = name in ("declined", "recourse")
-            low = -float("inf") if name == "score" else 0
-            whiskers = [
-                ((means + side * half_width).clip(low, 1 if is_share else None) - means).abs()
-                for side in (-1, 1)
-            ]
-            axes.errorbar(means, range(len(means)), xerr=whiskers, fmt="o", markersize=4, color=BLUE)
+            low = -np.inf if name == "score" else 0
+            errors = whiskers(means, half_width, low, 1 if is_share else np.inf)
+            axes.errorbar(means, range(len(means)), xerr=errors, fmt="o", markersize=4, color=BLUE)
             if is_share:
                 axes.set_xlim(-0.04, 1.04)
             elif name == "cost":

@@ -24,6 +24,7 @@ from xaibench.report.style import (
     look,
     mean_and_interval,
     plain_log_ticks,
+    whiskers,
 )
 
 _INTERVALS = (
@@ -59,8 +60,8 @@ def sweep_figures(results: Results) -> list[Plot]:
     return plots
 
 
-def _line(variant: dict[str, Any], along: str) -> str:
-    """What the points of one line have in common."""
+def label_without(variant: dict[str, Any], along: str) -> str:
+    """A variant's label, less one swept parameter: what the points of a line along it have in common."""
     others = ", ".join(
         f"{name}={value_text(value)}" for name, value in variant["swept"].items() if name != along
     )
@@ -72,7 +73,7 @@ def _points(results: Results, runs: pd.DataFrame, kind: str, name: str) -> pd.Da
     for case in case_means(runs, ["score"]).to_dict("records"):
         variant = results.runs[case["run"]].variants(kind)[case[kind]]
         if name in variant["swept"]:
-            line = _line(variant, name) + (f", {case['method']}" if kind == "model" else "")
+            line = label_without(variant, name) + (f", {case['method']}" if kind == "model" else "")
             value = variant["swept"][name]
             points.append(
                 case
@@ -93,17 +94,7 @@ def _against_parameter(points: pd.DataFrame, name: str) -> Figure:
     figure, panels = grid(points.run.nunique(), 3, 2.8)
     for axes, (run, on_run) in zip(panels, points.groupby("run", sort=False), strict=True):
         for line, cases in on_run.groupby("line", sort=False):
-            means, half_width = (
-                values.sort_index() for values in mean_and_interval(cases.score, cases.text.map(places))
-            )
-            axes.errorbar(
-                means.index,
-                means,
-                _whiskers(means, half_width),
-                label=label(line),
-                capsize=2,
-                **look(lines.get_loc(line)),
-            )
+            _draw_line(axes, cases.score, cases.text.map(places), line, lines)
         if numeric and places.min() > 0 and places.max() >= 8 * places.min():
             axes.set_xscale("log")
             axes.minorticks_off()
@@ -117,25 +108,15 @@ def _against_parameter(points: pd.DataFrame, name: str) -> Figure:
 def _against_rows(results: Results, runs: pd.DataFrame) -> Figure:
     cases = case_means(runs, ["score", "model_rows"])
     cases["line"] = [
-        _line(results.runs[case.run].variants("method")[case.method], MethodSpec.budget_key)
+        label_without(results.runs[case.run].variants("method")[case.method], MethodSpec.budget_key)
         for case in cases.itertuples()
     ]
     lines = pd.Index(cases.line.unique())
     figure, panels = grid(cases.run.nunique(), 3, 2.8 + 0.04 * len(lines))
     for axes, (run, on_run) in zip(panels, cases.groupby("run", sort=False), strict=True):
         for line, on_line in on_run.groupby("line", sort=False):
-            rows = on_line.groupby("method").model_rows.mean().sort_values()
-            means, half_width = (
-                values[rows.index] for values in mean_and_interval(1 - on_line.score, on_line.method)
-            )
-            axes.errorbar(
-                rows,
-                means,
-                _whiskers(means, half_width),
-                label=label(line),
-                capsize=2,
-                **look(lines.get_loc(line)),
-            )
+            rows = on_line.groupby("method").model_rows.transform("mean")
+            _draw_line(axes, 1 - on_line.score, rows, line, lines)
         axes.set(title=run, xscale="log", xlabel="mean model rows a search")
         plain_log_ticks(axes.xaxis, *axes.get_xlim())
     figure.supylabel("cost, 1 − F", size="medium")
@@ -143,5 +124,8 @@ def _against_rows(results: Results, runs: pd.DataFrame) -> Figure:
     return figure
 
 
-def _whiskers(means: pd.Series, half_width: pd.Series) -> Any:
-    return np.abs([np.clip(means + sign * half_width, 0, 1) - means for sign in (-1, 1)])
+def _draw_line(axes: Any, values: pd.Series, places: pd.Series, line: str, lines: pd.Index) -> None:
+    """The mean of the values at each place, with its interval."""
+    means, half_width = (one.sort_index() for one in mean_and_interval(values, places))
+    style = {"label": label(line), "capsize": 2, **look(lines.get_loc(line))}
+    axes.errorbar(means.index, means, whiskers(means, half_width, 0, 1), **style)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from xaibench.config.components import value_text
 from xaibench.io.formatting import NOTHING, number, p_value, percent, spread
 from xaibench.report.counterfactuals.cases import (
     compared_runs,
@@ -29,35 +27,11 @@ def data_sets(results: Results) -> Table:
         }
         for shown, dataset in described.items()
     ]
-    return Table("data_sets", "Data sets", "", pd.DataFrame(rows))
+    return Table("baycon_table1", "Data sets", "", pd.DataFrame(rows))
 
 
 def features(dataset: Any) -> str:
     return f"{dataset['numeric_features']}/{dataset['categorical_features']}"
-
-
-def _method_cells(results: Results, row: Any, kinds: Sequence[str]) -> dict[str, str]:
-    """The data set, and the model or method with a column for each swept parameter."""
-    cells = {"data set": row.run}
-    for kind in kinds:
-        variant = results.runs[row.run].variants(kind)[row[kind]]
-        cells[kind] = variant["family"]
-        swept = [
-            name
-            for run in results.runs.values()
-            for other in run.variants(kind).values()
-            for name in other["swept"]
-        ]
-        for name in swept:
-            title = f"{name} ({kind})" if kind == "model" else name
-            cells[title + " "] = value_text(variant["swept"][name]) if name in variant["swept"] else NOTHING
-    return cells
-
-
-def _keyed(key: str, title: str, note: str, rows: list[tuple[dict[str, str], dict[str, str]]]) -> Table:
-    """A table from each row's key cells and other cells. A space keeps a parameter's name distinct."""
-    cells = pd.DataFrame([keys | values for keys, values in rows]).fillna(NOTHING).rename(columns=str.strip)
-    return Table(key, title, note, cells, True, len(rows[0][0]) if rows else 1)
 
 
 def runtimes(results: Results) -> Table:
@@ -73,14 +47,8 @@ def runtimes(results: Results) -> Table:
     if (table.n_counted_by_paper_mean > table.n_counterfactuals_mean).any():
         columns.append(("with near misses", "n_counted_by_paper", 0))
     rows = [
-        (
-            _method_cells(results, row, ["method"]),
-            {"runs": unfinished(row)}
-            | {
-                title: spread(row[f"{name}_mean"], row[f"{name}_sd"], digits)
-                for title, name, digits in columns
-            },
-        )
+        {"data set": row.run, "method": row.method, "runs": unfinished(row)}
+        | {title: spread(row[f"{name}_mean"], row[f"{name}_sd"], digits) for title, name, digits in columns}
         for _, row in table.iterrows()
     ]
     note = (
@@ -89,7 +57,7 @@ def runtimes(results: Results) -> Table:
         "is no part of the other times. 'Found' counts the returned rows that meet the target; most methods "
         "have a cap on them."
     )
-    return _keyed("runtimes", "Runtimes", note, rows)
+    return Table("baycon_table2", "Runtimes", note, pd.DataFrame(rows), True, 2)
 
 
 def scores(results: Results) -> Table:
@@ -105,21 +73,21 @@ def scores(results: Results) -> Table:
         .join(runs.groupby(keys).score.mean(), on=keys)
     )
     rows = [
-        (
-            _method_cells(results, row, ["model", "method"]),
-            {
-                "runs": unfinished(row),
-                "solved": percent(row.solved_share),
-                "best F": number(row.score),
-                "model rows": number(row.model_rows, 0),
-                "all solved": number(row.n_common, 0),
-                "changes": number(row.best_n_changed, 2),
-                "S_x": number(row.best_s_x),
-                "outliers": f"{percent(row.outlier_share)} / {percent(row.outlier_share_raw)}",
-                "feature sets": number(row.n_feature_sets, 1),
-                **({"gap (runs)": _gap(row)} if table.n_optimum_known.any() else {}),
-            },
-        )
+        {
+            "data set": row.run,
+            "model": row.model,
+            "method": row.method,
+            "runs": unfinished(row),
+            "solved": percent(row.solved_share),
+            "best F": number(row.score),
+            "model rows": number(row.model_rows, 0),
+            "all solved": number(row.n_common, 0),
+            "changes": number(row.best_n_changed, 2),
+            "S_x": number(row.best_s_x),
+            "outliers": f"{percent(row.outlier_share)} / {percent(row.outlier_share_raw)}",
+            "feature sets": number(row.n_feature_sets, 1),
+            **({"gap (runs)": _gap(row)} if table.n_optimum_known.any() else {}),
+        }
         for _, row in table.iterrows()
     ]
     note = (
@@ -129,7 +97,7 @@ def scores(results: Results) -> Table:
         "extra cost over a proven optimum, or else the grid's, in the "
         "solved runs."
     )
-    return _keyed("scores", "Scores", note, rows)
+    return Table("scores", "Scores", note, pd.DataFrame(rows), True, 3)
 
 
 def _gap(row: Any) -> str:
@@ -139,17 +107,15 @@ def _gap(row: Any) -> str:
 def metrics(results: Results) -> Table:
     names = dict.fromkeys(name for run in results.runs.values() for name in run.manifest.get("metrics", ()))
     rows = [
-        (
-            _method_cells(results, row, ["model", "method"]),
-            {"solved": percent(row.solved_share), "all solved": str(row.n_common)}
-            | {name: spread(row[f"{name}_mean"], row[f"{name}_sd"]) for name in names},
-        )
+        {"data set": row.run, "model": row.model, "method": row.method}
+        | {"solved": percent(row.solved_share), "all solved": str(row.n_common)}
+        | {name: spread(row[f"{name}_mean"], row[f"{name}_sd"]) for name in names}
         for _, row in results.table("metrics").iterrows()
     ]
     note = (
         "Mean (deviation) over the runs that all methods solved. The manual's page on metrics defines each."
     )
-    return _keyed("metrics", "Metrics", note, rows)
+    return Table("metrics", "Metrics", note, pd.DataFrame(rows), True, 3)
 
 
 def _against_the_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -169,7 +135,7 @@ def mann_whitney(results: Results) -> Table:
         "two-sided U test. Pooled rows are not independent, so these p values are too small, and a run "
         "that one method failed drops out: see the paired tests. mann_whitney.csv has every pair."
     )
-    return Table("mann_whitney", "Mann–Whitney tests", note, pd.DataFrame(rows), True, 3)
+    return Table("baycon_table3", "Mann–Whitney tests", note, pd.DataFrame(rows), True, 3)
 
 
 def _score_cells(tests: pd.DataFrame) -> dict[str, str]:

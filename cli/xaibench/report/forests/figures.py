@@ -29,14 +29,14 @@ def forest_figures(results: Results) -> list[Plot]:
     sizes = measured[measured.groupby("run").n_estimators.transform("nunique") > 1].dropna(subset="xs_mean")
     figures = [
         (
-            "trade_off",
+            "xrf_figure1",
             "Performance, XS and reliance against α",
             "Means over seeds with 95% intervals, on held-out rows, at each run's largest size.",
             at_full_size(measured),
             _trade_offs,
         ),
         (
-            "importances",
+            "xrf_figure2",
             "Importances against α",
             "Each line is a feature's importance, scaled per tree, in a run's first variant. Means over "
             "seeds, with 95% intervals for the marked features.",
@@ -44,7 +44,7 @@ def forest_figures(results: Results) -> list[Plot]:
             _importances,
         ),
         (
-            "sizes",
+            "xrf_figure3",
             "XS against the number of trees",
             "One line for each α; means over seeds, with 95% intervals.",
             sizes,

@@ -41,7 +41,7 @@ def data_sets(results: Results) -> Table:
         "important ones. That is a stress test, and says nothing of what a model should use."
     )
     inverted = any(run.section("xrf")["preferences"] == "invert" for run in runs.values())
-    return Table("preferences", "Data sets and preferences", note * inverted, pd.DataFrame(rows))
+    return Table("xrf_table1", "Data sets and preferences", note * inverted, pd.DataFrame(rows))
 
 
 def _marked(results: Results, run: str, sign: int) -> str:
@@ -72,7 +72,7 @@ def chosen_settings(results: Results) -> Table:
         "Cross-validated accuracy (R² for regression) on the training rows. The run's config has the rule "
         "for ties."
     )
-    return Table("grid_settings", "Settings from the grid search", note, pd.DataFrame(rows), n_key_columns=2)
+    return Table("xrf_table2", "Settings from the grid search", note, pd.DataFrame(rows), n_key_columns=2)
 
 
 def variant_name(row: Any) -> str:

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-MEASURES = ("share_declined", "share_with_recourse", "cost")
 GAP, NO_CLEAR_GAP, TOO_FEW = "gap", "no clear gap", "too few to tell"
 EXPLAINED = ["found", "not_found", "infeasible"]
 COLUMNS = [

@@ -24,7 +24,7 @@ MEASURE_WORDS = {
 def amount(value: Any, sign: str = "") -> str:
     """A number as text, in its column's own units."""
     return (
-        NOTHING if pd.isna(value) else f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign}z.3g}"
+        NOTHING if pd.isna(value) else f"{value:{sign},.0f}" if abs(value) >= 999.5 else f"{value:{sign}z.3g}"
     )
 
 

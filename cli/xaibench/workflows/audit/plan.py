@@ -27,7 +27,7 @@ from xaibench.workflows.audit.subject import fingerprints, versions
 from xaibench.workflows.groups import groups_by
 from xaibench.workflows.project import Fold, Project, training_rows
 
-VERSION = 5
+VERSION = 6
 """Raised whenever a job's record changes, so that stored ones are not reused."""
 ROWS_A_JOB, ROWS_A_PROOF_JOB = 256, 32
 PROOF_SECONDS = 10

@@ -123,9 +123,8 @@ class Verification:
     def _faults_of_reasons(self, fold: Fold, recorded: pd.DataFrame) -> Iterator[tuple[int, str]]:
         lines = []
         for row in recorded.index:
-            reasons = fold.explainer.reasons(fold.rows.loc[[row]], self._audit.target, N_REASONS)
-            assert reasons is not None
-            lines.append(dict(zip(recorded, reasons.feature, strict=False)))
+            reasons = fold.explainer.reason_list(fold.rows.loc[[row]], self._audit.target, N_REASONS) or []
+            lines.append(dict(zip(recorded, (reason.feature for reason in reasons), strict=False)))
         return _faults_of_records(recorded, pd.DataFrame(lines, recorded.index, dtype=object))
 
     def _faults_of_table(self, name: str, table: pd.DataFrame) -> Iterator[str]:
