@@ -4,8 +4,6 @@ Each search runs in a greenlet: a coroutine that can pause anywhere, so that a m
 function. When all have paused, their rows go into one call. Nothing runs at the same time.
 """
 
-from __future__ import annotations
-
 import contextvars
 import time
 from collections import defaultdict

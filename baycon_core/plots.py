@@ -1,7 +1,5 @@
 """Figures of explanations. Each function returns a matplotlib `Figure` and shows nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

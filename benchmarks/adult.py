@@ -1,7 +1,5 @@
 """The adult data set as a lender would have it, and two usual models."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 

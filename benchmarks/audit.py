@@ -1,7 +1,5 @@
 """Wall time and peak memory of `bench audit` on declined rows of adult, against a saved LightGBM."""
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 

@@ -4,8 +4,6 @@ CARLA is the package of C-CHVAE's authors. It needs `pip install torch` and
 `pip install --no-deps carla-recourse`.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 import sys

@@ -1,7 +1,5 @@
 """What the benchmarks share."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

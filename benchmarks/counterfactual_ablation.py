@@ -1,7 +1,5 @@
 """What BayCon's surrogate, probes and refinement each add, at equal model rows, without its tree search."""
 
-from __future__ import annotations
-
 import pandas as pd
 from scipy.stats import gmean
 

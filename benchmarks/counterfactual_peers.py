@@ -1,7 +1,5 @@
 """BayCon beside DiCE, NICE and treecf on the BayCon paper's cases. The runner scores them all."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """BayCon against many rows, many features, two cores and a target that cannot be met."""
 
-from __future__ import annotations
-
 import tracemalloc
 from typing import Any
 

@@ -4,8 +4,6 @@
 for at most 2 points of accuracy there, and is then fitted again on all training rows.
 """
 
-from __future__ import annotations
-
 import itertools
 import warnings
 from typing import Any

@@ -1,7 +1,5 @@
 """Time and memory of a fit on large tables, beside scikit-learn's forest. Each fit has its own process."""
 
-from __future__ import annotations
-
 import resource
 import sys
 

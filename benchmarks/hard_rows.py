@@ -3,8 +3,6 @@
 It also times the very first search, which compiles the kernels.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys

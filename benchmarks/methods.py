@@ -1,7 +1,5 @@
 """Methods that only the benchmarks use."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

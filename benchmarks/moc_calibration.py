@@ -4,8 +4,6 @@ moc_2020_runs.csv has a line a run, with a forest and 175 generations. `benchmar
 et al. published with their paper, and `program` further runs of their R program (commit d2fa9e0).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -5,8 +5,6 @@ one seed and a 10-tree surrogate. Where `stopped_early`, it had 6 to 10 seconds.
 are for rows 0 to 5 with a 100-tree forest.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Many rows of adult on one core: `explain_many` beside DiCE and treecf's batch mode."""
 
-from __future__ import annotations
-
 import os
 import time
 import warnings

@@ -1,7 +1,5 @@
 """`Exact` beside treecf's exact back end: proofs within 10 seconds, on the same models, rows and costs."""
 
-from __future__ import annotations
-
 import itertools
 import warnings
 from typing import Any

@@ -1,7 +1,5 @@
 """`bench init` on a large CSV file, beside `pandas.read_csv`. Both times include the imports."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 from pathlib import Path

@@ -2,8 +2,6 @@
 retraining.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import lightgbm

@@ -3,8 +3,6 @@
 `python benchmarks/room.py TABLE.csv TARGET` measures the leeway on a table of your own too.
 """
 
-from __future__ import annotations
-
 import sys
 import time
 import warnings

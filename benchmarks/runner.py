@@ -1,7 +1,5 @@
 """Wall time and peak memory of whole commands, and what the runner adds to a job."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import tempfile

@@ -1,7 +1,5 @@
 """Text and category columns as numbers, one column each."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

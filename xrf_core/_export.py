@@ -1,7 +1,5 @@
 """A weighted forest as an ordinary one, whose trees all count the same."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

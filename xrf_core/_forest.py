@@ -1,7 +1,5 @@
 """What the classifier and the regressor share."""
 
-from __future__ import annotations
-
 import copy
 import numbers
 import warnings
@@ -95,7 +93,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
         """Grow the trees and weigh them. `sample_weight` counts in the trees' bags and in the performance."""
         training = self._read(X, y, sample_weight)
         solver = self._solver(training)
-        if self.alpha != "auto":
+        if not isinstance(self.alpha, str):
             solution = solver.solve(self.alpha)
             if solution.collapse:
                 warnings.warn(
@@ -187,7 +185,7 @@ class BaseXRF(BaseEstimator):  # type: ignore[misc]
 
     def _forget_how_it_was_weighed(self) -> Self:
         for name in ("oob_loss_", "steering_", "weights_history_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _forest_parameters(self) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """What a forest uses: impurity importances, and reliance."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A forest as an ONNX graph. skl2onnx would send every missing value to the right."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

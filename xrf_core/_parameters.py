@@ -1,7 +1,5 @@
 """The values that each parameter of the estimators may have."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Preference vectors, and the similarities (XS) between them and feature importances."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Mapping, Sequence
 from typing import Any

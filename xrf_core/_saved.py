@@ -1,7 +1,5 @@
 """Opens a saved forest under another version of scikit-learn than the one that saved it."""
 
-from __future__ import annotations
-
 import os
 import sys
 import warnings

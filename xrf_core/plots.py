@@ -1,7 +1,5 @@
 """Figures of preference forests. Each function returns a matplotlib `Figure` and shows nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a model says about the columns, and what is guessed about them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

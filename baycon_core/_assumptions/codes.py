@@ -1,7 +1,5 @@
 """Values that stand for "missing" or "never", such as -9, 999 or "unknown", and are no quantities."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

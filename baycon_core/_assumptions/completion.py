@@ -1,7 +1,5 @@
 """The constraints in force: the stated ones, the model's facts, and the guesses that neither overrules."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Columns that determine each other: one thing under two names, or a total beside its parts."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 

@@ -1,7 +1,5 @@
 """Finds columns that look like the dummies of one feature: two values each, and never two of them on."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

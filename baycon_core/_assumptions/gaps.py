@@ -1,7 +1,5 @@
 """A gap that goes with another column's level, as a mortgage is missing for every tenant."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 

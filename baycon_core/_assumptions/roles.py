@@ -1,7 +1,5 @@
 """Columns that hold numbers or text, and yet measure nothing: keys and postal codes."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """What the user has said of each column, which decides whether a guess about it stands."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any

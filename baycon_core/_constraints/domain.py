@@ -1,7 +1,5 @@
 """The rows that the constraints allow, seen from one explained row."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

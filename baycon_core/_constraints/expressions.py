@@ -1,7 +1,5 @@
 """Arithmetic on columns, read from text by a whitelist of Python's syntax. Nothing is run as Python."""
 
-from __future__ import annotations
-
 import ast
 import operator
 import re

@@ -1,7 +1,5 @@
 """What users allow a counterfactual to change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Moves rows back onto the equality rules, which a drawn row almost never meets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

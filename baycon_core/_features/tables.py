@@ -1,7 +1,5 @@
 """Users' tables, of whatever library, as pandas DataFrames and back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

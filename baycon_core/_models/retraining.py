@@ -1,7 +1,5 @@
 """Copies of a model as it might be after its next training."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import replace
 from typing import Any

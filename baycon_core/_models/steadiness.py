@@ -1,7 +1,5 @@
 """Whether a model's output for a row follows from that row alone. Every answer and proof rests on that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

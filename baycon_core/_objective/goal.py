@@ -1,7 +1,5 @@
 """A target resolved for one row and one model."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The compiled search for nearest rows, in a tree that branches on their levels."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

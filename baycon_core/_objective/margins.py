@@ -4,8 +4,6 @@ A row whose margins fall below 0 is certain to miss the target. One whose margin
 tolerance* is certain to meet it. Between the two, rounding decides, and only the model itself can say.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Outlier filters by Local Outlier Factor (Breunig et al., 2000)."""
 
-from __future__ import annotations
-
 import numpy as np
 from sklearn.neighbors import LocalOutlierFactor
 

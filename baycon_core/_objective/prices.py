@@ -1,7 +1,5 @@
 """The cost of changes to one row, be it the paper's or the user's. A search minimises through this."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A proof for any model: ask it about every allowed row, cheapest first. The cost reached is a bound."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

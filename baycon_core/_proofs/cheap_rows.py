@@ -1,7 +1,5 @@
 """All allowed rows below some cost, without the model and without the rules."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The way into the proofs. It chooses a method, and says no more than that method has shown."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Tries every set of k changed features, but for those that a bound rules out."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

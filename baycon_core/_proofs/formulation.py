@@ -3,8 +3,6 @@
 The trees follow Mišić, *Optimization of Tree Ensembles* (2020): a variable a leaf, tied to the thresholds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The cheapest row that a proof has met so far, and the time that it has left."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

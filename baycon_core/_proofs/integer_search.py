@@ -1,7 +1,5 @@
 """The cheapest row by an integer program: for linear models, rules, derived columns, and many changes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

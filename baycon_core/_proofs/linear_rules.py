@@ -1,7 +1,5 @@
 """A rule with products or ratios as the linear one that it comes to for one row, where it does."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import replace
 from typing import Any

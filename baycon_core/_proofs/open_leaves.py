@@ -1,7 +1,5 @@
 """The leaves that one row can still reach."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a proof may spend, and what it comes to."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

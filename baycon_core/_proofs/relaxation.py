@@ -1,7 +1,5 @@
 """What of a case can be written down exactly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The variables of an integer program that stand for the changed row."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import Any
 

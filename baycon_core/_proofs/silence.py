@@ -1,7 +1,5 @@
 """Keeps HiGHS's debug lines off the standard output. It prints them from C, whatever its options say."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import os

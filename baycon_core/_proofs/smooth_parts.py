@@ -1,7 +1,5 @@
 """Linear effects, curves and ReLU networks, as parts of an integer program."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 

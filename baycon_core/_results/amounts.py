@@ -1,7 +1,5 @@
 """The amounts of actions for rows that do not state them, such as those of another project's method."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import optimize
 

@@ -1,7 +1,5 @@
 """Some changed rows with their scores: as tables, as changes, and as plain records."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

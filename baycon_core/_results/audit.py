@@ -1,7 +1,5 @@
 """Many rows' results as two tables: a line a row, and a line a group."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From a finished search to its `Explanation`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import ALL, Array

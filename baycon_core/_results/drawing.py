@@ -1,7 +1,5 @@
 """The figure of an explanation's answers, and the look that all figures share."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Scores for rows from any source, so that no method grades itself."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

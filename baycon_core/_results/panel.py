@@ -1,7 +1,5 @@
 """What a figure shows of one explanation. Nothing here needs matplotlib."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A lender's own wording for groups of columns, and the rows that reasons are measured against."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -4,8 +4,6 @@ Going from the row to one of those, a feature at a time, each step gains some po
 its mean gain, over those rows and over the orders of the steps.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from functools import partial

@@ -1,7 +1,5 @@
 """The box around an answer in which every allowed row meets the target."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from typing import Any

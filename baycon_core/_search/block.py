@@ -1,7 +1,5 @@
 """The candidates of many rows in one set of arrays, so that each step is one call for all of them."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -61,7 +59,8 @@ class Block:
     def ranked(self, mask: Array) -> Array:
         """The positions that a mask marks, by owner and then by rising cost."""
         positions = np.flatnonzero(mask)
-        return positions[np.lexsort((self.gower[positions], self.cost[positions], self.owner[positions]))]
+        order = np.lexsort((self.gower[positions], self.cost[positions], self.owner[positions]))
+        return np.asarray(positions[order])
 
     def plausible(self, ranked: Array, most: int) -> Array:
         """The first `most` of each owner's candidates that are no outliers. It looks at few beyond those."""

@@ -1,7 +1,5 @@
 """The least that the margins can be anywhere in a box of rows, read from the models."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 

@@ -3,8 +3,6 @@
 Where the models can be read, it is branch and bound. Else every row is asked about, or a sample of them.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math

@@ -1,7 +1,5 @@
 """Finds the value of a number at which the model's answer changes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -29,7 +27,7 @@ def narrow(
         line, moving = np.arange(len(still_open)), features[still_open]
         ends = np.column_stack([outside, inside])[still_open]
         tried = np.repeat(rows[still_open, None], n_values, axis=1)
-        tried[line, :, moving] = np.linspace(*ends.T, n_values).T
+        tried[line, :, moving] = np.linspace(ends[:, 0], ends[:, 1], n_values).T
         values = snap(tried.reshape(-1, rows.shape[1])).reshape(tried.shape)[line, :, moving]
         values[:, [0, -1]] = ends
         values = np.clip(values, ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True))

@@ -1,7 +1,5 @@
 """Rows as points of a continuous space, for methods that follow gradients or learn from the data."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

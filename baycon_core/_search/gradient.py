@@ -1,7 +1,5 @@
 """The exact gradient of a model's response, by the coordinates of the embedding."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import softmax
 

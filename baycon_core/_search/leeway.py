@@ -1,7 +1,5 @@
 """Whether an answer still works when each changed number goes on past its advised value."""
 
-from __future__ import annotations
-
 import contextlib
 
 import numpy as np

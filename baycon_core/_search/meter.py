@@ -1,7 +1,5 @@
 """The budget of one search."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._batching import clock

@@ -1,7 +1,5 @@
 """The outlier filter as one search uses it."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

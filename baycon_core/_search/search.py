@@ -1,7 +1,5 @@
 """What an explainer works with: every candidate of one search, with what the model said about it."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

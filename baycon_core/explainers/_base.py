@@ -1,7 +1,5 @@
 """What all explainers share: set-up, budgets, seeding and the result."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import dataclasses

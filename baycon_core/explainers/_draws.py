@@ -1,7 +1,5 @@
 """Random draws that several methods need."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import ndtr, ndtri
 

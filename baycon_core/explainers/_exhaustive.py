@@ -1,7 +1,5 @@
 """The paper's brute-force baseline."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """FACE: the shortest path through the data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The simplest baseline: the nearest training row that meets the target."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Checks an explainer's options against the types that its `Options` declares."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 import typing

@@ -1,7 +1,5 @@
 """ROAR: advice that holds when a linear model's weights shift."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

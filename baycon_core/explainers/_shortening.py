@@ -5,8 +5,6 @@ weight of 0 or the percentile scale makes ties too. A search has no reason to le
 tell someone to go from 100 to 0 where 39 works. This step changes no answer's cost.
 """
 
-from __future__ import annotations
-
 import contextlib
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Wachter's method, with gradients or without."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -4,8 +4,6 @@ A test of two samples is two-sided, and gives (statistic, p, rank-biserial effec
 sample is larger.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What steering may cost: the measures that are guarded, and the choice among steered forests."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Exponentiated gradient ascent on the tree weights of one or more forests over the same pool."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import softmax
 

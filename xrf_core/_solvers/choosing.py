@@ -1,7 +1,5 @@
 """`alpha="auto"`: the strongest steering whose loss stays within the allowance."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Notices a forest that has given up nearly all that its trees could predict."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from xrf_core._common import Array

@@ -1,7 +1,5 @@
 """A quick count of many weighted votes of the same trees."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from xrf_core._common import Array

@@ -1,7 +1,5 @@
 """The default solver: a graded pool of trees, weighted by gradient on out-of-bag performance."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's objective over the trees of an ordinary forest, and a user's function that maximises it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -3,8 +3,6 @@
 Several forests over the same pool are handled at once. Each has its own tree weights and its own row weights.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit
 

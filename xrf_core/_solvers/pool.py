@@ -1,7 +1,5 @@
 """A varied pool of trees: ordinary ones, and ones steered in graded strength."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

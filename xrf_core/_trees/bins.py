@@ -1,7 +1,5 @@
 """Each feature's values as small whole numbers in the same order."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from xrf_core._common import Array

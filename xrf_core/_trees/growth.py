@@ -1,7 +1,5 @@
 """Grows one tree, depth first. A node's two children are neighbours, and lie after it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

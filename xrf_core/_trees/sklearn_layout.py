@@ -4,8 +4,6 @@ Its private layout differs between versions, so nothing of it is written down he
 fits a stump, and we copy that stump with our nodes in place of its own.
 """
 
-from __future__ import annotations
-
 import copy
 from functools import cache, lru_cache
 from typing import Any

@@ -4,8 +4,6 @@ The gain is the decrease in impurity, times the node's weight. Nothing is sorted
 into their bins, and one bit for each filled bin leads through them in rising order.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

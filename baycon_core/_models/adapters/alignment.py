@@ -1,7 +1,5 @@
 """The user's table in the form that a model was trained on: its columns by name, and its levels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any

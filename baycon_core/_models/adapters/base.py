@@ -1,7 +1,5 @@
 """The interface behind which every kind of model sits."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """CatBoost's classifiers and regressors, and a model that was loaded from a .cbm file."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any

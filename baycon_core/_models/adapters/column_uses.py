@@ -1,7 +1,5 @@
 """Follows the table's columns through an estimator's steps, to those that take them as levels or codes."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from typing import Any
 

@@ -4,8 +4,6 @@ For these, one call gives both the scores and the class. Any other classifier ma
 one with a tuned cut-off does. No sample of rows can rule that out, so its `predict` is always asked too.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn import ensemble, linear_model, neural_network, svm, tree

@@ -1,7 +1,5 @@
 """Anything with `predict`, as in scikit-learn, and plain functions of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

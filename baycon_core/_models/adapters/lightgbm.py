@@ -1,7 +1,5 @@
 """LightGBM's `Booster`, and its scikit-learn wrappers."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Hashable

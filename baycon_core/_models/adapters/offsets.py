@@ -3,8 +3,6 @@
 The result keeps their training values, and not where they came from. So the column is found by its values.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any

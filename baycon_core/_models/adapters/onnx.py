@@ -1,7 +1,5 @@
 """An onnxruntime `InferenceSession`."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What an ONNX graph shows about its model: the task, the classes and the levels."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from baycon_core._common import InputError

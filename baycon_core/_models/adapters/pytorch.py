@@ -1,7 +1,5 @@
 """A PyTorch module that takes the table's columns as one tensor. PyTorch is imported only if there is one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

@@ -1,7 +1,5 @@
 """A model whose output the user describes."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass

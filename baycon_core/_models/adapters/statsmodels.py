@@ -1,7 +1,5 @@
 """A fitted result of statsmodels, whose own `predict` takes columns by position unless it has a formula."""
 
-from __future__ import annotations
-
 import pickle
 import re
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """The wrappers that leave a model's scores as they are, and the cut-offs that some of them set."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn import model_selection

@@ -1,7 +1,5 @@
 """XGBoost's `Booster`, and its scikit-learn wrappers."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -4,8 +4,6 @@ Models record them from version 3.1 on. The first such versions count a level's 
 many bytes, so a list with letters beyond ASCII is cut short. It is completed here from the table's levels.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Hashable

@@ -3,8 +3,6 @@
 That a step does so is never guessed from a sample: a step that mixes columns may do it in rare rows alone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What leaves ask of each feature: the cells at which all the splits above them are passed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TypeAlias
 

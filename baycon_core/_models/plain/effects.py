@@ -1,7 +1,5 @@
 """What each feature adds to the outputs of a linear model."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """How a model's input columns follow from the user's features. The model's own steps are asked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A model restated over the user's features, and its one evaluator."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The forms of all models that must hold, as one model with all their outputs side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

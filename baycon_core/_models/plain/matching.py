@@ -4,8 +4,6 @@ Training rows alone would miss a rare level, or a threshold that is off by one s
 every level, missing values, and corners of the leaves, which lie right beside the cuts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

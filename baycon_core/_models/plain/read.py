@@ -1,7 +1,5 @@
 """Finds the reader for a model, through the wrappers and pipeline steps that keep it readable."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce

@@ -1,7 +1,5 @@
 """InterpretML's explainable boosting. Each term is a table over the bins of its features, and so a tree."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

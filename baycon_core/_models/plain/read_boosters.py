@@ -1,7 +1,5 @@
 """LightGBM's text, XGBoost's JSON and CatBoost's JSON."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """scikit-learn's trees, ensembles and linear models, and XRF."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -5,8 +5,6 @@ Then we find the cuts at which each split turns. For a plain threshold that is i
 split is tried on the model's input for one value of each cell.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

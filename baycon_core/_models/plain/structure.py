@@ -1,7 +1,5 @@
 """A model's trees or weights, over the columns that the model itself sees."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, Self

@@ -1,7 +1,5 @@
 """Steps that bend a number, as tables: the real steps are run over the values that its column can take."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Runs a model's own steps, to find the `Encoding` of its inputs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The compiled evaluation of `Trees`. Here a cell is counted through the cuts of all features."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """C-CHVAE: a search in the latent space of an autoencoder."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

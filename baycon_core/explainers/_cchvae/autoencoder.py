@@ -1,7 +1,5 @@
 """A small conditional variational autoencoder for tables. It needs only NumPy."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

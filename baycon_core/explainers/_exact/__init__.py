@@ -1,7 +1,5 @@
 """`BayCon`'s answer, improved until nothing cheaper can exist."""
 
-from __future__ import annotations
-
 import dataclasses
 from decimal import ROUND_FLOOR, Context
 

@@ -1,7 +1,5 @@
 """For a row with no way out: the one constraint whose release helps most."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

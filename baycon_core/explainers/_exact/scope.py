@@ -1,7 +1,5 @@
 """The scope of a proof, in words: which rows it is about."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

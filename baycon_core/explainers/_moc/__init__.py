@@ -1,7 +1,5 @@
 """MOC, the baseline of the BayCon paper."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal

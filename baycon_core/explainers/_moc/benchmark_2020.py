@@ -3,8 +3,6 @@
 It follows their program, oddities included. Each of those is marked, and none is to be mended.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """The operators of the R package `counterfactuals` 1.0.0. Changes are undone at random, and stay undone."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """MOC's four objectives and its choice of survivors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """BayCon as its paper prints it or as its authors' program runs it, and the same without the surrogate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal

@@ -13,8 +13,6 @@ The program also drops candidates that lie much closer to the row than their cen
 here, since our version then matches the program's best answers less well.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 

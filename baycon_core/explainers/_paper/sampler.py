@@ -1,7 +1,5 @@
 """The paper's candidate generation (section 3.4)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

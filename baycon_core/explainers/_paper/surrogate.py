@@ -1,7 +1,5 @@
 """The paper's surrogate: a random forest that guesses F, and the expected improvement that follows."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import ndtr
 from sklearn import config_context

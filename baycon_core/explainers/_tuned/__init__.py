@@ -3,8 +3,6 @@
 docs/reference/tuned-search.md explains each step and gives the formulas.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 from functools import cached_property

@@ -3,8 +3,6 @@
 A row that this does not settle gets the whole search, by itself.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -3,8 +3,6 @@
 Of values that the models cannot tell apart, only the one nearest to the row's own can be the cheapest.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Where the cheapest answers are outliers: a climb from them towards the data, one feature a round."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """The fallback: if no combination of moves reaches the target, start from training rows that do."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core.explainers._tuned.progress import SearchProgress

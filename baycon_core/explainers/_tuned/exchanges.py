@@ -6,8 +6,6 @@ not add up, so the cheapest becomes the next centre. A chain of rounds starts fr
 with one of its changes barred, so that others must take its place.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """The last word on the numbers: try the values at which the model, or the data, has something to show."""
 
-from __future__ import annotations
-
 import contextlib
 
 import numpy as np

@@ -5,8 +5,6 @@ feature is on the row's path. From the first node that tests it, the feature's w
 sent down the tree, and is divided wherever the tree divides it.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The single-feature changes from which candidates are built."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """How a search stands: its best answer, and the best attempts with fewer changes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """The acquisition step: known candidates plus one move, by chance of being valid times gain."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

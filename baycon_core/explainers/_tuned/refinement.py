@@ -1,7 +1,5 @@
 """Makes rows that reach the target cheaper: undo changes, then shrink the rest towards x."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

@@ -1,7 +1,5 @@
 """The course of the tuned search, which `BayCon` and `Exact` share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """A Bayesian model of what a move adds to the response."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

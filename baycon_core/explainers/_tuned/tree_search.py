@@ -1,7 +1,5 @@
 """For models that can be read: the compiled walk's cheapest rows, for one row or for many."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 import numpy as np

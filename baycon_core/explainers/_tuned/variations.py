@@ -1,7 +1,5 @@
 """The last step: more answers, as variations on the best ones."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from baycon_core._common import Array

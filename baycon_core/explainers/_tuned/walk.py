@@ -5,8 +5,6 @@ while the row meets the target and falls while it misses. So the walk keeps cros
 the cheap answers lie. The loops are spelled out, since array expressions take Numba seconds to compile.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

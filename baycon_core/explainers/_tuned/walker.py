@@ -1,7 +1,5 @@
 """Runs the compiled walk for a row, over any values of its features."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The command line: parse, call, print. Heavy imports wait inside the commands, so that --help is quick."""
 
-from __future__ import annotations
-
 import io
 import sys
 import traceback

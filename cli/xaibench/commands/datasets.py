@@ -1,7 +1,5 @@
 """`bench datasets`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

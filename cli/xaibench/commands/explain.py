@@ -1,7 +1,5 @@
 """`bench explain`."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """`bench fit`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A command's help, with its flags under headings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import StrEnum
 from functools import reduce

@@ -1,7 +1,5 @@
 """`bench init`, `bench schema` and `bench completion`."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

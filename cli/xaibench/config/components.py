@@ -1,7 +1,5 @@
 """Models, methods and forests as a config names them, and their sweeps."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import json

@@ -1,7 +1,5 @@
 """Constraints and costs, in a config or in a file of their own."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Annotated, Any, Literal, Self

@@ -1,7 +1,5 @@
 """The `dataset` section."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Annotated, ClassVar, Literal, Self
 

@@ -1,7 +1,5 @@
 """From a file or a bundled name to a validated config."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path

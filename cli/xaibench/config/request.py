@@ -3,8 +3,6 @@
 A new field needs a default, so that stored requests still open.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator

@@ -1,7 +1,5 @@
 """The top level of a config. Here and in its sections, docstrings become the JSON Schema's descriptions."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from typing import Annotated, Literal, Self

@@ -1,7 +1,5 @@
 """The `xrf` section."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, Any, Literal, Self
 

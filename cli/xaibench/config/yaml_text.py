@@ -1,7 +1,5 @@
 """Safe YAML with the plain scalars of YAML 1.2: `1e-3` is a number and `no` is a word."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The named data sets: where each is found, and how it is prepared."""
 
-from __future__ import annotations
-
 import io
 import os
 from functools import cache

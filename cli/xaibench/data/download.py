@@ -1,7 +1,5 @@
 """Downloads, bounded in time by running them in a process that can be ended."""
 
-from __future__ import annotations
-
 import io
 import itertools
 import multiprocessing

@@ -1,7 +1,5 @@
 """Values that users type, matched to the values that a table or model has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

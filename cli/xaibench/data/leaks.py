@@ -1,7 +1,5 @@
 """Finds a column that is the target under another name. A model learns it, and it becomes the advice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

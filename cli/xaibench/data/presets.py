@@ -1,7 +1,5 @@
 """What the catalogue adds to the constraints of a named data set: its special codes, and its preset."""
 
-from __future__ import annotations
-
 from typing import Any, TypeVar
 
 from xaibench.config.constraints import PresetOrConstraints

@@ -1,7 +1,5 @@
 """The table that a command's flags name."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from xaibench.config.dataset import DatasetSpec, UnlabelledSpec

@@ -1,7 +1,5 @@
 """Rows as users name them: by number, or by ID."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

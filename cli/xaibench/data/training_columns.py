@@ -1,7 +1,5 @@
 """The columns that `bench` does not train on as they are. The reader has left out the keys already."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The two kinds of experiment: config -> jobs; job -> record; records -> tables."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence

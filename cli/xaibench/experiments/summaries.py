@@ -1,7 +1,5 @@
 """Aggregates that both experiments' tables use."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

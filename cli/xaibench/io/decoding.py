@@ -1,7 +1,5 @@
 """Bytes to text."""
 
-from __future__ import annotations
-
 from charset_normalizer import from_bytes
 
 from xaibench.errors import BadInput

@@ -1,7 +1,5 @@
 """Users' classes and functions, by import path. Importing runs their code."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import importlib

@@ -1,7 +1,5 @@
 """Counts, and limits, what a method that is no `Explainer` asks of the model."""
 
-from __future__ import annotations
-
 import copy
 import math
 import time

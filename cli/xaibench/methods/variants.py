@@ -1,7 +1,5 @@
 """Variants of the library's methods, as classes that a config or a flag can name."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

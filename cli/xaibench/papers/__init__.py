@@ -1,7 +1,5 @@
 """What the report adds for a run whose config says that it is a paper's study."""
 
-from __future__ import annotations
-
 from xaibench.papers.baycon.section import baycon_findings
 from xaibench.papers.xrf.section import xrf_findings
 from xaibench.report.parts import Section

@@ -1,7 +1,5 @@
 """One figure of every claim under every choice."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Which runs are which paper's study, and the form of what is found in them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A claim's verdict under its paper's own protocol and, apart from it, whether that verdict is robust."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

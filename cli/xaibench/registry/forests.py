@@ -1,7 +1,5 @@
 """Preference forests, built-in or imported: how each is made, and how all are measured."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 from collections.abc import Callable

@@ -4,8 +4,6 @@ A metric is a function of the explained row and the method's valid answers. It m
 keywords that `measure_answers` offers.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The built-in black boxes. Classes are given by import path, so that listing them imports nothing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whether answers still hold once the model is retrained."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from typing import Any

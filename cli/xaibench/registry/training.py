@@ -1,7 +1,5 @@
 """Trains a black box, built-in or imported, on a table as it is."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from pkgutil import resolve_name

@@ -1,7 +1,5 @@
 """What the report says, in order: findings, counterfactuals, forests, and how it was run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -4,8 +4,6 @@ A table that is too wide is split by columns, with its key columns repeated, and
 the other. One that is too long goes on in further floats under the same number.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import textwrap

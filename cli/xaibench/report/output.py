@@ -1,7 +1,5 @@
 """A report's forms: the terminal, one HTML file, and exported tables and figures."""
 
-from __future__ import annotations
-
 import base64
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Tells the files that a report wrote from the user's own, which are never overwritten."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

@@ -1,7 +1,5 @@
 """The tables and manifests of some runs, merged."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections import defaultdict

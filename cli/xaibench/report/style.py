@@ -1,7 +1,5 @@
 """The look of all figures, and their rendering."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Hands jobs to an executor as soon as what they need exists."""
 
-from __future__ import annotations
-
 import pickle
 import queue
 import time

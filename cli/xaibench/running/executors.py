@@ -1,7 +1,5 @@
 """Where tasks run: in local processes, or on a Dask cluster."""
 
-from __future__ import annotations
-
 import multiprocessing
 import queue
 import threading

@@ -1,7 +1,5 @@
 """Progress on stderr: a bar on a terminal, plain lines in a log."""
 
-from __future__ import annotations
-
 import datetime
 import time
 from types import TracebackType

@@ -1,7 +1,5 @@
 """Runs a plan into its folder, doing only what is missing."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import os

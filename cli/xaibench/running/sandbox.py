@@ -1,7 +1,5 @@
 """One worker process that can be ended at any moment. Local and Dask workers both run jobs in one."""
 
-from __future__ import annotations
-
 import contextlib
 import multiprocessing
 import os

@@ -1,7 +1,5 @@
 """A run's folder: the manifest, one record a job, and the tables."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

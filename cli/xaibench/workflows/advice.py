@@ -1,7 +1,5 @@
 """From rows to explanations with their reasons: the one way of `bench explain` and `bench audit`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

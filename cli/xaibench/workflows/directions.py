@@ -1,7 +1,5 @@
 """`--rising` and `--falling`: which class they speak of, and whether the data bear them out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

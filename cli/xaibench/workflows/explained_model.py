@@ -1,7 +1,5 @@
 """The model to explain, trained or loaded, and the columns that it takes."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import warnings

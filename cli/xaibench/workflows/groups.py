@@ -1,7 +1,5 @@
 """The groups of `--by`."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Sequence

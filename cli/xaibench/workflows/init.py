@@ -1,7 +1,5 @@
 """A commented config for the user's table."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

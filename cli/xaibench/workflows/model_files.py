@@ -1,7 +1,5 @@
 """Models on disk. Loading a joblib file runs whatever code it holds."""
 
-from __future__ import annotations
-
 import importlib
 import io
 import re

@@ -1,7 +1,5 @@
 """How well a model does on the user's table, and the signs that it was given the wrong table."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a request to all that its rows need: the table, the model, the constraints and an explainer."""
 
-from __future__ import annotations
-
 import math
 import re
 import warnings

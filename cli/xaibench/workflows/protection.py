@@ -1,7 +1,5 @@
 """What nobody can be advised to change about themselves: a personal trait, or the group in an audit."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Finds the rows of a table that a model refuses, so that they do not cost the others their answers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pandas as pd

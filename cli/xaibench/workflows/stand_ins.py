@@ -1,7 +1,5 @@
 """The columns through which a forest still sees one that it was told to avoid."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Advice as words, JSON, CSV and a plot."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from pathlib import Path
@@ -9,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Target
+from baycon_core import Reason, Target
 from xaibench.io.files import save_figure, to_csv, write_atomically
 from xaibench.workflows.advice import Advice
 from xaibench.workflows.project import Project
@@ -76,7 +74,7 @@ def _record(advice: Advice, project: Project) -> dict[str, Any]:
 def as_json(advice: Advice, project: Project) -> dict[str, Any]:
     record = _record(advice, project)
     if record.pop("values", None) is not None:
-        record["reasons"] = advice.reasons and [reason._asdict() for reason in advice.reasons]
+        record["reasons"] = None if advice.reasons is None else list(map(Reason._asdict, advice.reasons))
     for answer, region in zip(record["counterfactuals"], advice.answers.values(), strict=True):
         working = None if region is None else region.working_values
         answer["region"] = None if region is None else region.to_record()

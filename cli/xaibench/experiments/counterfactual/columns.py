@@ -1,7 +1,5 @@
 """The columns that a config adds to the tables: one for each swept parameter, and one for each metric."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any

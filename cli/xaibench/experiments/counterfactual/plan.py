@@ -1,7 +1,5 @@
 """From a config to one job a search."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import Counter

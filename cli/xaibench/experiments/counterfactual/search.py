@@ -1,7 +1,5 @@
 """One search, as a worker runs it: call the method, then re-predict and score what it returns."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import time

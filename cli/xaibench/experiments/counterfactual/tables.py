@@ -1,7 +1,5 @@
 """From search records to tables. docs/reference/results.md describes every column."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import defaultdict

@@ -4,8 +4,6 @@ What the constructor made travels to every worker, and each search gets a fresh 
 what another left behind, and results do not depend on the order of the jobs or on the number of workers.
 """
 
-from __future__ import annotations
-
 import io
 import pickle
 import random

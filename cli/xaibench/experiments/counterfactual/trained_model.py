@@ -1,7 +1,5 @@
 """A black box on a worker, with all that its searches share."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """One job: a forest at every α, or a baseline, measured on the held-out rows."""
 
-from __future__ import annotations
-
 import time
 import warnings
 from collections.abc import Callable, Sequence

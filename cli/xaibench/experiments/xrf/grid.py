@@ -1,7 +1,5 @@
 """The paper's two-step grid search, by cross-validation on the training rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From a config to the grid search's jobs and one job a forest."""
 
-from __future__ import annotations
-
 import inspect
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """From forest and grid records to tables. docs/reference/results.md describes every column."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args

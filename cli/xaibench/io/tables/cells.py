@@ -1,7 +1,5 @@
 """What every format is read into: columns of text or numbers, with the line that each row came from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self

@@ -1,7 +1,5 @@
 """Columns of text to typed columns: numbers, categories, and what is better left out."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shlex

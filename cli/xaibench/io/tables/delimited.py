@@ -1,7 +1,5 @@
 """CSV and its relatives, parsed by pyarrow."""
 
-from __future__ import annotations
-
 import csv
 import io
 import itertools

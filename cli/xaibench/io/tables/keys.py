@@ -1,7 +1,5 @@
 """Columns that name the rows, and so are no features."""
 
-from __future__ import annotations
-
 import re
 
 import pandas as pd

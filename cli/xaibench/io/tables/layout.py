@@ -1,7 +1,5 @@
 """Which rows of a sheet or text file are the header, and which are data."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace

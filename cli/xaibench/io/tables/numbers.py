@@ -3,8 +3,6 @@
 Every step works on a whole column's distinct texts at once.
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

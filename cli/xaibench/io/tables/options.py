@@ -1,7 +1,5 @@
 """What a user may state about a table file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The one table reader: text, gzip, Parquet, workbooks, ARFF, and the files of Stata, SAS and SPSS."""
 
-from __future__ import annotations
-
 import codecs
 import gzip
 import re

@@ -1,7 +1,5 @@
 """Stata, SAS and SPSS files, read by pyreadstat."""
 
-from __future__ import annotations
-
 import io
 import re
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Parquet and ARFF, which name their columns and declare their types."""
 
-from __future__ import annotations
-
 import io
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A workbook's error cells, such as #DIV/0!. calamine gives them as empty, so they would pass for gaps."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

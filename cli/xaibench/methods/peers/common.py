@@ -1,7 +1,5 @@
 """What the peers need of a model."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """DiCE."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import threading

@@ -1,7 +1,5 @@
 """FAT Forensics."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import math

@@ -1,7 +1,5 @@
 """OCEAN."""
 
-from __future__ import annotations
-
 import copy
 import warnings
 from typing import Any

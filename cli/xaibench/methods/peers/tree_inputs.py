@@ -1,7 +1,5 @@
 """For the peers that read trees: how a table's columns become the inputs of those trees."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """treecf."""
 
-from __future__ import annotations
-
 import warnings
 from itertools import compress
 from typing import Any

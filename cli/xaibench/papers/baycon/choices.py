@@ -1,7 +1,5 @@
 """The methods of a run that stand for the paper's two, and the other ways to compare them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """The BayCon paper's claims, tested on its own search and on MOC. The tuned method has no part in them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Two questions that the BayCon paper does not ask: how its variants differ, and what its surrogate adds."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping
 

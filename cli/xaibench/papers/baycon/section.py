@@ -1,7 +1,5 @@
 """The report's section on the BayCon paper."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The BayCon paper's tables beside ours."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import pandas as pd

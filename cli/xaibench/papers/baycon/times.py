@@ -1,7 +1,5 @@
 """The BayCon paper's claims on time. They are about the original programs, so recorded runs judge them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

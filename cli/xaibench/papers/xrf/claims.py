@@ -1,7 +1,5 @@
 """The XRF paper's claims, tested on the genetic solver. The tuned solver has no part in them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial

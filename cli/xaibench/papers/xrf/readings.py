@@ -1,7 +1,5 @@
 """The XRF studies' forests under one set of choices, and paired differences between them."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The report's section on the XRF paper."""
 
-from __future__ import annotations
-
 from xaibench.papers.sensitivity import sensitivity_figure
 from xaibench.papers.studies import Findings, cautions, study_runs
 from xaibench.papers.verdicts import claims_tables, robustness_sentence, verdicts_sentence

@@ -1,7 +1,5 @@
 """Searches side by side, in a form in which failing never pays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

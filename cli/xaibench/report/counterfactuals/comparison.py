@@ -1,7 +1,5 @@
 """Methods compared across data sets: the overview, ranks, and performance profiles."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The figure of the candidates that a search evaluated."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """The table of a paper on recourse: each method on each model, pooled over data sets and seeds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

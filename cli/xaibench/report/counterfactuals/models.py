@@ -1,7 +1,5 @@
 """The black boxes side by side: how well each predicts, and whether it leaves people a way to the target."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Figures of sweeps and budgets."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import Any

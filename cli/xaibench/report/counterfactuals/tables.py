@@ -1,7 +1,5 @@
 """Runtimes, scores, metrics and tests, for each data set."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

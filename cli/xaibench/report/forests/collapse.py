@@ -1,7 +1,5 @@
 """Which forests predict little better than guessing. Their XS and reliance mean nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """Performance, XS and importances against α and against the number of trees."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import matplotlib as mpl

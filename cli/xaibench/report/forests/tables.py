@@ -1,7 +1,5 @@
 """Preferences, chosen settings, and performance beside XS."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

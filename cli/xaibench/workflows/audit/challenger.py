@@ -1,7 +1,5 @@
 """An audit's advice under another model."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import pandas as pd

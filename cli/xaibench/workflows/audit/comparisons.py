@@ -4,8 +4,6 @@ The chance of any false finding in an audit is at most 5%. Each test and interva
 which is Bonferroni's rule.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """audit.html: one offline page for readers who will not open the tables."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """An audit as jobs of some hundred rows each, and their records as its three tables."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence

@@ -3,8 +3,6 @@
 Each answer is given to a `Judge`, which asks the model itself and reads nothing of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

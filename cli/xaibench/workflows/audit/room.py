@@ -1,7 +1,5 @@
 """How far past its advised value a change may go: the answers' regions, as a figure."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What an audit is about, as its manifest records it. The page shows this, and `bench verify` compares it."""
 
-from __future__ import annotations
-
 import hashlib
 from importlib import metadata
 from pathlib import Path

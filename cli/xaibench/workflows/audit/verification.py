@@ -1,7 +1,5 @@
 """The checks of a whole audit: the model bears out its records, and they give its tables and its page."""
 
-from __future__ import annotations
-
 import io
 import json
 import re
