@@ -228,6 +228,10 @@ MODELS |= {
     "isotonic_forest": wrapping(
         "forest", lambda inner: CalibratedClassifierCV(inner, method="isotonic", cv=2, ensemble=False)
     ),
+    "folds": wrapping("lightgbm", lambda inner: CalibratedClassifierCV(inner, cv=3)),
+    "isotonic_folds": wrapping(
+        "forest", lambda inner: CalibratedClassifierCV(inner, method="isotonic", cv=2)
+    ),
     "fixed_threshold": wrapping(
         "forest", lambda inner: FixedThresholdClassifier(inner, threshold=0.75, pos_label=0)
     ),
@@ -268,6 +272,8 @@ TWO_CLASSES_ONLY = {
     "sigmoid",
     "isotonic",
     "isotonic_forest",
+    "folds",
+    "isotonic_folds",
     "fixed_threshold",
     "tuned_threshold",
     "scorecard",
@@ -275,7 +281,15 @@ TWO_CLASSES_ONLY = {
     "resampled",
 }
 OPTIONAL = {"catboost", "scorecard", "explainable", "resampled"}
-CAN_TIE = {"tree", "forest", "fixed_threshold", "isotonic", "isotonic_forest", "tuned_threshold"}
+CAN_TIE = {
+    "tree",
+    "forest",
+    "fixed_threshold",
+    "isotonic",
+    "isotonic_forest",
+    "isotonic_folds",
+    "tuned_threshold",
+}
 """Rows can lie on the very edge: votes tie, and a tuned threshold is the score of some row."""
 SUMS_BY_BATCH = {
     "linear",

@@ -39,7 +39,7 @@ class Margins:
 
     weights: Array
     offsets: Array
-    kind: Literal["all", "any", "softmax"]
+    kind: Literal["all", "any", "softmax", "mean"]
     rounding_tolerance: float
 
     def slack(self, margins: Array) -> Array:
@@ -47,6 +47,31 @@ class Margins:
         if self.kind == "softmax":
             return np.asarray(-logsumexp(-margins, axis=0))
         return np.asarray(margins.min(axis=0) if self.kind == "all" else margins.max(axis=0))
+
+    def sure_slack(self, margins: Array) -> Array:
+        """It is above 0 where the target is met, however the model rounds."""
+        return self.slack(margins) - self.rounding_tolerance
+
+
+@dataclass(frozen=True)
+class FoldMargins(Margins):
+    """A margin for each fold. The mean of their calibrated probabilities must pass `edge`."""
+
+    form: PlainForm
+    sign: float
+    edge: float
+
+    def slack(self, margins: Array, lean: float = 1) -> Array:
+        raw = self.sign * np.clip(np.nan_to_num(margins), -_FAR, _FAR).reshape(len(margins), -1).T
+        lead = (
+            self.sign * (self.form.output(raw, lean * self.sign)[:, 1] - self.edge) if len(raw) else raw[:, 0]
+        )
+        # A margin that is unknown, or infinitely bad, makes the slack so too.
+        least = margins.min(axis=0)
+        return np.where(least > -_FAR, lead.reshape(margins.shape[1:]), least)
+
+    def sure_slack(self, margins: Array) -> Array:
+        return self.slack(margins, lean=-1)
 
 
 class TargetMargins:
@@ -68,6 +93,7 @@ class TargetMargins:
         self.weights = block_diag(*(margins.weights for margins in self.each)) / form.divisor[:, None]
         self.base = form.base @ self.weights + np.concatenate([margins.offsets for margins in self.each])
         self.by_model = list(zip(self.each, spans, strict=True))
+        self.has_folds = any(margins.kind == "mean" for margins in self.each)
         self._needs_all = all(margins.kind == "all" for margins in self.each)
 
     @cached_property
@@ -97,9 +123,7 @@ class TargetMargins:
 
     def sure_slack(self, margins: Array) -> Array:
         """It is above 0 where `is_surely_met`."""
-        return np.asarray(
-            np.min([one.slack(margins[span]) - one.rounding_tolerance for one, span in self.by_model], axis=0)
-        )
+        return np.asarray(np.min([one.sure_slack(margins[span]) for one, span in self.by_model], axis=0))
 
     def is_surely_met(self, margins: Array) -> Array:
         """Whether each case of margins × cases meets the target, however the models round."""
@@ -108,6 +132,8 @@ class TargetMargins:
 
 def _margins_of(form: PlainForm, goal: Goal) -> Margins:
     target = goal.target
+    if form.folds:
+        return _of_folds(form, goal)
     if target.kind == "range":
         conditions: list[Callable[[Array], Array]] = []
         if target.high < np.inf:
@@ -130,6 +156,15 @@ def _margins_of(form: PlainForm, goal: Goal) -> Margins:
     probabilities = np.clip([least - form.link_noise, least + form.link_noise], 0, 1)
     may, sure = np.clip(logit(probabilities), -_FAR, _FAR) + 2 * form.noise * np.array([-1, 1])
     return Margins(leads, np.full(n_leads, -may), "softmax" if n_leads > 1 else "all", sure - may)
+
+
+def _of_folds(form: PlainForm, goal: Goal) -> FoldMargins:
+    """The edge is sought, since a wrapper may have moved it."""
+    sign, low, high = (1.0 if goal.wanted[1] else -1.0), -1.0, 2.0
+    while low < (middle := (low + high) / 2) < high:
+        meets = goal.met(goal.black_box.reply(np.array([[1 - middle, middle]])))[0]
+        low, high = (low, middle) if meets == (sign > 0) else (middle, high)
+    return FoldMargins(sign * np.eye(form.n_outputs), np.zeros(form.n_outputs), "mean", 0, form, sign, low)
 
 
 def _edges(form: PlainForm, column: Array, conditions: Sequence[Callable[[Array], Array]]) -> Margins:

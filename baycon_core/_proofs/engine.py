@@ -137,6 +137,8 @@ def _solve(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> Outcome:
 
 
 def _by_integer_program(case: Case, relaxation: Relaxation, incumbent: Incumbent, fewest: int) -> Outcome:
+    if relaxation.margins.has_folds:
+        raise LimitReached("the mean of calibrated folds fits no integer program; fit it with ensemble=False")
     leaves = _leaves(case, relaxation, incumbent, in_full=True)
     alive = Enumeration(case.x, leaves, relaxation.margins, incumbent).affordable_leaves(fewest)
     if len(alive) > _LEAVES_A_SECOND * max(incumbent.countdown.seconds_left, _HIGHS_SECONDS):
@@ -170,7 +172,11 @@ def _enumerate(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> tupl
         if enumeration.least_cost(size) >= incumbent.cost or not enumeration.any_may_win(size):
             break
         suits_highs = len(enumeration.affordable_leaves(size)) <= _LEAVES_A_SECOND * _HIGHS_SECONDS
-        if suits_highs and math.comb(len(leaves.axes), size) > _MANY_SETS:
+        if (
+            suits_highs
+            and not relaxation.margins.has_folds
+            and math.comb(len(leaves.axes), size) > _MANY_SETS
+        ):
             countdown.deadline = handover
         try:
             enumeration.run(size)

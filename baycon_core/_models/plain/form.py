@@ -1,6 +1,6 @@
 """A model restated over the user's features, and its one evaluator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -53,10 +53,10 @@ class PlainForm:
         self.is_exact = structure.is_exact
         self.rough = rough
         self.spans = encoding.spans
-        self.after = structure.after
+        self.after, self.folds = structure.after, structure.folds
         self.trees = restated_trees(structure, encoding)
         self.effects = None if structure.weights is None else Effects(encoding, structure.weights)
-        self._gives_probability = classifies and (self.link != "identity" or bool(self.after))
+        self._gives_probability = classifies and (self.link != "identity" or bool(self.after or self.folds))
 
         size = np.abs(self.base).max() + sum(np.abs(tree.values).max() for tree in structure.trees)
         size += 0 if self.effects is None else self.effects.size(encoding.probes.values)
@@ -90,13 +90,21 @@ class PlainForm:
             linked = _LINKS[self.link](raw + lean * self.noise)
         error = lean * self.link_noise
         linked = linked * (1 + error) if self.link == "exp" else linked + error
-        if linked.shape[1] > 1:
+        if self.folds:
+            each = [_stepped(column, [step], lean) for column, step in zip(linked.T, self.folds, strict=True)]
+            value = np.mean(each, axis=0) + lean * _LINK_NOISE["double"]
+        elif linked.shape[1] > 1:
             return linked
-        value = linked[:, 0]
-        for step in self.after:
-            with np.errstate(over="ignore"):
-                value = np.ravel(step(value))
-            # In single precision, even the flat parts of an isotonic calibration wobble in the last digit.
-            step_noise = _LINK_NOISE["single"] if value.dtype == np.float32 else 0.0
-            value = value.astype(float) + lean * step_noise
+        else:
+            value = _stepped(linked[:, 0], self.after, lean)
         return np.column_stack([1 - value, value]) if self._gives_probability else value
+
+
+def _stepped(value: Array, steps: Sequence[Callable[[Array], Array]], lean: float) -> Array:
+    for step in steps:
+        with np.errstate(over="ignore"):
+            value = np.ravel(step(value))
+        # In single precision, even the flat parts of an isotonic calibration wobble in the last digit.
+        step_noise = _LINK_NOISE["single"] if value.dtype == np.float32 else 0.0
+        value = value.astype(float) + lean * step_noise
+    return value

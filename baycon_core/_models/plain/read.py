@@ -19,6 +19,7 @@ from baycon_core._models.adapters.stated import StatedAdapter
 from baycon_core._models.adapters.wrappers import is_scorecard, steps_of, wrapped_by
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
 from baycon_core._models.plain.bends import SCALERS, bends_of
+from baycon_core._models.plain.folds import mean_of_folds
 from baycon_core._models.plain.read_additive import read_explainable_boosting
 from baycon_core._models.plain.read_boosters import read_catboost, read_lightgbm, read_xgboost
 from baycon_core._models.plain.read_pytorch import read_holder, read_module
@@ -96,13 +97,23 @@ def _from_sparse(structure: Structure) -> Structure:
 
 
 def _calibrated(model: Any, example: Any, steps: list[Any]) -> Structure:
-    """The calibrator takes the model's decision value or, if it has none, the second class's probability."""
-    fold, *other_folds = model.calibrated_classifiers_
-    if other_folds:
-        raise Unreadable("it is the mean of several calibrated models; fit it with ensemble=False")
     if len(model.classes_) > 2 or model.method not in ("sigmoid", "isotonic"):
         raise Unreadable("its calibration is no sigmoid or isotonic one of two classes")
+    if len(model.calibrated_classifiers_) == 1:
+        return _fold(model.calibrated_classifiers_[0], example, steps)
+    structures = []
+    for fold in model.calibrated_classifiers_:
+        own_steps: list[Any] = []
+        structure = _fold(fold, example, own_steps)
+        structures.append(replace(structure, bends=bends_of(own_steps, structure.bends, False)))
+    return mean_of_folds(structures, example)
+
+
+def _fold(fold: Any, example: Any, steps: list[Any]) -> Structure:
+    """The calibrator takes the model's decision value or, if it has none, the second class's probability."""
     structure = _read(fold.estimator, example, steps)
+    if structure.folds:
+        raise Unreadable("it calibrates a mean of calibrated models")
     if hasattr(fold.estimator, "decision_function"):
         structure = replace(structure, link="identity")
     elif structure.link == "identity" and structure.trees and len(structure.base) == 2:  # a forest's votes

@@ -85,6 +85,8 @@ class Structure:
     head: Head | None = None
     after: Sequence[Callable[[Array], Array]] = ()
     """Steps that only rise, or only fall, with a single output."""
+    folds: Sequence[Callable[[Array], Array]] = ()
+    """If there are any, each output is one model's. These rising steps calibrate them for the mean."""
     bends: Bends = Bends()
     is_exact: bool = False
     """Whether the model does these very steps in this order, so that tied votes stay tied."""

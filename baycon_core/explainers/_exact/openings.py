@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from baycon_core._common import Array
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits
 from baycon_core._results.change import changes_between
 from baycon_core._results.proof import Opening
 from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
+from baycon_core.explainers._tuned.tree_search import cheap_ways, walkable_margins
 
 _STEPS_FOR_EACH = 400
-"""A hint needs no proof, so each release gets a bounded search."""
+_LEAST_SECONDS, _SECONDS_A_WALK = 1, 0.05
+"""A hint needs no proof. Each release gets a short walk, and all then share the time that the proof took."""
 
 
 def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
@@ -25,15 +28,31 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
     ]
     if constraints.max_changed < len(case.domain.free):
         releases.append((None, constraints.releasing(max_changed=len(space))))
-    best = None
-    for feature, released in releases:
-        if oracle.meter.seconds >= limits.deadline:
+    cases = [replace(case, setup=case.setup.under(released)) for _, released in releases]
+    rows = [_walked(wider, oracle) for wider in cases]
+    costs = [np.inf if row is None else float(case.prices.of(row)) for row in rows]
+    # The most promising go first, as the others then have more to beat.
+    seconds = oracle.meter.seconds
+    deadline = min(limits.deadline, seconds + max(seconds, _LEAST_SECONDS))
+    for i in np.argsort(costs, kind="stable").tolist():
+        if oracle.meter.seconds >= deadline:
             break
-        wider = replace(case, setup=case.setup.under(released))
-        row = prove(
-            wider, oracle, best.cost if best else np.inf, replace(limits, max_steps=_STEPS_FOR_EACH)
-        ).row
-        if row is not None:
-            changes = changes_between(space, case.x, wider.domain.completed(row[None])[0])
-            best = Opening(feature, tuple(changes), float(case.prices.of(row)))
-    return best
+        short = replace(limits, deadline=deadline, max_steps=_STEPS_FOR_EACH)
+        if (row := prove(cases[i], oracle, min(costs), short).row) is not None:
+            rows[i], costs[i] = row, float(case.prices.of(row))
+    if not costs or (row := rows[best := int(np.argmin(costs))]) is None:
+        return None
+    changes = changes_between(space, case.x, cases[best].domain.completed(row[None])[0])
+    return Opening(releases[best][0], tuple(changes), costs[best])
+
+
+def _walked(case: Case, oracle: Oracle) -> Array | None:
+    """The cheapest answer that the compiled walk finds, for a model that it can take."""
+    if case.setup.leeway or (margins := walkable_margins(oracle)) is None:
+        return None
+    ((rows, _),) = cheap_ways(
+        [case], [np.random.default_rng(0)], margins, False, _SECONDS_A_WALK, best_only=True
+    )
+    rows = rows[case.domain.permits(rows)]
+    rows = rows[case.outliers.ratios(rows) <= 1]
+    return next(iter(rows[oracle.confirm(rows).met]), None) if len(rows) else None

@@ -28,9 +28,8 @@ def walkable_margins(oracle: Oracle) -> TargetMargins | None:
     except Unreadable:
         return None
     form = margins.form
-    return (
-        None if form.networks or oracle.case.space.derived[list(form.split | form.linear)].any() else margins
-    )
+    uses_derived = oracle.case.space.derived[list(form.split | form.linear)].any()
+    return None if form.networks or margins.has_folds or uses_derived else margins
 
 
 def search_trees(search: Search, frozen: Collection[int], n_wanted: int, rng: np.random.Generator) -> bool:

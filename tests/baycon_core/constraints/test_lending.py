@@ -192,3 +192,11 @@ def test_further_models_keep_a_stated_threshold_and_answers_carry_their_probabil
 )
 def test_a_number_is_written_on_its_own_side_of_the_target(value, text):
     assert Target.at_least(1).written(value) == text
+
+
+def test_retrained_models_keep_all_that_was_stated():
+    regressor = LinearRegression().fit(X, SCORE > 2)
+    stated = StatedModel(regressor, "probability", threshold=0.6, columns_apart=True)
+    (again,) = retrained(stated, X, SCORE > 2, n=1, random_state=0)
+    assert (again.output, again.threshold, again.columns_apart) == ("probability", 0.6, True)
+    assert not np.allclose(again.model.coef_, regressor.coef_)

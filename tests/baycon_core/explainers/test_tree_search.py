@@ -16,7 +16,7 @@ from baycon_core.explainers._tuned import lookahead, walker
 from samples import ROOT
 from small_problems import MODELS, SmallProblem
 
-WALKED = [kind for kind in MODELS if kind not in ("network", "hidden")]
+WALKED = [kind for kind in MODELS if kind not in ("network", "hidden", "folds", "isotonic_folds")]
 
 
 def problems(kind, n):
@@ -29,13 +29,14 @@ def problems(kind, n):
 @pytest.mark.parametrize("kind", ["forest", "zero_as_missing", "missing_code", "sparse_xgboost", "histogram"])
 def test_the_look_ahead_gives_the_margins_that_a_walk_down_every_tree_does(kind, monkeypatch):
     given = []
-    monkeypatch.setattr(walker, "walk", lambda sums, places, *_: given.append((sums, places)))
+    monkeypatch.setattr(walker, "walk", lambda sums, places, codes, *_: given.append((sums, places, codes)))
     for problem in problems(kind, 5):
         BayCon(problem.model, problem.X, **problem.settings).explain(*problem.question())
     rng = np.random.default_rng(0)
     assert given
-    for sums, places in given:
-        lows, highs = places.starts[:-1].copy(), places.starts[1:] - 1
+    for sums, places, codes in given:
+        lookahead.locate(sums.trees, places, codes)
+        lows, highs = places.starts[:-1].copy(), places.lasts
         row = rng.integers(lows, highs + 1)
         margins, jumps = (
             np.empty(len(sums.base)),

@@ -62,7 +62,7 @@ LINEAR, LOGISTIC = linear_model.LinearRegression, linear_model.LogisticRegressio
         (boosted(objective="cross_entropy_lambda"), TWO, "cross_entropy_lambda"),
         (xgboost.XGBRegressor(n_estimators=2, booster="gblinear", missing=77), NUMBER, "code for missing"),
         (ensemble.GradientBoostingRegressor(n_estimators=2, init=LINEAR()), NUMBER, "from another model"),
-        (CalibratedClassifierCV(LOGISTIC(), cv=2), TWO, "several calibrated models"),
+        (CalibratedClassifierCV(LOGISTIC(), cv=2), TWO, "calibrated models that are not trees"),
         (CalibratedClassifierCV(LOGISTIC(), cv=2, ensemble=False), THREE, "of two classes"),
         (TransformedTargetRegressor(LINEAR(), func=np.sqrt, inverse_func=np.square), NUMBER, "transformed"),
         (

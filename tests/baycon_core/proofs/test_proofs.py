@@ -39,7 +39,9 @@ def check_against_brute_force(problem, n_questions):
         )
         reason = result.proof.reason or ""
         # Many rows on the very edge need asking.
-        if problem.can_tie and "rounding decides" in reason:
+        if (problem.can_tie and "rounding decides" in reason) or (
+            (problem.derived or problem.constraints.rules) and "folds" in reason
+        ):
             assert result.proof.lower_bound <= least + 1e-9, case
             continue
         assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), (
