@@ -53,12 +53,15 @@ def load_configs(
 
 
 def _with_methods(config: Config, added: Sequence[str], built_in: BuiltIn | None) -> Config:
-    """Each is a name, an import path, or a mapping in YAML."""
+    """Each is a name, an import path, or a mapping in YAML. It gets the budget that the others share."""
     if not added:
         return config
     if (section := config.counterfactuals) is None:
         raise BadInput(f"{config.name} has no counterfactuals section, so no method can be added to it.")
     given = [yaml_text.parse(text, "--add") if text.startswith("{") else {"name": text} for text in added]
+    budgets = {method.max_model_rows for method in section.methods} - {None}
+    if len(budgets) == 1:
+        given = [{"max_model_rows": min(filter(None, budgets))} | one for one in given]
     methods = [*section.methods, *(validate(MethodSpec, one, "--add", built_in=built_in) for one in given)]
     return config.model_copy(update={"counterfactuals": section.model_copy(update={"methods": methods})})
 

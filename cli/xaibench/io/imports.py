@@ -1,8 +1,9 @@
 """Users' classes and functions, by import path. Importing runs their code."""
 
+import ast
 import contextlib
 import hashlib
-import importlib
+import importlib.util
 import inspect
 import os
 import pkgutil
@@ -51,12 +52,39 @@ def import_object(path: str, folder: Path, models_too: bool = False) -> Any:
 
 
 def code_version(imported: Any) -> list[Any]:
-    """Changes when the object's `version`, its package's version or its source file does."""
+    """Changes with the object's `version`, its package's, its source file, or a user's file behind that."""
     module = str(getattr(imported, "__module__", ""))
-    source = _source(module)
     package_version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
-    checksum = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
-    return [str(getattr(imported, "version", None)), str(package_version), checksum]
+    checksums = [
+        hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
+        for source in map(_source, [module, *sorted(_own_modules_behind(module))])
+    ]
+    return [str(getattr(imported, "version", None)), str(package_version), *checksums]
+
+
+def _own_modules_behind(module: str) -> set[str]:
+    """The modules from its own folder that it imports, directly or through each other."""
+    source, found, waiting = _source(module), {module}, [module]
+    if not source.is_file() or not {"site-packages", "dist-packages"}.isdisjoint(source.parts):
+        return set()
+    folder = source.parents[module.count(".") + (source.name == "__init__.py")]
+    while waiting:
+        name = waiting.pop()
+        for node in ast.walk(ast.parse(_source(name).read_bytes())):
+            for other in _imported_by(node, sys.modules[name].__package__):
+                if other not in found and other in sys.modules and _lies_in(folder, other):
+                    found.add(other)
+                    waiting.append(other)
+    return found - {module}
+
+
+def _imported_by(node: ast.AST, package: str | None) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if not isinstance(node, ast.ImportFrom):
+        return []
+    base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+    return [base, *(f"{base}.{alias.name}" for alias in node.names)]
 
 
 def call_with(function: Callable[..., Any], *arguments: Any, **offered: Any) -> Any:

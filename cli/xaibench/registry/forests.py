@@ -81,15 +81,19 @@ def for_similarity(preferences: Any, similarity: str) -> Any:
     return as_distribution(preferences) if similarity == "cross_entropy" else preferences
 
 
-def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) -> dict[str, Any]:
+def measure(forest: Any, split: Split, used: Any, signed: Any, variant: dict[str, Any]) -> dict[str, Any]:
     """Performance, XS and reliance of a forest that was fitted on the `used` columns."""
-    X, y = split.X_test.loc[:, used], split.y_test
+    X, y, similarity = split.X_test.loc[:, used], split.y_test, variant["similarity"]
     predicted = forest.predict(X)
     if split.classifies:
         result = {
             "accuracy": metrics.accuracy_score(y, predicted),
             "f1": metrics.f1_score(y, predicted, average="macro"),
-        } | (roc_auc(forest, X, y) if getattr(forest, "performance", None) == "roc_auc" else {})
+        } | (
+            roc_auc(forest, X, y)
+            if "roc_auc" in (variant["performance"], getattr(forest, "performance", None))
+            else {}
+        )
     else:
         result = {"r2": metrics.r2_score(y, predicted)}
     vectors = np.zeros((3, len(signed)))
@@ -110,7 +114,7 @@ def measure(forest: Any, split: Split, used: Any, signed: Any, similarity: str) 
 
 def roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
     """The mean over the classes in `y`, each against the rest."""
-    if y.nunique() < 2:
+    if y.nunique() < 2 or not hasattr(forest, "predict_proba"):
         return {}
     by_class = zip(forest.classes_, forest.predict_proba(X).T, strict=True)
     areas = [metrics.roc_auc_score(y == label, scores) for label, scores in by_class if (y == label).any()]
@@ -118,11 +122,14 @@ def roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
 
 
 def _importances(forest: Any, n_features: int, scaled: bool) -> Any:
-    """The importances by the trees where they can be read, else by the estimator's word, else unknown."""
+    """Those that the estimator states. Where they are those of its trees, the trees give both kinds."""
+    stated = np.asarray(getattr(forest, "feature_importances_", np.full(n_features, np.nan)), float)
+    stated = stated / (stated.sum() or 1)
     trees = getattr(forest, "estimators_", None)
-    if isinstance(trees, list) and all(
+    if not isinstance(trees, list) or not all(
         hasattr(tree, "tree_") and tree.tree_.n_features == n_features for tree in trees
     ):
-        return forest_importances(forest, scaled=scaled)
-    stated = np.asarray(getattr(forest, "feature_importances_", np.full(n_features, np.nan)), float)
-    return stated / (stated.sum() or 1)
+        return stated
+    by_kind = {kind: forest_importances(forest, scaled=kind) for kind in (True, False)}
+    speaks_for_its_trees = np.isnan(stated).all() or any(np.allclose(stated, one) for one in by_kind.values())
+    return by_kind[scaled] if speaks_for_its_trees else stated

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import difflib
 import importlib.util
 import inspect
 from pathlib import Path
@@ -65,20 +67,31 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
         raise NotInstalled(f"The method {spec.name} needs the package {package}: {install}")
     if spec.max_model_rows is not None and getattr(method, "reads_the_model", False):
         raise BadInput(
-            f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it."
+            f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it. "
+            f"Give it as {{name: {spec.name}, max_model_rows: null}}."
         )
-    is_plain = method.__init__ is Explainer.__init__
+    is_explainer = isinstance(method, type) and issubclass(method, Explainer)
     set_by_the_runner = {"categorical", "constraints", "random_state"}
-    if isinstance(method, type) and issubclass(method, Explainer):
+    if is_explainer:
         set_by_the_runner |= {"ordered", "cost", "must_hold", "leeway"}
     if reserved := spec.params.keys() & set_by_the_runner:
         raise BadInput(f"{spec.shown}: the runner sets {reserved.pop()}; remove it from params.")
     try:
         inspect.signature(method).bind_partial(None, None, **spec.params)
-        if is_plain:
-            method.read_options(
-                {name: value for name, value in spec.params.items() if name != "plausibility"}
-            )
+        if is_explainer:
+            method.read_options(_meant_as_options(method, spec.params))
     except (TypeError, InputError) as error:
         raise BadInput(f"{spec.shown} does not take these parameters: {error}") from None
     return method, code_version(method) if imported else method.version
+
+
+def _meant_as_options(explainer: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """A constructor of one's own may take any keyword out of `**settings`, but hardly an option misspelt."""
+    constructors = [vars(kind)["__init__"] for kind in explainer.__mro__[:-1] if "__init__" in vars(kind)]
+    named = {name for constructor in constructors for name in inspect.signature(constructor).parameters}
+    options = [field.name for field in dataclasses.fields(explainer.Options)]
+    return {
+        name: value
+        for name, value in params.items()
+        if name not in named and (len(constructors) == 1 or difflib.get_close_matches(name, options, 1, 0.85))
+    }

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import FeatureSpace, Gower, Target, median_deviations
-from xaibench.errors import BadInput, unknown
+from xaibench.errors import unknown
 from xaibench.io.imports import call_with, code_version, import_object, is_import_path
 from xaibench.registry.survival import survival_shares
 
@@ -142,10 +142,10 @@ def measure_answers(
     answers: pd.DataFrame,
     target: Target,
     reference: Reference,
-) -> dict[str, float | None]:
-    """Each metric's value. One that gives a number for each answer is averaged."""
+) -> tuple[dict[str, float | None], list[str]]:
+    """Each metric's value, and a sentence on each that raised. A number for each answer is averaged."""
     offered = {name: getattr(reference, name) for name in ("model", "X_train", "y_train", "categorical")}
-    values = {}
+    values, faults = {}, []
     for name, metric in metrics.items():
         try:
             given = call_with(
@@ -153,6 +153,7 @@ def measure_answers(
             )
             value = np.mean(np.asarray(given, float))
         except Exception as error:
-            raise BadInput(f"The metric {name} raised {type(error).__name__}: {error}") from error
+            value = np.nan
+            faults.append(f"The metric {name} raised {type(error).__name__}: {error}")
         values[name] = float(value) if np.isfinite(value) else None
-    return values
+    return values, faults

@@ -109,9 +109,9 @@ def _problems(results: Results) -> Table:
     for name, what in (("runs", "method"), ("xrf_runs", "solver"), ("grid_search", "step")):
         table = results.table(name)
         if len(table):
-            table = table[table.status.isin(["timeout", "failed", "missing"])].reindex(
-                columns=["run", what, "status", "error"]
-            )
+            table = table.reindex(columns=["run", what, "status", "error"])
+            has_a_fault = table.error.notna() & (table.status != "not_applicable")
+            table = table[table.status.isin(["timeout", "failed", "missing"]) | has_a_fault]
             for (run, which, status, error), n in (
                 table.fillna({"error": NOTHING}).value_counts(sort=False).items()
             ):

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,7 +47,7 @@ class Run:
 @dataclass(frozen=True)
 class Results:
     runs: dict[str, Run]
-    """By label: the config's name or, if it lists several data sets, the data set's."""
+    """By label: the data set's name or, where that is not enough, the config's or its folder's."""
     copies: dict[Path, Path] = field(default_factory=dict)
     """Folders that are left out, each with the one that holds the same jobs."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -83,8 +83,12 @@ def load_results(roots: Sequence[Path]) -> Results:
     copies = _copies(manifests)
     manifests = {folder: manifest for folder, manifest in manifests.items() if folder not in copies}
     runs = [Run(folder, one, dataset) for folder, one in manifests.items() for dataset in one["datasets"]]
+    n_runs_on = Counter(run.dataset["name"] for run in runs)
     names = [
-        run.manifest["name"] if len(run.manifest["datasets"]) == 1 else run.dataset["name"] for run in runs
+        run.manifest["name"]
+        if n_runs_on[run.dataset["name"]] > 1 and len(run.manifest["datasets"]) == 1
+        else run.dataset["name"]
+        for run in runs
     ]
     labels = [
         name if names.count(name) == 1 else _long_label(run) for name, run in zip(names, runs, strict=True)

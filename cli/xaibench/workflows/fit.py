@@ -54,7 +54,8 @@ class ForestComparison:
 
     def _measure(self, fitted: Any) -> dict[str, Any]:
         signed = self.forest.preferences_
-        measured = measure(fitted, self.split, np.ones(len(signed), bool), signed, "cosine")
+        variant = {"similarity": "cosine", "performance": None}
+        measured = measure(fitted, self.split, np.ones(len(signed), bool), signed, variant)
         return measured | _of_probabilities(fitted, self.split) if self.split.classifies else measured
 
     @property

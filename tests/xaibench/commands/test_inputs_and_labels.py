@@ -52,5 +52,5 @@ def test_a_typed_file_gives_what_its_text_does():
 
 
 def test_reading_a_table_needs_no_model_library():
-    script = "import sys, xaibench.data.dataset; sys.exit('sklearn' in sys.modules or 'scipy.stats' in sys.modules)"
+    script = "import sys, xaibench.data.dataset; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -84,7 +84,7 @@ def test_metrics_on_hand_worked_values():
     X = pd.DataFrame({"a": [0, 1, 2, 5, 6, 8, 10], "b": [0, 10, 20, 20, 20, 40, 100], "c": list("xxxxyyy")})
     row = X[:1]
     answers = pd.DataFrame({"a": [6, 4], "b": [0, 30], "c": ["y", "x"]})
-    values = measure_answers(
+    values, _ = measure_answers(
         {name: metric for name, metric in METRICS.items() if name != "survival"},
         row,
         answers,

@@ -87,10 +87,22 @@ def run_search(
         result["counterfactuals"] = _shown(judge.explain(row, target, best.iloc[:SHOWN_PER_RUN]))
     if len(valid) and metrics:
         in_its_order = proposals.iloc[sorted(valid)][row.columns].astype(row.dtypes).reset_index(drop=True)
-        result["metrics"] = measure_answers(
+        result["metrics"], faults = measure_answers(
             metrics, row, in_its_order, target, trained.reference(planned.conditions, future)
         )
+        result |= {"reason": " ".join(faults)} if faults else {}
+    if not len(valid) and result["n_rejected"]:
+        result["reason"] = _why_rejected(scores[scores.index < len(answer.claimed)])
     return result
+
+
+def _why_rejected(scores: pd.DataFrame) -> str:
+    """The judge asks the model only about rows that are allowed."""
+    causes = {
+        "break a constraint or their column's precision": scores.prediction.isna().any(),
+        "miss the target": scores.prediction.notna().any(),
+    }
+    return f"All its answers were rejected: they {', or '.join(cause for cause in causes if causes[cause])}."
 
 
 def _call_method(

@@ -111,9 +111,7 @@ def run_fit(
         "seconds": (time.perf_counter() - started) / len(forests),
         "cpu_seconds": (time.process_time() - cpu_started) / len(forests),
     }
-    measured = [
-        shared | measure(forest, split, used, signed, fit.variant["similarity"]) for forest in forests
-    ]
+    measured = [shared | measure(forest, split, used, signed, fit.variant) for forest in forests]
     return {
         "features": list(split.X_train),
         "preferences": signed.tolist(),

@@ -38,11 +38,13 @@ def compared_runs(results: Results) -> pd.DataFrame:
 
 
 def comparable_groups(results: Results) -> list[pd.DataFrame]:
-    """`compared_runs`, apart for each list of methods, so that all in a summary had the same cases."""
+    """`compared_runs`, apart for each list of methods and each cost, so that only like is pooled."""
     runs = compared_runs(results)
-    groups = dict[frozenset[str], list[str]]()
+    groups = dict[tuple[frozenset[str], str], list[str]]()
     for shown, run in results.runs.items():
-        groups.setdefault(frozenset(run.variants("method")), []).append(shown)
+        cost = run.section("counterfactuals").get("cost")
+        scale = cost["scale"] if cost else "the paper's"  # weights differ by data set, as the columns do
+        groups.setdefault((frozenset(run.variants("method")), scale), []).append(shown)
     return [group for labels in groups.values() if len(group := runs[runs.run.isin(labels)])]
 
 

@@ -1,0 +1,110 @@
+"""A method, metric or forest of one's own is compared fairly, and its faults cost only itself."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from program import bench, refused, write_config
+
+OWN = """
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from baycon_core import Explainer
+
+class Uniform(Explainer):
+    def __init__(self, model, X_train, **settings):
+        self.n = settings.pop("n_rows", 400)
+        super().__init__(model, X_train, **settings)
+
+    def search(self, search, rng):
+        search.ask(search.domain.uniform(self.n, rng))
+
+class Still:
+    def __init__(self, model, X_train):
+        pass
+
+    def explain(self, row, target):
+        return row
+
+class Boasting(RandomForestClassifier):
+    @property
+    def feature_importances_(self):
+        return np.eye(self.n_features_in_)[0]
+
+def broken(row, answers):
+    raise KeyError("tariff")
+"""
+
+
+@pytest.fixture(autouse=True)
+def own(in_an_empty_folder):
+    Path("own_parts.py").write_text(OWN)
+
+
+def config(name="c", seed=0, **section):
+    section = {"models": ["linear"], "instances": {"rows": [60, 61]}} | section
+    return write_config(f"{name}.yaml", dataset="iris", seed=seed, counterfactuals=section)
+
+
+def test_an_added_method_gets_the_shared_budget():
+    bench(
+        "run",
+        config(methods=[{"name": "nearest", "max_model_rows": 70}]),
+        "--add",
+        "own_parts:Uniform",
+        "-j1",
+    )
+    assert pd.read_csv("results/c/runs.csv").query("method != 'nearest'").model_rows.tolist() == [70, 70]
+
+
+def test_a_misspelt_option_is_named_but_a_keyword_of_its_own_is_not():
+    def given(**params):
+        return "run", config(methods=[{"name": "own_parts:Uniform", "params": params}]), "--dry-run"
+
+    assert "max_results" in refused(*given(max_resuts=1))
+    assert "2 to do" in bench(*given(n_rows=5)).output
+
+
+def test_an_edit_to_an_imported_file_makes_results_stale():
+    Path("own_variant.py").write_text("import own_parts\n\nclass Variant(own_parts.Uniform):\n    pass\n")
+    bench("run", config(methods=["own_variant:Variant"]), "-j1")
+    assert "0 to do" in bench("run", "c.yaml", "--dry-run").output
+    Path("own_parts.py").write_text(OWN.replace("400", "40"))
+    assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
+
+
+def test_the_report_names_a_metric_that_raised_and_answers_that_were_rejected():
+    bench("run", config(methods=["nearest", "own_parts:Still"], metrics=["l0", "own_parts:broken"]), "-j1")
+    solved = pd.read_csv("results/c/runs.csv").query("method == 'nearest'")
+    assert (solved.status == "found").all() and solved.l0.notna().all() and solved.broken.isna().all()
+    bench("report")
+    page = Path("results/report.html").read_text("utf-8")
+    assert "The metric broken raised KeyError" in page
+    assert "rejected: they miss the target" in page
+
+
+def test_two_scales_of_cost_get_a_leaderboard_each():
+    configs = [
+        config(scale, [0, 1], methods=["nearest"], cost={"scale": scale}) for scale in ("range", "mad")
+    ]
+    bench("run", *configs, "-j1")
+    assert re.findall(r"^nearest +(\d+)", bench("report", "--table", "leaderboard").output, re.M) == [
+        "4",
+        "4",
+    ]
+
+
+def test_an_imported_forest_is_scored_by_what_it_states_with_the_wanted_measure():
+    first = "sepal length (cm)"
+    xrf = {
+        "preferences": {first: 1},
+        "solvers": ["own_parts:Boasting"],
+        "baselines": [],
+        "performance": "roc_auc",
+    }
+    bench("run", write_config("c.yaml", dataset="iris", xrf=xrf), "-j1")
+    forests = pd.read_csv("results/c/xrf_runs.csv").query("solver != 'plain'")
+    assert forests["xs"].tolist() == pytest.approx([1] * len(forests))
+    assert forests.roc_auc.min() > 0.9
