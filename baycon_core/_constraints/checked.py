@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,6 +59,7 @@ class CheckedConstraints:
         strides = self.limits.steps.strides[[positions.start for positions in space.part_positions]]
         self.steps = Steps(space, np.where(space.categorical, 1, strides))
         self.max_changed = min(constraints.max_changed or len(space), len(space))
+        self.usual_box = self._usual_box()
         self.formulas = [
             Formula(space.names[space.index(key)], one) for key, one in constraints.derived.items()
         ]
@@ -112,8 +112,7 @@ class CheckedConstraints:
         row = space.decode(x[None])
         return [rule for rule in self._assumed_rules if rule(row)[0]]
 
-    @cached_property
-    def usual_box(self) -> Box:
+    def _usual_box(self) -> Box:
         """The training ranges, widened by the stated ranges and values."""
         low, high = self.space.low.copy(), self.space.high.copy()
         for i in np.flatnonzero(~self.space.categorical).tolist():

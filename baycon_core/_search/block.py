@@ -36,6 +36,8 @@ class Block:
         self.n_calls = np.zeros(len(cases), int)
         self._max_changed = np.array([case.domain.max_changed for case in cases])
         self._add(self.x, np.arange(len(cases)))
+        if oracle.setup.must_hold:  # only the model itself says who needs advice
+            self.valid = oracle.meets(self.x)
         self._filter = oracle.setup.outlier_filter
         self.outlier_factor = self._factors(self.x)
         self._limits = np.array(
@@ -43,18 +45,22 @@ class Block:
         )
 
     def ask(self, proposals: Mapping[int, Array]) -> Array:
-        """Evaluate each owner's rows of allowed values. It says whether each one's first obeys the rules."""
+        """Evaluate rows of allowed values. It gives their positions; `NONE` for a broken rule."""
         if not proposals:
-            return np.empty(0, bool)
-        counts = np.array([len(rows) for rows in proposals.values()])
-        owners, rows = np.repeat(list(proposals), counts), np.vstack(list(proposals.values())) + 0.0
-        obeys = self.oracle.case.domain.obeys_rules(rows)
-        keys = _keys(rows, owners)
+            return np.empty(0, int)
+        owners = np.repeat(list(proposals), list(map(len, proposals.values())))
+        rows = np.vstack(list(proposals.values())) + 0.0
+        obeys, keys = self.oracle.case.domain.obeys_rules(rows), _keys(rows, owners)
         new = np.sort(np.unique(keys, return_index=True)[1])
         new = new[obeys[new] & ~np.isin(keys[new], self._keys)]
         if len(new):
             self._add(rows[new], owners[new])
-        return np.asarray(np.append(obeys, False)[np.cumsum(counts) - counts])
+        order = self._keys.argsort()
+        return np.where(obeys, order.take(self._keys[order].searchsorted(keys), mode="clip"), NONE)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.oracle.meter.seconds >= self.oracle.meter.max_seconds * len(self.cases)
 
     def ranked(self, mask: Array) -> Array:
         """The positions that a mask marks, by owner and then by rising cost."""

@@ -252,7 +252,8 @@ def _front(box: Array, along: Array) -> Array | None:
 
 
 def _every_place(box: Array) -> Array:
-    return np.asarray(box[0] + np.indices(box[1] - box[0] + 1).reshape(box.shape[1], -1).T)
+    sizes = box[1] - box[0] + 1
+    return np.asarray(box[0] + np.arange(sizes.prod())[:, None] // (sizes.prod() // sizes.cumprod()) % sizes)
 
 
 def _slices(box: Array, along: Array) -> Array:

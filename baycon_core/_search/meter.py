@@ -36,12 +36,12 @@ class Meter:
         self.max_rows = np.inf if max_rows is None else check_count("max_model_rows", max_rows, least=2)
         self.rows = self.calls = self.gradient_calls = 0
         self.timed_out = self.out_of_rows = False
-        self._seconds_per_row, self._started = seconds_per_row, clock()
+        self._seconds_per_row, self.started = seconds_per_row, clock()
 
     @property
     def seconds(self) -> float:
         """The time since the search began."""
-        return clock() - self._started
+        return clock() - self.started
 
     @property
     def rows_left(self) -> float:

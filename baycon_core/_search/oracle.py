@@ -102,15 +102,18 @@ class Oracle:
             self._ask_further(rows, evaluation)
         return evaluation
 
-    def confirm(self, rows: Array, is_charged: bool = False) -> Evaluation:
-        """Evaluate rows by the models themselves, without a response. Rows that `ask` charged are free."""
+    def confirm(self, rows: Array, is_charged: bool = False, n_explained: int = 0) -> Evaluation:
+        """Evaluate rows by the models themselves, without a response. Rows that `ask` charged are free.
+
+        The first `n_explained` are no answers, so the further models have no say on them.
+        """
         rows = self.case.domain.completed(rows)
         self.meter.record(len(rows) if is_charged else 0)
         reply = self._own_reply(self._black_box, rows)
         met = self.goal.met(reply)
         for goal in self._further:
-            if met.any():
-                met[met] = goal.met(self._own_reply(goal.black_box, rows[met]))
+            if len(passing := np.flatnonzero(met[n_explained:]) + n_explained):
+                met[passing] = goal.met(self._own_reply(goal.black_box, rows[passing]))
         return Evaluation(reply.predictions, self.goal.output(reply), np.full(len(rows), np.nan), met)
 
     def can_afford(self, n_rows: float) -> bool:

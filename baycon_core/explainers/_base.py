@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from baycon_core._assumptions.constraints import Constraints
-from baycon_core._batching import run_together
+from baycon_core._batching import clock, run_together
 from baycon_core._common import Array, InputError, check_count
 from baycon_core._features.rows import fingerprints
 from baycon_core._features.tables import labelled_rows
@@ -230,7 +230,8 @@ class Explainer(ABC):
         self.warm_up()
         case = Case.of(self._setup.narrowed(constraints), row, target)
         budget = self._budget(max_seconds, max_model_rows)
-        explanation = self._at_once([case], budget).get(0) or self._searched(case, budget)
+        started = clock()
+        explanation = self._at_once([case], budget).get(0) or self._searched(case, budget, clock() - started)
         return dataclasses.replace(explanation, _own_constraints=constraints)
 
     def _budget(self, max_seconds: float | None, max_model_rows: int | None) -> Budget:
@@ -240,8 +241,10 @@ class Explainer(ABC):
         """Those cases, by their position, that a method can explain without its `search`."""
         return {}
 
-    def _searched(self, case: Case, budget: Budget) -> Explanation:
-        return self._answer(Search(case, *budget))
+    def _searched(self, case: Case, budget: Budget, seconds_spent: float) -> Explanation:
+        search = Search(case, *budget)
+        search.meter.started -= seconds_spent
+        return self._answer(search)
 
     def _rng(self, case: Case) -> np.random.Generator:
         fingerprint = int(fingerprints(case.x[None])[0])
@@ -334,27 +337,28 @@ class Explainer(ABC):
     def _results(self, cases: Iterator[_Question], budget: Budget) -> Iterator[RowResult]:
         self.warm_up()
         while batch := list(itertools.islice(cases, _SEARCHES_TOGETHER if self.shares_calls else 1)):
-            outcomes: dict[int, Any] = {}
-            read = {}
-            for position, ((_, row), target) in enumerate(batch):
-                try:
-                    read[position] = Case.of(self._setup, row, target)
-                except Exception as error:
-                    outcomes[position] = error
-            positions = list(read)
-            outcomes |= {positions[i]: one for i, one in self._at_once(list(read.values()), budget).items()}
-            rest = [position for position in read if position not in outcomes]
-            # Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's.
-            copies = [self.with_seed(self.random_state) if self.shares_calls else self for _ in rest]
-            calls = [partial(one._searched, read[i], budget) for one, i in zip(copies, rest, strict=True)]
-            outcomes.update(zip(rest, run_together(calls), strict=True))
-            for position, ((label, _), _) in enumerate(batch):
-                outcome = outcomes[position]
-                yield (
-                    RowResult(label, None, outcome)
-                    if isinstance(outcome, Exception)
-                    else RowResult(label, outcome)
-                )
+            for ((label, _), _), outcome in zip(batch, self._outcomes(batch, budget), strict=True):
+                failed = isinstance(outcome, Exception)
+                yield RowResult(label, None, outcome) if failed else RowResult(label, outcome)
+
+    def _outcomes(self, batch: list[_Question], budget: Budget) -> list[Any]:
+        """Each row's explanation, or the exception that ended its search."""
+        outcomes: dict[int, Any] = {}
+        cases = {}
+        for position, ((_, row), target) in enumerate(batch):
+            try:
+                cases[position] = Case.of(self._setup, row, target)
+            except Exception as error:
+                outcomes[position] = error
+        positions, started = list(cases), clock()
+        outcomes |= {positions[i]: one for i, one in self._at_once(list(cases.values()), budget).items()}
+        spent = (clock() - started) / len(batch)
+        rest = [position for position in cases if position not in outcomes]
+        # Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's.
+        copies = [self.with_seed(self.random_state) if self.shares_calls else self for _ in rest]
+        calls = [partial(one._searched, cases[i], budget, spent) for one, i in zip(copies, rest, strict=True)]
+        outcomes.update(zip(rest, run_together(calls), strict=True))
+        return [outcomes[position] for position in range(len(batch))]
 
     def region(
         self, explanation: Explanation, i: int = 0, *, max_model_rows: int | None = None

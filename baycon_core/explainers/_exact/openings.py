@@ -48,7 +48,7 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
 
 def _walked(case: Case, oracle: Oracle) -> Array | None:
     """The cheapest answer that the compiled walk finds, for a model that it can take."""
-    if case.setup.leeway or (margins := walkable_margins(oracle)) is None:
+    if case.setup.leeway or not len(case.domain.free) or (margins := walkable_margins(oracle)) is None:
         return None
     ((rows, _),) = cheap_ways(
         [case], [np.random.default_rng(0)], margins, False, _SECONDS_A_WALK, best_only=True

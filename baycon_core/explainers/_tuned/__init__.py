@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from baycon_core._common import Array, InputError
+from baycon_core._common import Array
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._proofs.engine import prove
 from baycon_core._proofs.outcome import Limits
@@ -87,7 +87,7 @@ class BayCon(TunedSearch):
                         block, rngs, wanted, options.max_results, self._usual_values, *budget
                     )
                     explanations |= {positions[i]: one for i, one in settled.items()}
-        except InputError:  # halves are tried, until the row at fault is alone. Its search then says why.
+        except Exception:  # halves are tried, until the row at fault is alone. Its search then says why.
             if not (half := len(cases) // 2):
                 return {}
             later = self._at_once(cases[half:], budget)

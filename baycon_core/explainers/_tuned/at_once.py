@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baycon_core._batching import clock
 from baycon_core._common import Array, plain
 from baycon_core._features.rows import changed, fingerprints
 from baycon_core._objective.goal import Goal
@@ -35,7 +34,7 @@ def explain_block(
     max_rows: int | None,
 ) -> dict[int, Explanation]:
     """The rows that it settles within their budget, by position. It seeks `wanted` answers for each."""
-    started, oracle = clock(), Oracle(cases[0], max_seconds, max_rows, by_form=True)
+    oracle = Oracle(cases[0], max_seconds, max_rows, by_form=True)
     if (margins := walkable_margins(oracle)) is None:
         return {}
     block = Block(cases, oracle)
@@ -50,7 +49,10 @@ def explain_block(
     is_settled &= is_narrow | (block.cost_of(block.best()) <= NEAR_ENOUGH * cheapest)
     is_settled &= np.bincount(block.owner) <= oracle.meter.max_rows
     found = _chosen(block, block.valid & is_settled[block.owner], limit)
-    return _confirmed(block, found, (clock() - started) / len(cases))
+    for case, own in zip(cases, block.by_owner(found), strict=True):
+        if len(own) and flat_changes(case, block.rows[own]).any():  # the search draws such a change back
+            is_settled[block.owner[own]] = False
+    return _confirmed(block, found[is_settled[block.owner[found]]])
 
 
 def _walk(block: Block, rngs: _Generators, margins: TargetMargins, best_only: bool) -> list[int]:
@@ -64,11 +66,11 @@ def _walk(block: Block, rngs: _Generators, margins: TargetMargins, best_only: bo
         own = [cases[owner] for owner in waiting], [rngs[owner] for owner in waiting]
         results = cheap_ways(*own, margins, takes_ties, seconds, best_only=best_only)
         ways = {owner: rows for owner, (rows, _) in zip(waiting, results, strict=True) if len(rows)}
-        obeying = np.array(list(ways), int)[block.ask(ways)]
-        least = block.first(block.ranked(block.n_changed > 0))[obeying]
-        is_answer = block.cost_of(block.first(block.ranked(block.valid))[obeying]) <= block.cost[least]
-        walked += obeying[is_answer].tolist()
-        waiting = obeying[~is_answer].tolist()
+        counts = np.array(list(map(len, ways.values())), int)
+        cheapest = block.ask(ways)[counts.cumsum() - counts]
+        cheapest = cheapest[cheapest != NONE]
+        walked += block.owner[cheapest[block.valid[cheapest]]].tolist()
+        waiting = block.owner[cheapest[~block.valid[cheapest]]].tolist()
     return walked
 
 
@@ -83,7 +85,7 @@ def _vary(block: Block, is_settled: Array, wanted: int, rngs: _Generators) -> No
             for owner, found in enumerate(block.by_owner(block.plausible(block.ranked(counts), wanted)))
             if 0 < len(found) < wanted
         }
-        if not proposals:
+        if not proposals or block.is_out_of_time:
             return
         block.ask(proposals)
 
@@ -103,25 +105,25 @@ def _chosen(block: Block, valid: Array, limit: int | None) -> Array:
     return np.asarray(chosen[count_before(block.owner[chosen], is_chosen[chosen]) < (limit or len(ranked))])
 
 
-def _confirmed(block: Block, found: Array, seconds: float) -> dict[int, Explanation]:
+def _confirmed(block: Block, found: Array) -> dict[int, Explanation]:
     """The models themselves are asked once, about all answers and their rows."""
-    oracle, started = block.oracle, clock()
+    oracle = block.oracle
     if not len(found):
         return {}
     owners = np.unique(block.owner[found])
     asked = np.append(owners, found)
-    evaluation = oracle.confirm(block.rows[asked])
+    evaluation = oracle.confirm(block.rows[asked], n_explained=len(owners))
     block.predictions[asked] = evaluation.predictions
     if oracle.goal.target.kind in ("probability", "range"):
         block.output[asked] = evaluation.output
     disputed = set(block.owner[asked[evaluation.met != block.valid[asked]]].tolist())
-    seconds += (clock() - started) / len(block.cases)
+    seconds, timed_out = oracle.meter.seconds / len(block.cases), block.is_out_of_time
     candidates, answers = block.by_owner(block.owner.argsort(kind="stable")), block.by_owner(found)
     explanations = {}
-    for owner in set(owners.tolist()) - disputed if seconds < oracle.meter.max_seconds else ():
+    for owner in set(owners.tolist()) - disputed:
         case = block.cases[owner]
         goal = Goal(case.target, oracle.goal.black_box, plain(block.predictions[owner]))
-        if goal.key == oracle.goal.key and not flat_changes(case, block.rows[answers[owner]]).any():
-            stats = Stats(seconds, seconds, len(candidates[owner]), int(block.n_calls[owner]) + 1)
+        if goal.key == oracle.goal.key:
+            stats = Stats(seconds, seconds, len(candidates[owner]), int(block.n_calls[owner]) + 1, timed_out)
             explanations[owner] = found_at_once(block, goal, candidates[owner], answers[owner], stats)
     return explanations

@@ -51,7 +51,7 @@ def take_detours(block: Block, owners: list[int], usual: tuple[Array, Array]) ->
                 proposals[owner] = rows[
                     case.domain.within_cap(rows) & (case.prices.of(rows) < to_beat[owner])
                 ]
-        if not proposals:
+        if not proposals or block.is_out_of_time:
             return
         block.ask(proposals)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from baycon_core._common import Array
+from baycon_core._constraints.steps import SAME_STEP
 from baycon_core._features.rows import changed
 from baycon_core._models.plain.structure import Unreadable
 from baycon_core._objective.margins import TargetMargins
@@ -114,10 +115,11 @@ def _narrowed(
     space, values = cases[0].space, cases[0].domain.values
     owners = np.repeat(np.arange(len(cases)), list(map(len, ways)))
     rows = np.vstack(ways)
+    x = np.array([case.x for case in cases])[owners]
     starts = np.array([np.clip(case.x, case.domain.low, case.domain.high) for case in cases])[owners]
     has_path = ~np.array([case.domain.has_no_path for case in cases])[owners]
     slides = np.isin(np.arange(len(space)), list(margins.form.continuous_features - values.choices.keys()))
-    can_shrink = slides & has_path & changed(rows, np.array([case.x for case in cases])[owners])
+    can_shrink = slides & has_path & changed(rows, x)
 
     def works(tried: Array) -> Array:
         return (margins.may_be_met if takes_ties else margins.is_surely_met)(margins.of(tried))
@@ -130,10 +132,12 @@ def _narrowed(
     line = np.arange(len(shrunk))
     for i, codes in space.special.items():  # a stated range may hold one
         edges = np.where((features == i) & np.isin(edges, codes), shrunk[line, features], edges)
-    shrunk[line, features] = edges + 0.0
+    shrunk[line, features] = own = x[positions, features]
+    is_needless = works(shrunk) | (np.abs(edges - own) < SAME_STEP * values.steps.size[features])
+    shrunk[line, features] = np.where(is_needless, own, edges + 0.0)
     is_kept = ~can_shrink.any(axis=1)
     rows, owners = np.vstack([shrunk, rows[is_kept]]), np.append(owners[positions], owners[is_kept])
     each = [rows[owners == owner] for owner in range(len(cases))]
     return tuple(
-        own[case.prices.of(own).argsort(kind="stable")] for case, own in zip(cases, each, strict=True)
+        some[case.prices.of(some).argsort(kind="stable")] for case, some in zip(cases, each, strict=True)
     )

@@ -29,9 +29,9 @@ def searches(monkeypatch):
     """The rows that got a search of their own."""
     rows, searched = [], BayCon._searched
 
-    def noting(self, case, budget):
+    def noting(self, case, *budget):
         rows.append(case.x)
-        return searched(self, case, budget)
+        return searched(self, case, *budget)
 
     monkeypatch.setattr(BayCon, "_searched", noting)
     return rows
@@ -150,3 +150,35 @@ def test_the_reasons_of_trees_are_exact_shapley_values_with_many_features_gaps_a
     explainer = BayCon(model, table, reason_codes=ReasonCodes({"both": ["a", "j"]}, reference))
     found = {one.feature: one.shortfall for one in explainer.reason_list(row, YES, None)}
     assert found == pytest.approx(expected)
+
+
+def test_a_row_that_only_a_further_model_declines_needs_no_advice():
+    numbers = X[["hours", "gain"]]
+    lenient, strict = (LogisticRegression().fit(numbers, X.gain > cut) for cut in (40, 70))
+    explainer = BayCon(lenient, numbers, must_hold=[strict], plausibility=None, random_state=0)
+    found = explainer.explain_many(pd.DataFrame({"hours": [15, 5], "gain": [54, 18]}), YES)
+    assert [one.status for one in found] == ["already_met", "found"]
+    assert strict.predict(found[1].counterfactuals).all()
+
+
+def test_a_tied_vote_does_not_send_a_row_to_the_search(searches):
+    model = RandomForestClassifier(2, bootstrap=False, max_depth=1).fit([[0], [10]], [False, True])
+    model.estimators_[1].tree_.threshold[0] = 7.5  # from 6 to 7 the votes tie, which is no majority
+    explanation = BayCon(model, np.arange(11)[:, None], plausibility=None, cost=Cost()).explain([0], YES)
+    assert explanation.counterfactuals.iloc[0].tolist() == [8]
+    assert not searches
+
+
+def test_one_rows_own_limits_do_not_change_the_next_rows_answers():
+    table = pd.DataFrame({"a": range(101), "b": range(100, -1, -1)})
+    model = LinearRegression().fit(pd.DataFrame({"a": [0, 1, 0], "b": [0, 0, 1]}), [0, 1, 0.3])
+    limits = Constraints(ranges={"a": (0, 500)}, infer=False)
+    fresh, used = (BayCon(model, table, constraints=limits, plausibility=None, random_state=0) for _ in "ab")
+    used.explain([0, 0], Target.at_least(50), constraints=Constraints(ranges={"a": (0, 60)}))
+    one, other = (explainer.explain([0, 0], Target.at_least(300)) for explainer in (fresh, used))
+    pd.testing.assert_frame_equal(one.candidates, other.candidates)
+
+
+def test_a_target_that_cannot_be_grouped_gets_its_own_error():
+    results = BayCon(BOOSTED, X).explain_stream(DECLINED[:3], Target.label([1]))
+    assert ["Unknown class" in str(one.error) for one in results] == [True] * 3

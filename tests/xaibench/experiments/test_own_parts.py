@@ -97,7 +97,7 @@ def test_two_scales_of_cost_get_a_leaderboard_each():
 
 
 def test_an_imported_forest_is_scored_by_what_it_states_with_the_wanted_measure():
-    first = "sepal length (cm)"
+    first = "sepallength"
     xrf = {
         "preferences": {first: 1},
         "solvers": ["own_parts:Boasting"],
