@@ -63,24 +63,24 @@ def _shortfalls(oracle: Oracle, players: Players) -> Array:
     setup, form, background = oracle.setup, oracle.form, players.reference
     if background is None:
         background = setup.backgrounds.get(oracle.goal.key, partial(_just_meeting, oracle, setup.sample))
-    if isinstance(form, PlainForm) and form.head is None and oracle.raw_sign:
-        return oracle.raw_sign * _by_reading(oracle.case.x, form, players, background)
+    if isinstance(form, PlainForm) and form.head is None and oracle.raw_weights is not None:
+        return _by_reading(oracle.case.x, form, oracle.raw_weights, players, background)
     members = players.of_feature == np.arange(len(players.features))[:, None]
     return (_exact if len(members) <= _EXACT_UP_TO else _sampled)(oracle, members, background)
 
 
-def _by_reading(x: Array, form: PlainForm, players: Players, background: Array) -> Array:
+def _by_reading(x: Array, form: PlainForm, weights: Array, players: Players, background: Array) -> Array:
     """A Shapley value of a sum is the sum of the terms' values, and that of an effect is its difference."""
     gains = np.zeros(len(players.features))
     if len(form.trees.roots):
         from baycon_core._models.plain.shapley import add_gains
 
-        add_gains(form.trees, x.copy(), np.array(background, order="C"), players.of_feature, gains)
+        add_gains(form.trees, weights, x.copy(), np.array(background, order="C"), players.of_feature, gains)
         gains /= len(background)
     if form.effects is not None:
         rows = np.vstack([x, background])
         for i in form.effects.features:
-            effects = form.effects.of(i, rows[:, i])[:, 0]
+            effects = form.effects.of(i, rows[:, i]) @ weights
             gains[players.of_feature[i]] += (effects[1:] - effects[0]).sum() / len(background)
     return gains / form.divisor
 

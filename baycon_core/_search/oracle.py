@@ -162,21 +162,23 @@ class Oracle:
 
         The rows need not be allowed, and their derived features are taken as they are.
         """
-        if isinstance(form := self.form, PlainForm) and self.raw_sign:
-            return np.asarray(form.raw(rows)[:, 0] * self.raw_sign)
+        if isinstance(form := self.form, PlainForm) and self.raw_weights is not None:
+            return np.asarray(form.raw(rows) @ self.raw_weights)
         return self.goal.response(self._ask(self._black_box, rows, None, is_charged=False))
 
     @cached_property
-    def raw_sign(self) -> float:
-        """1 or -1 if `raw_scores` are the form's one raw output, or its negative. Else 0."""
-        form = self.form
-        if not isinstance(form, PlainForm) or form.n_outputs != 1:
-            return 0
+    def raw_weights(self) -> Array | None:
+        """raw_scores = the form's raw outputs @ these. None if they are no such sum."""
+        form, goal = self.form, self.goal
+        if not isinstance(form, PlainForm) or form.n_outputs > 2 or form.folds:
+            return None
         if self._black_box.classes is None:
-            is_raw = self.goal.target.kind == "range" and form.link == "identity" and not form.after
-            return self.goal.sign * is_raw
-        lowest, highest = self.goal.response(self._black_box.reply(form.output(np.array([[-1e9], [1e9]]))))
-        return float(np.sign(highest - lowest))
+            is_raw = goal.target.kind == "range" and form.link == "identity" and not form.after
+            return np.array([goal.sign]) if is_raw else None
+        if form.n_outputs == 2:
+            return np.where(goal.wanted, 1.0, -1.0) if form.link in ("identity", "softmax") else None
+        lowest, highest = goal.response(self._black_box.reply(form.output(np.array([[-1e9], [1e9]]))))
+        return np.sign(np.array([highest - lowest]))
 
     def surely_misses_at_x(self) -> bool:
         """Whether the model's form shows that, however it rounds."""

@@ -25,19 +25,22 @@ def _find_cells(trees: Trees, row: Array, cells: Array) -> None:
 
 
 @compiled
-def add_gains(trees: Trees, x: Array, references: Array, player_of: Array, gains: Array) -> None:
-    """Add each player's gain in the first output, summed over the references."""
+def add_gains(
+    trees: Trees, weights: Array, x: Array, references: Array, player_of: Array, gains: Array
+) -> None:
+    """Add each player's gain in the outputs @ `weights`, summed over the references."""
     nodes, turns, values, n = trees.nodes, trees.turns, trees.values, len(gains)
-    own_cells, other_cells = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
+    own_cells, reference_cells = np.empty(len(x), np.int64), np.empty(references.shape, np.int64)
     _find_cells(trees, x, own_cells)
+    for r in range(len(references)):
+        _find_cells(trees, references[r], reference_cells[r])
     side = np.zeros(n, np.int8)
     path = np.empty(n, np.int64)  # the players whose side is fixed, in order
     # Branches that are still to be followed: the node, and the path's length before it.
     waiting = np.empty((n + 1, 2), np.int64)
-    for reference in references:
-        _find_cells(trees, reference, other_cells)
-        for root in trees.roots:
-            at, a, b, n_waiting = root, 0, 0, 0
+    for tree in range(len(trees.roots)):
+        for other_cells in reference_cells:
+            at, a, b, n_waiting = trees.roots[tree], 0, 0, 0
             chance = 1.0  # a! b! / (a + b)!
             while True:
                 while nodes[at].feature != LEAF:
@@ -57,7 +60,9 @@ def add_gains(trees: Trees, x: Array, references: Array, player_of: Array, gains
                         a += 1
                         chance *= a / (a + b)
                     at = other if side[player] == _REFERENCE else own
-                share = values[at, 0] * chance
+                share = 0.0
+                for k in range(values.shape[1]):
+                    share += chance * values[at, k] * weights[trees.first_output[tree] + k]
                 gain, loss = share / max(b, 1), share / max(a, 1)
                 for k in range(a + b):
                     gains[path[k]] += gain if side[path[k]] == _REFERENCE else -loss

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import xgboost
 from sklearn import ensemble, linear_model, svm
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, RobustScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -39,9 +40,7 @@ def check_against_brute_force(problem, n_questions):
         )
         reason = result.proof.reason or ""
         # Many rows on the very edge need asking.
-        if (problem.can_tie and "rounding decides" in reason) or (
-            (problem.derived or problem.constraints.rules) and "folds" in reason
-        ):
+        if (problem.can_tie and "rounding decides" in reason) or "folds fits no integer program" in reason:
             assert result.proof.lower_bound <= least + 1e-9, case
             continue
         assert result.proof.kind == ("infeasible" if least == np.inf else "optimal"), (
@@ -73,6 +72,24 @@ def test_each_way_to_a_proof_does_by_itself(way, seed, monkeypatch):
         monkeypatch.setattr("baycon_core._proofs.boxes._DENSE_CELLS", 3)
     for position, kind in enumerate(MODELS):
         check_against_brute_force(SmallProblem(1000 + seed * len(MODELS) + position, kind), 3)
+
+
+@pytest.mark.parametrize(("method", "wanted"), [("sigmoid", True), ("isotonic", False)])
+def test_the_mean_of_five_calibrated_folds_is_proved_by_reading(method, wanted):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 25, (600, 3)), columns=list("abc"))
+    y = X.a * X.b / 12 + X.c + rng.normal(0, 4, 600) > 24
+    trees = make_pipeline(
+        RobustScaler(), ensemble.GradientBoostingClassifier(n_estimators=15, random_state=0)
+    )
+    model = CalibratedClassifierCV(trees, method=method).fit(X, y)
+    grid = pd.DataFrame(np.indices((25, 25, 25)).reshape(3, -1).T, columns=X.columns)
+    working = grid[model.predict_proba(grid)[:, int(wanted)] >= 0.8]
+    explainer = Exact(model, X, cost=Cost(), max_results=1)
+    for _, row in X[model.predict(X) != wanted][:4].iterrows():
+        proof = explainer.explain(row, Target.probability(wanted, 0.8), max_model_rows=2).proof
+        assert proof.kind == "optimal"
+        assert proof.lower_bound == pytest.approx((working - row).abs().sum(axis=1).min() / 24)
 
 
 def assert_plain_form_equals(model, X):

@@ -68,10 +68,11 @@ def test_a_misspelt_option_is_named_but_a_keyword_of_its_own_is_not():
 
 
 def test_an_edit_to_an_imported_file_makes_results_stale():
-    Path("own_variant.py").write_text("import own_parts\n\nclass Variant(own_parts.Uniform):\n    pass\n")
+    Path("own_base.py").write_text(OWN)
+    Path("own_variant.py").write_text("import own_base\n\nclass Variant(own_base.Uniform):\n    pass\n")
     bench("run", config(methods=["own_variant:Variant"]), "-j1")
     assert "0 to do" in bench("run", "c.yaml", "--dry-run").output
-    Path("own_parts.py").write_text(OWN.replace("400", "40"))
+    Path("own_base.py").write_text(OWN.replace("400", "40"))
     assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
 
 

@@ -148,4 +148,4 @@ def test_a_lead_in_the_means_that_the_ranks_contradict_is_not_robust():
     )
     closer = next(claim for claim in baycon_claims(load_results([Path()])) if claim.short == "closer answers")
     assert closer.verdict == "reproduced"
-    assert "0 of 2 when the U test's ranks say who leads" in closer.robustness
+    assert "0 for and 2 against, of 2 when the U test's ranks say who leads" in closer.robustness

@@ -131,8 +131,9 @@ def _is_second_header(sample: Sequence[Sequence[str]]) -> bool:
     firsts = [texts[0] for texts in sample if len(texts) > 3 and _holds_numbers(texts[1:])]
     words = [text for text in firsts if text.lower() not in MISSING_NUMBER]
     # A line of units may have a dash for "no unit", and then nothing else.
-    has_only_dashes = len(firsts) >= 2 and {texts[0] for texts in sample} <= {"", "-", "–", "—"}
-    is_unlike_the_rest = not any(texts[0] and texts[0] in texts[1:] for texts in sample)
+    dashes = {texts[0] for texts in sample if texts} - {""}
+    has_only_dashes = len(firsts) >= 2 and dashes <= set("-–—")
+    is_unlike_the_rest = not any(dashes.intersection(texts[1:]) for texts in sample)
     return (len(words) >= 2 and not any(map(looks_like_number, words))) or (
         has_only_dashes and is_unlike_the_rest
     )
