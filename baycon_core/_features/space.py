@@ -64,6 +64,7 @@ class FeatureSpace:
         self._wording = wording or {}
         self.actions = np.array([isinstance(feature, Amount) for feature in features])
         self.features, self.columns, self._derived_names = tuple(features), columns, derived
+        self.column_names = columns.tolist()  # an index is slow to go through
         self.derived = np.array([feature.name in derived for feature in features])
         self.array_dtype = array_dtype
         """The dtype of the training array; None if the model takes DataFrames."""
@@ -235,7 +236,7 @@ class FeatureSpace:
         if isinstance(row, pd.Series | Mapping):
             cells = dict(row.items())
             if self.array_dtype is None:
-                names = [name if name in cells else matching_name(name, cells) for name in self.columns]
+                names = [name if name in cells else matching_name(name, cells) for name in self.column_names]
                 if missing := [name for name in names if name not in cells]:
                     raise InputError(f"The row lacks column {missing[0]!r}.")
                 return [cells[name] for name in names]

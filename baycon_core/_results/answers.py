@@ -1,6 +1,7 @@
 """Some changed rows with their scores: as tables, as changes, and as plain records."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,16 @@ class Answers:
     rows: Array
     scores: dict[str, Array]
 
+    @cached_property
+    def cells_of_x(self) -> dict[Any, Any]:
+        return cells_of(self.space, self.x)
+
     def changes(self, position: int) -> list[Change]:
         return changes_between(self.space, self.x, self.rows[position])
 
     def record(self, position: int) -> dict[str, Any]:
         row, changes = self.rows[position], self.changes(position)
-        before, after = cells_of(self.space, self.x), cells_of(self.space, row)
+        before, after = self.cells_of_x, cells_of(self.space, row)
         follows = np.flatnonzero(self.space.derived & changed(row, self.x))
         return {
             "changes": {name: new for name, new in after.items() if new != before[name]},
@@ -66,7 +71,7 @@ def cells_of(space: FeatureSpace, row: Array) -> dict[Any, Any]:
             [part.show(code)] if is_one_column else [column[0] for column in part.decode(np.array([code]))]
         )
         cells.update(zip(part.columns, values, strict=True))
-    return {as_json(name): as_json(cells[position]) for position, name in enumerate(space.columns)}
+    return {as_json(name): as_json(cells[position]) for position, name in enumerate(space.column_names)}
 
 
 def as_json(value: Any) -> Any:

@@ -17,7 +17,7 @@ from baycon_core._features.rows import changed
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective.distance import Gower
 from baycon_core._objective.target import Target
-from baycon_core._results.answers import Answers, as_json, cells_of
+from baycon_core._results.answers import Answers, as_json
 from baycon_core._results.change import Change
 from baycon_core._results.panel import DrawnAnswer, Panel
 from baycon_core._results.proof import Proof
@@ -158,7 +158,7 @@ class Explanation:
             "reason": self.reason,
             "target": str(self.target),
             "prediction": as_json(self.prediction),
-            "values": cells_of(self._space, self._x),
+            "values": dict(self._found.cells_of_x),
             "stats": {name: as_json(value) for name, value in vars(self.stats).items()},
             "counterfactuals": [self._found.record(position) for position in positions],
         }

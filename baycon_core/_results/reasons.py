@@ -64,18 +64,24 @@ def _shortfalls(oracle: Oracle, players: Players) -> Array:
     if background is None:
         background = setup.backgrounds.get(oracle.goal.key, partial(_just_meeting, oracle, setup.sample))
     if isinstance(form, PlainForm) and form.head is None and oracle.raw_weights is not None:
-        return _by_reading(oracle.case.x, form, oracle.raw_weights, players, background)
+        return _by_reading(oracle, form, oracle.raw_weights, players, background)
     members = players.of_feature == np.arange(len(players.features))[:, None]
     return (_exact if len(members) <= _EXACT_UP_TO else _sampled)(oracle, members, background)
 
 
-def _by_reading(x: Array, form: PlainForm, weights: Array, players: Players, background: Array) -> Array:
+def _by_reading(
+    oracle: Oracle, form: PlainForm, weights: Array, players: Players, background: Array
+) -> Array:
     """A Shapley value of a sum is the sum of the terms' values, and that of an effect is its difference."""
-    gains = np.zeros(len(players.features))
+    x, gains = oracle.case.x, np.zeros(len(players.features))
     if len(form.trees.roots):
-        from baycon_core._models.plain.shapley import add_gains
+        from baycon_core._models.plain.shapley import MOST_REFERENCES, add_gains, going_above
 
-        add_gains(form.trees, weights, x.copy(), np.array(background, order="C"), players.of_feature, gains)
+        for start in range(0, len(background), MOST_REFERENCES):
+            part = background[start : start + MOST_REFERENCES]
+            make = partial(going_above, form.trees, np.array(part, order="C"))
+            above = oracle.setup.backgrounds.get((form, part.tobytes()), make)
+            add_gains(form.trees, weights, x.copy(), above, len(part), players.of_feature, gains)
         gains /= len(background)
     if form.effects is not None:
         rows = np.vstack([x, background])

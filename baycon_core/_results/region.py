@@ -130,11 +130,12 @@ def _last_that_works(check: BoxCheck, axes: list[Axis], box: Array, a: int, end:
 
 def _working_levels(check: BoxCheck, domain: Domain, axes: list[Axis], box: Array, a: int) -> Runs:
     i, own = axes[a].feature, axes[a].answer
-    working = [own]
-    for code in np.setdiff1d(domain.choices[i], [own, domain.x[i]]):
-        trial = [*axes[:a], Runs.of_levels(i, [code]), *axes[a + 1 :]]
-        row = check.rows(trial, np.array([[axis.own for axis in trial]]))
-        if domain.obeys_rules(row)[0] and check.failure(trial, box) is None:
+    others = np.setdiff1d(domain.choices[i], [own, domain.x[i]])
+    rows = np.tile(check.rows(axes, np.array([[axis.own for axis in axes]])), (len(others), 1))
+    rows[:, i] = others
+    rows, working = rows[domain.obeys_rules(rows)], [own]
+    for code in rows[~check.surely_fail(rows), i]:
+        if check.failure([*axes[:a], Runs.of_levels(i, [code]), *axes[a + 1 :]], box) is None:
             working.append(code)
     return Runs.of_levels(i, working)
 

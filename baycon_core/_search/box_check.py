@@ -119,6 +119,13 @@ class BoxCheck:
         sampled = self._by_asking(axes, rest[0], along) if len(rest) else None
         return found if sampled is None else sampled
 
+    def surely_fail(self, rows: Array) -> Array:
+        """Whether reading the models shows that each row misses the target."""
+        if self._bounds is None or self._margins is None or not len(rows):
+            return np.zeros(len(rows), bool)
+        margins = self._bounds.at(self._domain.completed(rows))
+        return np.asarray(~self._margins.may_be_met(margins) & ~np.isnan(margins).any(axis=0))
+
     def _divide(self, axes: Sequence[Axis], boxes: Array, along: Array) -> tuple[Array, Array]:
         """The failing rows that these boxes show, and the halves of those that are still open."""
         slack, is_flat = self._slack(axes, boxes)

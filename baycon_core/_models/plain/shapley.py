@@ -12,69 +12,92 @@ from baycon_core._common import Array
 from baycon_core._compiling import compiled
 from baycon_core._models.plain.structure import LEAF
 from baycon_core._models.plain.trees import Trees
-from baycon_core._models.plain.walking import MISSING, child, first_not_below
+from baycon_core._models.plain.walking import child, find_cells, first_not_below
 
 _OPEN, _X, _REFERENCE = range(3)
+MOST_REFERENCES = 32
+"""At once: each is a bit of a number."""
 
 
 @compiled
-def _find_cells(trees: Trees, row: Array, cells: Array) -> None:
-    for i in range(len(row)):
-        cell = first_not_below(trees.cuts, trees.cut_starts[i], trees.cut_starts[i + 1], row[i])
-        cells[i] = MISSING if np.isnan(row[i]) else cell
+def going_above(trees: Trees, rows: Array) -> Array:
+    """For each node, the rows that it sends to its child `above`, as the bits of a number."""
+    nodes, turns = trees.nodes, trees.turns
+    sets, cells = np.zeros(len(nodes), np.int64), np.empty(rows.shape[1], np.int64)
+    for r in range(len(rows)):
+        find_cells(trees, rows[r], cells)
+        for at in range(len(nodes)):
+            node = nodes[at]
+            if node.feature != LEAF:
+                cell = cells[node.feature]
+                if child(node, cell, first_not_below(turns, node.start, node.stop, cell)) == node.above:
+                    sets[at] |= 1 << r
+    return sets
 
 
 @compiled
 def add_gains(
-    trees: Trees, weights: Array, x: Array, references: Array, player_of: Array, gains: Array
+    trees: Trees, weights: Array, x: Array, above: Array, n_references: int, player_of: Array, gains: Array
 ) -> None:
-    """Add each player's gain in the outputs @ `weights`, summed over the references."""
-    nodes, turns, values, n = trees.nodes, trees.turns, trees.values, len(gains)
-    own_cells, reference_cells = np.empty(len(x), np.int64), np.empty(references.shape, np.int64)
-    _find_cells(trees, x, own_cells)
-    for r in range(len(references)):
-        _find_cells(trees, references[r], reference_cells[r])
-    side = np.zeros(n, np.int8)
-    path = np.empty(n, np.int64)  # the players whose side is fixed, in order
-    # Branches that are still to be followed: the node, and the path's length before it.
-    waiting = np.empty((n + 1, 2), np.int64)
+    """Add each player's gain in the outputs @ `weights`, summed over the references of `going_above`.
+
+    References go down a tree together, as a set, until they part.
+    """
+    nodes, turns, values = trees.nodes, trees.turns, trees.values
+    cells = np.empty(len(x), np.int64)
+    find_cells(trees, x, cells)
+    side = np.zeros(len(gains), np.int8)
+    path = np.empty(len(gains), np.int64)  # the players whose side is fixed, in order
+    # Branches still to be followed: a node, its references, the path's length, and a player with its side.
+    waiting = np.empty((2 * len(gains) + 2 * n_references + 1, 5), np.int64)
     for tree in range(len(trees.roots)):
-        for other_cells in reference_cells:
-            at, a, b, n_waiting = trees.roots[tree], 0, 0, 0
-            chance = 1.0  # a! b! / (a + b)!
-            while True:
-                while nodes[at].feature != LEAF:
-                    node = nodes[at]
-                    player = player_of[node.feature]
-                    own_cell, other_cell = own_cells[node.feature], other_cells[node.feature]
-                    own_turn = node.start + (own_cell > node.first_turn)
-                    other_turn = node.start + (other_cell > node.first_turn)
-                    if node.stop - node.start > 1:
-                        own_turn = first_not_below(turns, node.start, node.stop, own_cell)
-                        other_turn = first_not_below(turns, node.start, node.stop, other_cell)
-                    own, other = child(node, own_cell, own_turn), child(node, other_cell, other_turn)
-                    if own != other and side[player] == _OPEN:
-                        waiting[n_waiting, 0], waiting[n_waiting, 1] = other, a + b
-                        n_waiting += 1
-                        path[a + b], side[player] = player, _X
-                        a += 1
-                        chance *= a / (a + b)
-                    at = other if side[player] == _REFERENCE else own
-                share = 0.0
+        a = b = 0
+        chance = 1.0  # a! b! / (a + b)!
+        _put(waiting, 0, trees.roots[tree], (1 << n_references) - 1, 0, 0, _OPEN)
+        n_waiting = 1
+        while n_waiting:
+            n_waiting -= 1
+            at, references = waiting[n_waiting, 0], waiting[n_waiting, 1]
+            length, player, new_side = waiting[n_waiting, 2], waiting[n_waiting, 3], waiting[n_waiting, 4]
+            while a + b > length:  # back to where this branch leaves the path
+                last = path[a + b - 1]
+                chance *= (a + b) / (a if side[last] == _X else b)
+                a, b = (a - 1, b) if side[last] == _X else (a, b - 1)
+                side[last] = _OPEN
+            if new_side != _OPEN:
+                path[length], side[player] = player, new_side
+                a, b = (a + 1, b) if new_side == _X else (a, b + 1)
+                chance *= (a if new_side == _X else b) / (a + b)
+
+            while references and nodes[at].feature != LEAF:
+                node = nodes[at]
+                player, cell = player_of[node.feature], cells[node.feature]
+                own = child(node, cell, first_not_below(turns, node.start, node.stop, cell))
+                other = node.below if own == node.above else node.above
+                parting = references & (~above[at] if own == node.above else above[at])
+                if parting and side[player] != _X:
+                    references ^= parting
+                    is_open = side[player] == _OPEN
+                    _put(waiting, n_waiting, other, parting, a + b, player, _REFERENCE if is_open else _OPEN)
+                    _put(waiting, n_waiting + 1, own, parting, a + b, player, _X)
+                    n_waiting += 1 + is_open
+                at = own
+
+            share = 0.0
+            while references:
+                references &= references - 1
+                share += chance
+            if share:
+                value = 0.0
                 for k in range(values.shape[1]):
-                    share += chance * values[at, k] * weights[trees.first_output[tree] + k]
-                gain, loss = share / max(b, 1), share / max(a, 1)
+                    value += values[at, k] * weights[trees.first_output[tree] + k]
+                gain, loss = share * value / max(b, 1), share * value / max(a, 1)
                 for k in range(a + b):
                     gains[path[k]] += gain if side[path[k]] == _REFERENCE else -loss
-                n_waiting -= 1
-                length = waiting[n_waiting, 1] if n_waiting >= 0 else 0
-                while a + b > length:  # back to where the next branch leaves the path
-                    player = path[a + b - 1]
-                    chance *= (a + b) / (a if side[player] == _X else b)
-                    a, b = (a - 1, b) if side[player] == _X else (a, b - 1)
-                    side[player] = _OPEN
-                if n_waiting < 0:
-                    break
-                at, side[path[length]] = waiting[n_waiting, 0], _REFERENCE
-                b += 1
-                chance *= b / (a + b)
+        side[:] = _OPEN
+
+
+@compiled
+def _put(waiting: Array, place: int, node: int, references: int, length: int, player: int, side: int) -> None:
+    waiting[place, 0], waiting[place, 1], waiting[place, 2] = node, references, length
+    waiting[place, 3], waiting[place, 4] = player, side

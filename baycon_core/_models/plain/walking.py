@@ -37,6 +37,13 @@ def child(node: Any, cell: int, next_turn: int) -> Any:
 
 
 @compiled
+def find_cells(trees: Trees, row: Array, cells: Array) -> None:
+    for i in range(len(row)):
+        cell = first_not_below(trees.cuts, trees.cut_starts[i], trees.cut_starts[i + 1], row[i])
+        cells[i] = MISSING if np.isnan(row[i]) else cell
+
+
+@compiled
 def add_leaves(trees: Trees, rows: Array, raw: Array) -> None:
     """Add each row's leaves to its line of `raw`, tree by tree.
 
@@ -88,12 +95,8 @@ def add_worst_leaves(
     first, last = np.zeros(low.shape[1], np.int64), np.zeros(low.shape[1], np.int64)
     waiting, worst = np.empty(len(nodes) + 1, np.int32), np.empty(least.shape[1])
     for box in range(len(low)):
-        for i in range(low.shape[1]):
-            first[i] = last[i] = MISSING
-            if not np.isnan(low[box, i]):
-                start, stop = trees.cut_starts[i], trees.cut_starts[i + 1]
-                first[i] = first_not_below(trees.cuts, start, stop, low[box, i])
-                last[i] = first_not_below(trees.cuts, first[i], stop, high[box, i])
+        find_cells(trees, low[box], first)
+        find_cells(trees, high[box], last)
         for t in range(len(trees.roots)):
             worst[:] = np.inf
             waiting[0], n_waiting = trees.roots[t], 1

@@ -20,6 +20,7 @@ from xaibench.commands.setup import completion, init, schema
 from xaibench.commands.verify import verify
 from xaibench.errors import is_bad_input
 from xaibench.io.terminal import say
+from xaibench.running import collect_garbage_seldom
 
 _BAD_INPUT, _INTERNAL_ERROR = 2, 70
 
@@ -28,6 +29,7 @@ class _Bench(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no α
+        collect_garbage_seldom()
         return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -53,9 +53,12 @@ def audit(**options: Any) -> None:
     if written & {Path(name).resolve() for name in input_files(request, options) if name}:
         raise BadInput(f"The audit would write over one of its inputs in {folder}. Choose another --out.")
     from xaibench.report.own_files import check_page
+    from xaibench.running.executors import import_meanwhile
 
     check_page(folder / "audit.html", "--out")
     with started_executor(options["jobs"], options["scheduler"]) as workers:
+        import_meanwhile(workers, "xaibench.workflows.audit.plan")
+
         from xaibench.running.store import Store
         from xaibench.workflows.audit.page import write_page
         from xaibench.workflows.audit.plan import Audit

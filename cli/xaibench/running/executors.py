@@ -1,18 +1,21 @@
 """Where tasks run: in local processes, or on a Dask cluster."""
 
+import importlib
 import multiprocessing
+import pickle
 import queue
 import threading
 import uuid
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from xaibench.errors import BadInput
 from xaibench.running.sandbox import Call, Outcome, Sandbox
 
 Callback = Callable[[Outcome], None]
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _IMPORT_SECONDS = 10, 600
 _thread = threading.local()
 
 
@@ -26,6 +29,13 @@ class Executor(Protocol):
         """No further call needs this shared value."""
 
     def close(self) -> None: ...
+
+
+def import_meanwhile(executor: Executor, module: str) -> None:
+    """Let the workers import what their jobs will need, while the client prepares those."""
+    call = Call(pickle.dumps(partial(importlib.import_module, module)), (), (), _IMPORT_SECONDS)
+    for _ in range(executor.n_workers()):
+        executor.submit(call, {}, lambda _: None)
 
 
 class LocalExecutor:

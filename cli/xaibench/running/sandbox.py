@@ -18,6 +18,7 @@ import cloudpickle
 import pebble
 from threadpoolctl import threadpool_limits
 
+from xaibench.running import collect_garbage_seldom
 from xaibench.running.jobs import JobStatus
 
 _MAX_VALUES = 12
@@ -115,6 +116,7 @@ class Sandbox:
 
 
 def _start() -> None:
+    collect_garbage_seldom()
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     # What users' code prints must not mix with the results, be it from Python, native code or a child.
