@@ -69,8 +69,8 @@ class BlackBox:
         sample = sample[np.linspace(0, len(sample) - 1, min(len(sample), _SETUP_ROWS)).astype(int)]
         self._has_scores = False
         started = time.perf_counter()
-        first = self.predict(space, sample)
-        self.seconds_per_row = (time.perf_counter() - started) / len(sample)
+        first = self.predict(space, sample if adapter.score_kind is None else sample[:1])
+        self.seconds_per_row = (time.perf_counter() - started) / _SETUP_ROWS
         if first.ndim == 2:  # a Keras model's `predict` gives probabilities, and only its output shows that
             if (
                 adapter.is_regressor
@@ -97,7 +97,9 @@ class BlackBox:
         if isinstance(form := self.form(space, sample[0]), PlainForm):
             self.adds_like_votes = form.link == "identity"
         elif self._has_scores:
+            started = time.perf_counter()
             scores = self._output(space, sample)
+            self.seconds_per_row = (time.perf_counter() - started) / len(sample)
             if scores.ndim == 2 and scores.shape[1] != np.asarray(self.classes).size:  # one-vs-one scores
                 self._has_scores = False
                 self.scores_decide = True
@@ -109,8 +111,8 @@ class BlackBox:
         space, sample = self._coverage.space, self._coverage.sample
         if isinstance(self.form(space, sample[0]), PlainForm):
             return False
-        rows = sample[np.linspace(0, len(sample) - 1, n_rows).astype(int)]
         ways_to_ask = [self._output] if self.scores_decide else [self._output, self.predict]
+        rows = sample[np.linspace(0, len(sample) - 1, n_rows // len(ways_to_ask)).astype(int)]
         return any(draws_lots(partial(ask, space), rows) for ask in ways_to_ask)
 
     def as_number(self) -> BlackBox:

@@ -240,3 +240,20 @@ def test_names_match_in_either_unicode_form():
     limits = Constraints(only=[decomposed], rules=[f"{decomposed} <= 3"])
     explainer = Exact(model, X.rename(columns={"amount": composed}), constraints=limits)
     assert explainer.explain({decomposed: 90, "region": 20}, YES).counterfactuals[composed][0] == 3
+
+
+def test_the_set_up_asks_a_hidden_model_about_at_most_100_rows():
+    model, sizes = LogisticRegression().fit(X, Y), []
+
+    class Counting:
+        classes_ = model.classes_
+
+        def predict(self, rows):
+            return self.predict_proba(rows).argmax(axis=1)
+
+        def predict_proba(self, rows):
+            sizes.append(len(rows))
+            return model.predict_proba(rows)
+
+    BayCon(Counting(), X)
+    assert 48 < sum(sizes) <= 100
