@@ -9,8 +9,10 @@ from xrf_core._common import Array
 from xrf_core._preferences import explainability_score
 from xrf_core._training import Solution, Training, class_f1, performance, winners
 
-_NOISE = 0.9
+_NOISE = 0.7
 """Scales `noise`. It was set on seven tables, so that none lost much over the allowance on average."""
+_SMALL_TABLE = 2000
+"""With fewer rows, the estimate hangs on which rows they are, so the noise grows faster."""
 SKILL_KEPT = 0.5
 """Whatever the allowance, the forest keeps this share of an unsteered one's lead over guessing."""
 _LARGER_BY = 0.03
@@ -58,7 +60,8 @@ def noise(steered: Array, unsteered: Array, row_weights: Array) -> float:
     weights = row_weights / row_weights.sum()
     variance = ((unsteered - (unsteered @ weights)[:, None]) ** 2 @ weights).sum()
     difference = ((steered - unsteered) ** 2 @ weights).sum() / max(variance, 1e-12)
-    return float(_NOISE * difference * np.sqrt(weights @ weights))
+    n_rows = 1 / (weights @ weights)
+    return float(_NOISE * difference / np.sqrt(n_rows) * np.sqrt(max(_SMALL_TABLE / n_rows, 1)))
 
 
 def most_steered(steps: Sequence[Step], unsteered_xs: float, max_loss: float) -> Step:

@@ -69,7 +69,8 @@ def choose_in_one_ascent(solver: GradientSolver, training: Training, max_loss: f
         unseen = (outputs[1:] * held_out[:, None]).sum(axis=0)
         on_unseen = losses_of(unseen, (mass[1:] * held_out).sum(axis=0))
         estimate = _OWN_SHARE * losses_of(outputs[0], mass[0]) + (1 - _OWN_SHARE) * on_unseen
-        losses.append(estimate + noise(outputs[0], unsteered, row_weights))
+        # A forest that seems better than the unsteered one may have been lucky, so that buys no further room.
+        losses.append(np.maximum(estimate, 0) + noise(outputs[0], unsteered, row_weights))
         both = np.array([unseen, unsteered])
         collapse = describe_collapse(both, judge.y, row_weights, judge.metric, SKILL_KEPT)
         steps.append(Step(alpha, ascent.xs(pruned[0]), np.nan, bool(collapse)))

@@ -24,7 +24,7 @@ from xrf_core import AllowanceWarning
 
 VERSION = 1
 """Raised whenever forests are fitted or measured differently, so that stored results are not reused."""
-GRADIENT_VERSION = 4
+GRADIENT_VERSION = 5
 """The same, for the gradient solver alone."""
 
 ImportedSolver = tuple[Callable[..., Any], dict[str, Any]]
