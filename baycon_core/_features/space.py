@@ -232,7 +232,9 @@ class FeatureSpace:
         if isinstance(row := to_pandas(row), pd.DataFrame):
             if len(row) != 1:
                 raise InputError(f"Expected one row; got {len(row)}. Use explain_many for several.")
-            row = dict(zip(row.columns, row.to_numpy(object)[0], strict=True))
+            line = row.iloc[0]  # it is quicker, but turns numbers of several types into one
+            values = (line.to_numpy() if line.dtype == object else row.to_numpy(object)[0]).tolist()
+            row = dict(zip(row.columns.tolist(), values, strict=True))
         if isinstance(row, pd.Series | Mapping):
             cells = dict(row.items())
             if self.array_dtype is None:
@@ -241,10 +243,10 @@ class FeatureSpace:
                     raise InputError(f"The row lacks column {missing[0]!r}.")
                 return [cells[name] for name in names]
             row = list(cells.values())
-        values: list[Any] = np.asarray(row, dtype=object).ravel().tolist()
+        values = np.asarray(row, dtype=object).ravel().tolist()
         if len(values) != len(self.columns):
             raise InputError(f"The row has {len(values)} values; the data has {len(self.columns)} columns.")
-        return values
+        return list(values)
 
     def encode(self, table: pd.DataFrame) -> Array:
         """A table's rows with one float a feature; -1 for a level that the space lacks."""

@@ -27,7 +27,7 @@ class Block:
     owner = n_changed = np.empty(0, int)
     cost = gower = output = outlier_factor = np.empty(0)
     valid = np.empty(0, bool)
-    _keys = np.empty(0, np.uint64)
+    _best: Array | None
 
     def __init__(self, cases: Sequence[Case], oracle: Oracle) -> None:
         self.cases, self.oracle = cases, oracle
@@ -35,6 +35,7 @@ class Block:
         self.rows, self.predictions = self.x[:0], oracle.start.predictions[:0]
         self.n_calls = np.zeros(len(cases), int)
         self._max_changed = np.array([case.domain.max_changed for case in cases])
+        self._positions: dict[int, int] = {}
         self._add(self.x, np.arange(len(cases)))
         if oracle.setup.must_hold:  # only the model itself says who needs advice
             self.valid = oracle.meets(self.x)
@@ -51,12 +52,11 @@ class Block:
         owners = np.repeat(list(proposals), list(map(len, proposals.values())))
         rows = np.vstack(list(proposals.values())) + 0.0
         obeys, keys = self.oracle.case.domain.obeys_rules(rows), _keys(rows, owners)
-        new = np.sort(np.unique(keys, return_index=True)[1])
-        new = new[obeys[new] & ~np.isin(keys[new], self._keys)]
-        if len(new):
+        unseen = {key: i for i, key in enumerate(keys) if key not in self._positions}
+        new = np.sort(np.fromiter(unseen.values(), int))
+        if len(new := new[obeys[new]]):
             self._add(rows[new], owners[new])
-        order = self._keys.argsort()
-        return np.where(obeys, order.take(self._keys[order].searchsorted(keys), mode="clip"), NONE)
+        return np.array([self._positions.get(key, NONE) for key in keys], int)
 
     @property
     def is_out_of_time(self) -> bool:
@@ -86,13 +86,14 @@ class Block:
     def first(self, ranked: Array) -> Array:
         """For each owner, its first of these candidates, or `NONE`."""
         first = np.full(len(self.cases), NONE)
-        owners, starts = np.unique(self.owner[ranked], return_index=True)
-        first[owners] = ranked[starts]
+        first[self.owner[ranked[::-1]]] = ranked[::-1]  # the last assignment stays
         return first
 
     def best(self) -> Array:
         """For each owner, its cheapest answer that is no outlier, or `NONE`."""
-        return self.first(self.plausible(self.ranked(self.valid), 1))
+        if self._best is None:
+            self._best = self.first(self.plausible(self.ranked(self.valid), 1))
+        return self._best
 
     def cost_of(self, positions: Array) -> Array:
         return np.where(positions == NONE, np.inf, self.cost[positions])
@@ -117,6 +118,8 @@ class Block:
             for owner in np.unique(owners).tolist():
                 terms[owners == owner] = self.cases[owner].prices.terms(rows[owners == owner])
         self.n_calls[owners] += 1
+        self._best = None
+        self._positions.update(zip(_keys(rows, owners), itertools.count(len(self.rows))))
         columns = {
             "rows": rows,
             "owner": owners,
@@ -127,20 +130,19 @@ class Block:
             "output": evaluation.output,
             "valid": evaluation.met & (n_changed <= self._max_changed[owners]),
             "outlier_factor": np.full(len(rows), np.nan),
-            "_keys": _keys(rows, owners),
         }
         for name, values in columns.items():
             setattr(self, name, np.concatenate([getattr(self, name), values]))
 
 
-def _keys(rows: Array, owners: Array) -> Array:
-    return np.asarray(fingerprints(rows) + owners.astype(np.uint64))
+def _keys(rows: Array, owners: Array) -> list[int]:
+    return list((fingerprints(rows) + owners.astype(np.uint64)).tolist())
 
 
 def count_before(owners: Array, marked: Array) -> Array:
     """For each entry, how many earlier ones of its owner are marked. The owners rise."""
-    before = np.cumsum(marked) - marked
-    return np.asarray(before - before[np.searchsorted(owners, owners)])
+    before = marked.cumsum() - marked
+    return np.asarray(before - before[owners.searchsorted(owners)])
 
 
 def alike(cases: Sequence[Case]) -> Iterator[list[int]]:
@@ -152,6 +154,9 @@ def alike(cases: Sequence[Case]) -> Iterator[list[int]]:
         if setup.black_box.scores_decide and not any(isinstance(form, str) for form in forms):
             groups[case.target, case.space, *forms, *map(id, case.domain.rules)].append(position)
     for positions in groups.values():
+        if len(positions) == 1:
+            yield positions
+            continue
         first = cases[positions[0]]
         oracle = Oracle(first, by_form=True)
         predictions = oracle.ask(np.array([cases[i].x for i in positions]), is_charged=False).predictions

@@ -39,7 +39,9 @@ class Levels:
         return self.position(level) != UNSEEN
 
     def positions(self, column: pd.Series) -> Array:
-        codes, distinct = pd.factorize(column)
+        values = column.array
+        is_coded = isinstance(values, pd.Categorical)
+        codes, distinct = (values.codes, values.categories) if is_coded else pd.factorize(column)
         return np.asarray(np.array([*map(self.position, distinct.tolist()), MISSING])[codes])
 
     def respelled(self, column: pd.Series) -> pd.Series:

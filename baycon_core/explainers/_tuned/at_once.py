@@ -39,7 +39,7 @@ def explain_block(
         return {}
     block = Block(cases, oracle)
     walked = _walk(block, rngs, margins, best_only=n_leaders(wanted) == 1)
-    is_settled = np.isin(np.arange(len(cases)), walked)
+    is_settled = np.bincount(walked, minlength=len(cases)) > 0
     cheapest = block.cost_of(block.first(block.ranked(block.valid)))
     is_narrow = np.array([len(case.domain.free) <= MOST_FREE_FEATURES for case in cases])
     is_blocked = is_settled & (block.cost_of(block.best()) > cheapest)
@@ -100,7 +100,7 @@ def _chosen(block: Block, valid: Array, limit: int | None) -> Array:
     is_leader &= count_before(owners, is_leader) < n_leaders(limit or len(ranked))
     is_chosen = np.zeros(len(valid), bool)
     is_chosen[block.plausible(ranked[np.lexsort((~is_leader, owners))], limit or len(ranked))] = True
-    is_chosen[ranked[np.isin(ranked, block.best())]] = True
+    is_chosen[block.best()[owners]] = True
     chosen = block.ranked(is_chosen)
     return np.asarray(chosen[count_before(block.owner[chosen], is_chosen[chosen]) < (limit or len(ranked))])
 

@@ -35,7 +35,7 @@ def _spread(rising: Array, n: int) -> Array:
 def take_detours(block: Block, owners: list[int], usual: tuple[Array, Array]) -> None:
     """A round tries each move from the best answer, and from the mildest outlier that has fewer changes."""
     left_behind: set[int] = set()
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(_MAX_ROUNDS if owners else 0):
         best, proposals = block.best(), {}
         to_beat = block.cost_of(best)
         is_in_the_way = block.valid & (block.cost < to_beat[block.owner])
