@@ -93,3 +93,10 @@ def test_a_solver_of_ones_own_gets_the_papers_objective():
     assert seen == [pytest.approx(forest.score(X[TRAIN], Y[TRAIN]) + 2 * forest.explainability_score_)]
     with pytest.raises(ForestInputError, match="The solver's result needs 5 numbers"):
         XRFClassifier(5, solver=lambda *given: [1], **settings).fit(X[TRAIN], Y[TRAIN])
+
+
+def test_a_reweighted_copy_does_not_claim_the_originals_estimate():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    forest = XRFClassifier(8, preferences=[-1, 0, 0], random_state=0).fit(X, X[:, 0] + X[:, 1] > 0)
+    assert not hasattr(forest.reweighted(np.ones(len(forest.estimators_))), "oob_loss_")
+    assert forest.oob_loss_ <= 0.02

@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, InputError, Judge, StatedModel, Target, retrained
+from baycon_core.plots import plot_change_frequency
 from optional import optional
 from samples import EXPLAINERS, quick
 
@@ -200,3 +201,11 @@ def test_retrained_models_keep_all_that_was_stated():
     (again,) = retrained(stated, X, SCORE > 2, n=1, random_state=0)
     assert (again.output, again.threshold, again.columns_apart) == ("probability", 0.6, True)
     assert not np.allclose(again.model.coef_, regressor.coef_)
+
+
+def test_the_figure_of_many_rows_has_a_bar_for_an_action():
+    table = pd.DataFrame({"months": range(50)})
+    limits = Constraints(actions={"wait": {"effects": {"months": 1}, "up_to": 40}})
+    explainer = BayCon(lambda rows: rows.months > 20, table, constraints=limits, plausibility=None)
+    (axes,) = plot_change_frequency(explainer.explain_many(table[:3], YES)).axes
+    assert [bar.get_width() for bar in axes.patches] == [1]

@@ -5,8 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
 
 from program import bench, refused, write_config
+from xaibench.config.components import ModelSpec
+from xaibench.registry.training import make_estimator
+from xaibench.report.counterfactuals.cases import compared_runs
+from xaibench.report.counterfactuals.models import recourse_by_model
+from xaibench.report.results import load_results
 
 OWN = """
 import numpy as np
@@ -109,3 +117,23 @@ def test_an_imported_forest_is_scored_by_what_it_states_with_the_wanted_measure(
     forests = pd.read_csv("results/c/xrf_runs.csv").query("solver != 'plain'")
     assert forests["xs"].tolist() == pytest.approx([1] * len(forests))
     assert forests.roc_auc.min() > 0.9
+
+
+def test_an_imported_pipeline_gets_the_seed_where_it_has_none():
+    def pipeline():
+        return make_pipeline(PCA(random_state=5), RandomForestClassifier())
+
+    seeds = make_estimator(ModelSpec(name="own:pipeline"), pipeline, "classification", 7).get_params()
+    assert (seeds["pca__random_state"], seeds["randomforestclassifier__random_state"]) == (5, 7)
+
+
+def test_a_free_answer_leaves_the_others_solved_and_a_failure_stays_among_the_declined():
+    bench(
+        "run", config(methods=["nearest", "growing_spheres"], instances={"random": 4}, test_size=0.2), "-j1"
+    )
+    results = load_results([Path("results")])
+    runs = results.table("runs")
+    runs.loc[runs.method == "nearest", "best_cost"] = 0
+    assert (compared_runs(results).solved == 100).all()
+    runs.loc[runs.row == runs.row[0], ["status", "best_cost", "model_score"]] = "failed", None, None
+    assert recourse_by_model(results)[0].cells["of them, with recourse"][0].startswith("0.75")

@@ -193,6 +193,8 @@ def test_a_failed_row_is_not_counted_as_checked(in_an_empty_folder):
     printed = bench("verify", "audit").stdout
     assert "Checked the decision on 1 rows" in printed
     assert "1 rows failed in the audit" in printed
+    pd.read_csv("audit/answers.csv").assign(status="failed").to_csv("audit/answers.csv", index=False)
+    assert "Checked the decision on 0 rows" in bench("verify", "audit", status=1).stdout
 
 
 def test_an_audit_of_an_earlier_release_gets_a_clear_message(handed_on):

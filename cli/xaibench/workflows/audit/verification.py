@@ -76,7 +76,8 @@ class Verification:
                 n_proved += is_proved
                 faults += [(row, fault)] if fault else []
         self.faults += [f"{audit.project.applicants.name(row)}: {fault}." for row, fault in faults]
-        n_failed, n_found = ((lines.status == status).sum() for status in ("failed", "found"))
+        statuses = lines.status.mask(lines.index.isin(self._written_as_failed()), "failed")
+        n_failed, n_found = ((statuses == status).sum() for status in ("failed", "found"))
         self.sentences.append(
             f"Checked the decision on {len(lines) - n_failed:,} rows, and {n_found:,} "
             "answers against the model, the constraints and their costs."
@@ -87,6 +88,13 @@ class Verification:
             self.faults.append("No row of the audit has a decision.")
         if len(claims):
             self.sentences.append(_on_proofs(len(claims), len(tried), n_proved))
+
+    def _written_as_failed(self) -> list[int]:
+        """A reader takes these for unchecked, whatever their records say."""
+        try:
+            return np.flatnonzero(_read_text(self._folder / "answers.csv")["status"] == "failed").tolist()
+        except (OSError, ValueError, KeyError):  # the check of the table says what is wrong
+            return []
 
     def _faults_of_lines(self, fold: Fold, lines: pd.DataFrame) -> Iterator[tuple[int, str]]:
         audit, lines = self._audit, lines[lines.status.isin([*EXPLAINED, "already_met"])]
