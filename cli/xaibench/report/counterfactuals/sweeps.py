@@ -19,9 +19,9 @@ from xaibench.report.style import (
     grid,
     label,
     legend,
+    log_scale,
     look,
     mean_and_interval,
-    plain_log_ticks,
     whiskers,
 )
 
@@ -115,8 +115,8 @@ def _against_rows(results: Results, runs: pd.DataFrame) -> Figure:
         for line, on_line in on_run.groupby("line", sort=False):
             rows = on_line.groupby("method").model_rows.transform("mean")
             _draw_line(axes, 1 - on_line.score, rows, line, lines)
-        axes.set(title=run, xscale="log", xlabel="mean model rows a search")
-        plain_log_ticks(axes.xaxis, *axes.get_xlim())
+        axes.set(title=run, xlabel="mean model rows a search")
+        log_scale(axes)
     figure.supylabel("cost, 1 − F", size="medium")
     legend(figure, panels)
     return figure
