@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from common import show, timed
 from xaibench.data.catalogue import entry_named
 from xaibench.data.dataset import load_named
-from xrf_core import CollapseWarning, XRFClassifier, explainability_score, inverted_preferences, reliance
+from xrf_core import XRFClassifier, explainability_score, inverted_preferences, reliance
 
 # The last three are not in the XRF paper.
 DATASETS = [
@@ -113,7 +113,7 @@ def measure(name: str, seed: int) -> list[dict[str, Any]]:
         table.to_numpy(float), labels, test_size=0.2, stratify=labels, random_state=seed
     )
     runs = []
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=CollapseWarning):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
         plain, plain_seconds = timed(RandomForestClassifier(**SIZE, random_state=seed).fit, X, y)
         preferences = inverted_preferences(plain.feature_importances_)
         before = figures(plain, X_test, y_test, preferences)
