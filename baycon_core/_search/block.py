@@ -51,7 +51,8 @@ class Block:
             return np.empty(0, int)
         owners = np.repeat(list(proposals), list(map(len, proposals.values())))
         rows = np.vstack(list(proposals.values())) + 0.0
-        obeys, keys = self.oracle.case.domain.obeys_rules(rows), _keys(rows, owners)
+        obeys = self.oracle.case.domain.obeys_rules(rows)
+        keys = _keys(rows, owners)
         unseen = {key: i for i, key in enumerate(keys) if key not in self._positions}
         new = np.sort(np.fromiter(unseen.values(), int))
         if len(new := new[obeys[new]]):
@@ -78,7 +79,7 @@ class Block:
             is_needed = (count_before(owners, passes) < most) & (passes | is_unknown)
             ranked, is_unknown = ranked[is_needed], is_unknown[is_needed]
             if not is_unknown.any():
-                return ranked
+                return np.asarray(ranked)
             pending = ranked[is_unknown & (count_before(self.owner[ranked], is_unknown) < n_to_filter)]
             self.outlier_factor[pending] = self._factors(self.rows[pending])
             n_to_filter = max(2 * n_to_filter, _FEWEST_TO_FILTER)

@@ -178,7 +178,7 @@ class Oracle:
         if form.n_outputs == 2:
             return np.where(goal.wanted, 1.0, -1.0) if form.link in ("identity", "softmax") else None
         lowest, highest = goal.response(self._black_box.reply(form.output(np.array([[-1e9], [1e9]]))))
-        return np.sign(np.array([highest - lowest]))
+        return np.array([np.sign(highest - lowest)])
 
     def surely_misses_at_x(self) -> bool:
         """Whether the model's form shows that, however it rounds."""

@@ -23,7 +23,8 @@ MOST_REFERENCES = 32
 def going_above(trees: Trees, rows: Array) -> Array:
     """For each node, the rows that it sends to its child `above`, as the bits of a number."""
     nodes, turns = trees.nodes, trees.turns
-    sets, cells = np.zeros(len(nodes), np.int64), np.empty(rows.shape[1], np.int64)
+    sets = np.zeros(len(nodes), np.int64)
+    cells = np.empty(rows.shape[1], np.int64)
     for r in range(len(rows)):
         find_cells(trees, rows[r], cells)
         for at in range(len(nodes)):
@@ -91,7 +92,8 @@ def add_gains(
                 value = 0.0
                 for k in range(values.shape[1]):
                     value += values[at, k] * weights[trees.first_output[tree] + k]
-                gain, loss = share * value / max(b, 1), share * value / max(a, 1)
+                gain = share * value / max(b, 1)
+                loss = share * value / max(a, 1)
                 for k in range(a + b):
                     gains[path[k]] += gain if side[path[k]] == _REFERENCE else -loss
         side[:] = _OPEN

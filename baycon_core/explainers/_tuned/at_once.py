@@ -118,7 +118,8 @@ def _confirmed(block: Block, found: Array) -> dict[int, Explanation]:
         block.output[asked] = evaluation.output
     disputed = set(block.owner[asked[evaluation.met != block.valid[asked]]].tolist())
     seconds, timed_out = oracle.meter.seconds / len(block.cases), block.is_out_of_time
-    candidates, answers = block.by_owner(block.owner.argsort(kind="stable")), block.by_owner(found)
+    candidates = block.by_owner(block.owner.argsort(kind="stable"))
+    answers = block.by_owner(found)
     explanations = {}
     for owner in set(owners.tolist()) - disputed:
         case = block.cases[owner]

@@ -136,7 +136,8 @@ def _narrowed(
     is_needless = works(shrunk) | (np.abs(edges - own) < SAME_STEP * values.steps.size[features])
     shrunk[line, features] = np.where(is_needless, own, edges + 0.0)
     is_kept = ~can_shrink.any(axis=1)
-    rows, owners = np.vstack([shrunk, rows[is_kept]]), np.append(owners[positions], owners[is_kept])
+    rows = np.vstack([shrunk, rows[is_kept]])
+    owners = np.append(owners[positions], owners[is_kept])
     each = [rows[owners == owner] for owner in range(len(cases))]
     return tuple(
         some[case.prices.of(some).argsort(kind="stable")] for case, some in zip(cases, each, strict=True)

@@ -44,14 +44,16 @@ class Walker:
     def run(self, case: Case, choices: Choices, rng: np.random.Generator) -> tuple[Array, Array]:
         """The ways that it finds, cheapest first; and the nearest miss."""
         codes, originals = choices.codes, choices.original_positions
-        cells, after_cuts = np.empty(len(codes), np.int64), np.empty(len(self._sums.trees.cuts), np.int64)
+        cells = np.empty(len(codes), np.int64)
+        after_cuts = np.empty(len(self._sums.trees.cuts), np.int64)
         terms = case.prices.terms(codes, choices.features)
         places = CandidateValues(
             choices.starts, choices.lasts, originals, cells, terms, choices.effects, after_cuts
         )
         fixed_costs = self._fixed_costs[: case.domain.max_changed + 1]
         aim = WalkObjective(self._models, fixed_costs, self._costs_of_effort, self._patience, self._max_work)
-        no_rows, no_sets = np.zeros((_KEPT_WAYS, len(originals)), np.int64), np.zeros(_KEPT_WAYS, np.int64)
+        no_rows = np.zeros((_KEPT_WAYS, len(originals)), np.int64)
+        no_sets = np.zeros(_KEPT_WAYS, np.int64)
         ways = BestRows(no_rows, no_sets, np.full(_KEPT_WAYS, np.inf), originals.copy())
         walk(self._sums, places, codes, aim, rng.random(_N_DRAWS), ways)
         found = ways.costs.argsort(kind="stable")[: np.count_nonzero(ways.costs < np.inf)]
