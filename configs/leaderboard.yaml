@@ -1,4 +1,4 @@
-# Every built-in method and installed peer, on declined rows, under each data set's usual constraints.
+# Every built-in method and peer, on declined rows. docs/reference/leaderboard.md gives the rules.
 # Add yours with: bench run leaderboard --add my_module:MyMethod
 name: leaderboard
 dataset:
@@ -6,44 +6,71 @@ dataset:
   - german_credit
   - breast_cancer
   - yeast
-  - {name: adult, optional: true}  # these two are downloads
+  - {name: adult, optional: true}  # these four are downloads
   - {name: heloc, optional: true}
-seed: [0, 1]
+  - {name: kc2, optional: true}
+  - {name: biodeg, optional: true}
 counterfactuals:
   models:  # small enough that most optima can be proved
     - linear
     - {name: mlp, params: {hidden_layer_sizes: [12], learning_rate_init: 0.01, tol: 0.001}}
     - {name: random_forest, params: {n_estimators: 20, max_depth: 5}}
-  methods:  # each that asks the model has the same budget of rows
-    - {name: exact, params: {max_results: 1, openings: false}}
-    - {name: baycon, max_model_rows: &budget 20000}
-    - {name: baycon, label: baycon_no_filter, params: {plausibility: null}, max_model_rows: *budget}
-    - {name: baycon_program, max_model_rows: *budget}
-    - {name: baycon_paper, max_model_rows: *budget}
-    - {name: random, max_model_rows: *budget}
-    - {name: moc, max_model_rows: *budget}
-    - {name: exhaustive, max_model_rows: *budget}
-    - {name: nearest, max_model_rows: *budget}
-    - {name: growing_spheres, max_model_rows: *budget}
-    - {name: wachter, max_model_rows: *budget}
-    - {name: wachter_gradient, max_model_rows: *budget}
-    - {name: face, max_model_rows: *budget}
-    - {name: roar, max_model_rows: *budget}
-    - {name: cchvae, max_model_rows: *budget}
-    - {name: dice, optional: true, max_model_rows: *budget}
-    - {name: nice, optional: true, params: {optimization: proximity}, max_model_rows: *budget}
-    - {name: fat_forensics, optional: true, params: {step: null}, max_model_rows: *budget}
-    - {name: treecf, optional: true, params: {sparsity_weight: 0, backend: exact}}
-    - {name: ocean, optional: true}
-  instances: {declined: 4}
+    - {name: gradient_boosting, params: {max_iter: 40, max_depth: 4, learning_rate: 0.2, early_stopping: false}}
+  instances: {declined: 8, own_split: true}
+  test_size: 0.25
   cost: {scale: range}  # the L1 distance, with each number over its range and 1 for another level
-  metrics: [survival]
-  time_limit: 10
-  constraints: {preset: true, infer: false}  # what is stated, which every peer can be given
+  other_costs:
+    sparse: {scale: mad, per_change: 1, search_again: true}
+  track_budgets: {asking_rows: 20000, reading_seconds: 5, lasting_models: 10}
+  time_limit: 60  # on the other two tracks, only against a method that hangs
+  methods:
+    - {track: asking, name: baycon, params: {plausibility: null}}
+    - {track: asking, name: baycon_program, params: {plausibility: null}}
+    - {track: asking, name: baycon_paper, params: {plausibility: null}}
+    - {track: asking, name: random, params: {plausibility: null}}
+    - {track: asking, name: moc}
+    - {track: asking, name: exhaustive}
+    - {track: asking, name: nearest}
+    - {track: asking, name: growing_spheres}
+    - {track: asking, name: wachter}
+    - {track: asking, name: face}
+    - {track: asking, name: cchvae}
+    - {track: asking, name: dice, optional: true}
+    - {track: asking, name: nice, optional: true, params: {optimization: proximity}}
+    - {track: asking, name: fat_forensics, optional: true, params: {step: null}}
+
+    - {track: reading, name: exact, params: {max_results: 1, openings: false}}
+    - {track: reading, name: baycon, label: baycon_reading, params: {plausibility: null}}
+    - {track: reading, name: baycon, label: baycon_filtered}
+    - {track: reading, name: wachter_gradient}
+    - {track: reading, name: treecf, optional: true, params: {backend: exact}}
+    - {track: reading, name: ocean, optional: true}
+
+    - {track: lasting, name: baycon, label: baycon_lasting, params: {plausibility: null}}
+    - {track: lasting, name: baycon, label: baycon_cheapest, params: {plausibility: null, must_hold: null}}
+    - {track: lasting, name: roar}
+    - {track: lasting, name: face, label: face_lasting}
+    - {track: lasting, name: nearest, label: nearest_lasting}
+  constraints: {infer: false}  # only what is stated, which every peer can be given
   by_dataset:
-    diabetes: {targets: [{label: tested_negative}]}
-    german_credit: {targets: [{label: good}]}
+    diabetes: {targets: [{label: tested_negative}], constraints: &usual {preset: true, infer: false}}
+    german_credit: {targets: [{label: good}], constraints: *usual}
     breast_cancer: {targets: [{label: benign}]}
-    yeast: {targets: [{label: MIT}], constraints: {infer: false}}
-    adult: {targets: [{label: ">50K"}]}
-    heloc: {targets: [{label: Good}]}
+    yeast: {targets: [{label: MIT}]}
+    kc2: {targets: [{label: "no"}]}
+    biodeg: {targets: [{label: 2}]}  # ready to degrade
+    adult:
+      targets: [{label: ">50K"}]
+      # No peer can change two columns together, so education is fixed for all.
+      constraints: {preset: true, infer: false, immutable: [education, education-num]}
+    heloc:
+      targets: [{label: Good}]
+      constraints:
+        preset: true
+        infer: false
+        # No peer can leave a special code. These limits hold the codes in place for all, and bind no number.
+        max_change:
+          NumSatisfactoryTrades: 1000
+          NumTrades90Ever2DerogPubRec: 1000
+          NumRevolvingTradesWBalance: 1000
+          NumInstallTradesWBalance: 1000

@@ -82,7 +82,7 @@ class Judge:
         DataFrame
             The valid ones first, by rising cost; indexed by the proposal's position. It has the columns of
             `Explanation.scores` but the probability; `valid`, for meeting the target and every constraint;
-            and `features`, the positions of the changed features.
+            `fault`, which says why a row is not valid; and `features`, the positions of the changed features.
         """
         case = Case.of(self._setup, row, target)
         oracle = Oracle(case)
@@ -103,6 +103,11 @@ class Judge:
         )
         table = pd.DataFrame(columns, positions)
         table["valid"] = s_y == 1
+        table["fault"] = np.select(
+            [table.valid, permitted, _has_a_fraction(case, rows)],
+            ["", "the target is missed", "a column of whole numbers has a fraction"],
+            "a constraint is broken or the training range is left",
+        )
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]
 
@@ -134,8 +139,7 @@ class Judge:
         positions = np.sort(np.unique(fingerprints(given), return_index=True)[1])
         given = given[positions]
         rows = np.where(case.space.derived, case.x, given)
-        is_fraction = changed(rows, case.x) & (case.space.steps_per_unit == 1) & (rows != np.rint(rows))
-        permitted = ~is_fraction.any(axis=1)
+        permitted = ~_has_a_fraction(case, rows)
         permitted[permitted] = case.domain.permits(rows[permitted])
         computed = case.domain.completed(rows[permitted])
         permitted[permitted] = np.isclose(computed, given[permitted], 1e-9, 0, equal_nan=True).all(axis=1)
@@ -174,3 +178,8 @@ class Judge:
             if space.array_dtype is None:
                 raise InputError(f"The proposed rows lack column {missing[0]!r}.")
         return pd.DataFrame(np.asarray(proposals).reshape(-1, len(space.columns)), columns=space.columns)
+
+
+def _has_a_fraction(case: Case, rows: Array) -> Array:
+    is_fraction = changed(rows, case.x) & (case.space.steps_per_unit == 1) & (rows != np.rint(rows))
+    return np.asarray(is_fraction.any(axis=1))

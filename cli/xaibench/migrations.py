@@ -21,7 +21,7 @@ FORMAT_VERSION = 4
 _LATER_COLUMNS = {
     "runs.csv": (
         *("best_cost", "merit", "proof", "best_is_outlier", "outlier_share_raw"),
-        *("setup_seconds", "model_score", "declined_share"),
+        *("setup_seconds", "model_score", "declined_share", "why_rejected", "answers_file"),
     ),
     "runtimes.csv": ("setup_seconds_mean", "gradient_calls_mean"),
 }
@@ -59,8 +59,6 @@ def manifest(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def table(stored: pd.DataFrame, name: str, of_run: dict[str, Any]) -> pd.DataFrame:
     """With the columns that came later, empty where nothing else is known."""
-    if of_run["format_version"] == FORMAT_VERSION:
-        return stored
     later = [*_LATER_COLUMNS.get(name, ()), *(["alternative"] if "solver" in stored else [])]
     whole = stored.reindex(columns=stored.columns.union(later, sort=False))
     if name in ("runs.csv", "candidates.csv") and "seed" not in whole:

@@ -12,6 +12,7 @@ from scipy import stats
 
 SIGNIFICANT = 0.05
 _MAX_PERMUTED = 200
+_N_RESAMPLES = 4000
 FEWEST_FOR_A_TEST = 10
 """The paper gives no Mann-Whitney test for its sample of 6, and gives one for 20."""
 
@@ -83,20 +84,28 @@ def holm(p_values: Any) -> Any:
     return adjusted
 
 
-def pooled_mean(values: pd.Series, strata: pd.Series, units: pd.Series) -> tuple[float, float]:
-    """The mean of the values that are there, and half its 95% t interval; NaN where that is not known.
+def resampled_share(shares: Any, datasets: Any, rows: Any) -> tuple[float, float, float]:
+    """The mean of values between 0 and 1, and the ends of its 95% interval. Missing values are left out.
 
-    The strata are fixed, such as the data sets. Within each, the units are independent draws, such as seeds,
-    and the values of one unit may depend on each other. The variance is the one of survey sampling: that of
-    the units' sums of residuals, added up over the strata.
+    Rows are resampled within their data sets, each with all its values. A resample cannot show what the
+    sample lacks, such as a rare failure. So each end adds one made-up row of the worst value, with a random
+    weight (Gaffke, 2005). Where all values are 0 or all are 1, that gives Clopper and Pearson's interval.
     """
-    if not values.notna().any():
-        return np.nan, np.nan
-    mean = float(values.mean())
-    residuals = (values - mean).groupby([strata, units]).sum() / values.count()
-    by_stratum = residuals.groupby(level=0)
-    freedom = (by_stratum.size() - 1).sum()
-    if not freedom or values.count() < 2:
-        return mean, np.nan
-    variance = (by_stratum.size() * by_stratum.var()).sum()
-    return mean, float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
+    values = pd.DataFrame({"share": shares, "dataset": datasets, "row": rows}).dropna(subset="share")
+    if values.empty:
+        return np.nan, np.nan, np.nan
+    by_row = values.groupby(["dataset", "row"]).share.agg(["sum", "size"])
+    rng = np.random.default_rng(0)
+    # A data set with a single row shows no scatter, so all such are resampled as one.
+    strata = by_row.index.codes[0]
+    strata = np.where(np.bincount(strata)[strata] > 1, strata, -1)
+    totals = np.zeros((_N_RESAMPLES, 2))
+    for _, stratum in by_row.groupby(strata):
+        n = len(stratum)
+        n_drawn = max(n - 1, 1)  # n draws would scatter too little (Rao and Wu, 1988)
+        totals += rng.multinomial(n_drawn, np.full(n, 1 / n), _N_RESAMPLES) @ stratum.to_numpy() * n / n_drawn
+    sums, sizes = totals.T
+    made_up = rng.exponential(by_row["size"].mean(), _N_RESAMPLES)
+    low = np.quantile(sums / (sizes + made_up), SIGNIFICANT / 2)
+    high = np.quantile((sums + made_up) / (sizes + made_up), 1 - SIGNIFICANT / 2)
+    return float(values.share.mean()), float(low), float(high)

@@ -1,7 +1,6 @@
 """Rank tests and tables, from records whose results are known."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
@@ -9,7 +8,7 @@ from xaibench.experiments.counterfactual.columns import ExtraColumns
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
 from xaibench.report.counterfactuals.comparison import indistinguishable
 from xaibench.running.jobs import Record
-from xaibench.statistics import friedman, holm, mann_whitney, paired_test, pooled_mean
+from xaibench.statistics import friedman, holm, mann_whitney, paired_test, resampled_share
 
 
 def test_mann_whitney_counts_the_pairs_won():
@@ -82,11 +81,41 @@ def test_tables_pool_the_top_n_of_each_run_and_count_failures():
     assert (paired.n, paired.mean_a, paired.mean_b, paired.effect_size) == pytest.approx((3, 0.7, 0.5, 1))
 
 
-def test_a_pooled_interval_is_students_over_the_units():
-    values = pd.Series([1.0, 3, 4, 8, 2, 12])
-    seeds, one_stratum = pd.Series([0, 0, 1, 1, 2, 2]), pd.Series([0] * 6)
-    low, high = stats.ttest_1samp([2, 6, 7], 0).confidence_interval()
-    assert pooled_mean(values, one_stratum, seeds) == pytest.approx((5, (high - low) / 2))
-    # The means of the seeds are 1 and 3 in one stratum, and 104 and 108 in the other: √(1 + 4) / 2.
-    values, strata, seeds = pd.Series([1.0, 3, 104, 108]), pd.Series([0, 0, 1, 1]), pd.Series([0, 1, 0, 1])
-    assert pooled_mean(values, strata, seeds) == pytest.approx((54, stats.t.ppf(0.975, 2) * 5**0.5 / 2))
+@pytest.mark.parametrize("n_solved", [0, 37, 40])
+def test_a_resampled_share_is_near_clopper_and_pearsons(n_solved):
+    exact = stats.binomtest(n_solved, 40).proportion_ci()
+    solved = np.arange(40) < n_solved
+    interval = resampled_share(solved * 1.0, ["one"] * 40, range(40))
+    assert interval == pytest.approx((n_solved / 40, *exact), abs=0.02)
+
+
+def test_a_row_that_is_explained_again_does_not_narrow_the_interval():
+    shares, rows = np.random.default_rng(0).random(30), np.arange(30)
+    again = resampled_share(np.tile(shares, 5), "one", np.tile(rows, 5))
+    assert again == pytest.approx(resampled_share(shares, "one", rows))
+
+
+def test_the_difference_between_data_sets_does_not_widen_the_interval():
+    shares = np.repeat([0.0, 1.0], 100)
+    _, low, high = resampled_share(shares, shares, range(200))
+    assert 0.48 < low < 0.5 < high < 0.52
+
+
+@pytest.mark.parametrize(
+    ("draw", "truth", "n_rows"),
+    [
+        (lambda rng, level: rng.random(level.shape) < level, 0.5, 2),
+        (lambda rng, level: rng.random(level.shape) < level, 0.5, 30),
+        (lambda rng, level: rng.random(level.shape) < 0.98, 0.98, 8),
+        (lambda rng, level: rng.beta(3 * level, 3 - 3 * level), 0.5, 8),
+        (lambda rng, level: 1 - (rng.random(level.shape) < 0.03) * rng.random(level.shape), 0.985, 30),
+    ],
+)
+def test_the_intervals_cover_the_truth(draw, truth, n_rows, monkeypatch):
+    """Four data sets of unequal difficulty. Each row is explained by two models, with the same outcome."""
+    monkeypatch.setattr("xaibench.statistics._N_RESAMPLES", 400)
+    rng = np.random.default_rng(0)
+    levels = np.repeat([0.2, 0.4, 0.6, 0.8], n_rows)
+    rows = np.tile(np.arange(len(levels)), 2)
+    intervals = [resampled_share(1.0 * draw(rng, levels)[rows], levels[rows], rows) for _ in range(300)]
+    assert np.mean([low <= truth <= high for _, low, high in intervals]) >= 0.93

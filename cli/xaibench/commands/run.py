@@ -70,22 +70,14 @@ def run(
     papers', such as paper/kc2; paper is all of those. The same command resumes a run that was cut short.
     """
     _check_workers(jobs, scheduler)
-    plans = _plans(configs, overrides, added)
-
-    from xaibench.running.run import settled_records
-    from xaibench.running.store import Store
-
-    stores = [Store(out / plan.name) for plan in plans]
+    runs = _runs(configs, overrides, added, out, fresh)
     if dry_run:
-        for plan, store in zip(plans, stores, strict=True):
-            done = {} if fresh else settled_records(plan, store)
-            for job in plan.jobs:
-                say(f"{'done ' if job.id in done else 'to do'}  {job.name}")
-            say(f"{plan.name}: {len(plan.jobs)} jobs, {len(done)} done, {len(plan.jobs) - len(done)} to do")
+        for plan, store in runs:
+            _list_jobs(plan, store, fresh)
         return
     total = Counter[str]()
     with started_executor(jobs, scheduler) as executor:
-        for plan, store in zip(plans, stores, strict=True):
+        for plan, store in runs:
             counts = run_to_the_end(plan, store, executor, fresh)
             ends = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
             say(f"{plan.name}: {len(plan.jobs)} jobs: {ends}. Tables are in {store.folder}")
@@ -118,19 +110,36 @@ def run_to_the_end(plan: Plan, store: Store, executor: Executor, fresh: bool) ->
         raise
 
 
-def _plans(configs: tuple[str, ...], overrides: tuple[str, ...], added: tuple[str, ...]) -> list[Plan]:
+def _list_jobs(plan: Plan, store: Store, fresh: bool) -> None:
+    from xaibench.running.run import settled_records
+
+    done = {} if fresh else settled_records(plan, store)
+    stored = {job.id for job in plan.jobs if not fresh and job.id not in done and store.answers_of(job)}
+    for job in plan.jobs:
+        state = "done " if job.id in done else "score" if job.id in stored else "to do"
+        say(f"{state}  {job.name}")
+    summary = f"{plan.name}: {len(plan.jobs)} jobs, {len(done)} done, {len(plan.jobs) - len(done)} to do"
+    say(summary + (f", of which {len(stored)} only score stored answers" if stored else ""))
+
+
+def _runs(
+    configs: tuple[str, ...], overrides: tuple[str, ...], added: tuple[str, ...], out: Path, fresh: bool
+) -> list[tuple[Plan, Store]]:
     """Every config is checked before the first job starts."""
     from xaibench.config.loading import load_configs
-    from xaibench.experiments import make_plan
+    from xaibench.experiments import make_experiment
     from xaibench.registry.names import BUILT_IN
+    from xaibench.running.store import Store
 
-    plans = []
+    runs = []
     for config, folder in load_configs(configs, overrides, BUILT_IN, added):
-        plan, datasets = make_plan(config, folder)
-        for dataset in datasets:
+        runs_all = fresh and config.counterfactuals
+        experiment = make_experiment(config.with_searches(published=None) if runs_all else config, folder)
+        for dataset in experiment.datasets:
             for line in dataset.account():
-                say(f"{config.name if len(datasets) == 1 else dataset.name}: {line}", err=True)
-        for line in [*plan.manifest["assumptions"], *plan.manifest["left_out"]]:
+                say(f"{config.name if len(experiment.datasets) == 1 else dataset.name}: {line}", err=True)
+        manifest = experiment.plans[0].manifest
+        for line in [*manifest["assumptions"], *manifest["left_out"]]:
             say(f"{config.name}: {line}", err=True)
-        plans.append(plan)
-    return plans
+        runs += [(plan, Store(out / plan.name, out / config.name)) for plan in experiment.plans]
+    return runs

@@ -4,18 +4,16 @@ import dataclasses
 import itertools
 import json
 import math
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from xaibench import migrations
-from xaibench.config.fields import (
-    ConfigSection,
-    Count,
-    Several,
-)
+from xaibench.config.fields import ConfigSection, Count, Several, choice
 from xaibench.errors import unknown
 from xaibench.io.imports import is_import_path
+
+Track = Literal["asking", "reading", "lasting"]
 
 
 def check_name(kind: str, name: str, info: ValidationInfo) -> str:
@@ -129,6 +127,8 @@ class MethodSpec(Sweepable):
     """In place of the section's `repeats`, for example 1 for a method that draws no random numbers."""
     optional: bool = False
     """Leave the method out, with a notice, if the package that it needs is not installed."""
+    track: Annotated[Track, choice(Track)] | None = None
+    """What the method may use. It gets that track's budget, and is compared only within it."""
 
     @field_validator("params", "sweep")
     @classmethod
@@ -136,7 +136,8 @@ class MethodSpec(Sweepable):
         return migrations.method_params(info.data.get("name", ""), params)
 
     def identity(self) -> dict[str, Any]:
-        return {key: value for key, value in super().identity().items() if key not in ("repeats", "optional")}
+        left_out = ["repeats", "optional"] if self.track else ["repeats", "optional", "track"]
+        return {key: value for key, value in super().identity().items() if key not in left_out}
 
 
 class SolverSpec(Component):

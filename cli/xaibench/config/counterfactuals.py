@@ -32,11 +32,15 @@ class Instances(ConfigSection):
     percentiles: Several[Annotated[float, Field(ge=0, le=100)]] | None = None
     declined: Count | None = None
     """For each model and target, so many of the held-out rows that miss the target."""
+    own_split: bool = False
+    """With declined: each model has its own held-out rows, so that as many searches cover more people."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if sum(way is not None for way in (self.random, self.rows, self.percentiles, self.declined)) != 1:
             raise ValueError("Give exactly one of random, rows, percentiles and declined.")
+        if self.own_split and self.declined is None:
+            raise ValueError("own_split needs declined.")
         return self
 
     @property
@@ -115,6 +119,22 @@ class ForOneDataset(ConfigSection):
         return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
 
 
+class OtherCost(CostSpec):
+    """A further cost, under which the stored answers are scored."""
+
+    search_again: bool = False
+    """Whether the methods that take a cost search again, and are told this one."""
+
+
+class TrackBudgets(ConfigSection):
+    """What every method on a track gets."""
+
+    asking_rows: Annotated[Count, Field(ge=2)] = 20_000
+    reading_seconds: Seconds = 5
+    lasting_models: Retrained = 10
+    """Retrained copies of the model, which are offered as `must_hold`."""
+
+
 class Counterfactuals(ConfigSection):
     models: Several[_Model] = [ModelSpec(name="random_forest")]
     methods: Several[_Method] = [MethodSpec(name="baycon")]
@@ -124,6 +144,11 @@ class Counterfactuals(ConfigSection):
     constraints: _Constraints = PresetOrConstraints()
     cost: CostSpec | None = None
     """By default the paper's 1 - F."""
+    other_costs: dict[Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,39}$")], OtherCost] = {}
+    """By name. Each gets tables of its own, in a subfolder of that name."""
+    track_budgets: TrackBudgets = TrackBudgets()
+    published: str | None = None
+    """A file of results, relative to the config. A job that it holds need not run."""
     leeway: Amount = 0
     """An answer must still work when each changed number goes on by up to this share of its change."""
     retrain: Retrained = 0
@@ -144,6 +169,20 @@ class Counterfactuals(ConfigSection):
     """Seconds for training and tuning one black box, and for setting up one method."""
     by_dataset: dict[str, ForOneDataset] = Field(default_factory=dict)
     """By a data set's name: its own instances, targets, constraints or cost."""
+
+    @model_validator(mode="after")
+    def _one_question_a_track(self) -> Self:
+        if self.has_tracks and (self.retrain or self.must_hold):
+            raise ValueError(
+                "Tracks cannot go with retrain or must_hold. The lasting track has its own models."
+            )
+        if taken := self.other_costs.keys() & {"jobs", "answers"}:
+            raise ValueError(f"other_costs: a run has a folder {taken.pop()!r} already. Choose another name.")
+        return self
+
+    @property
+    def has_tracks(self) -> bool:
+        return any(method.track for method in self.methods)
 
     def for_dataset(self, name: str) -> Self:
         own = self.by_dataset.get(name, ForOneDataset())

@@ -12,7 +12,7 @@ from xaibench.io.unicode import composed
 T = TypeVar("T")
 _PATHS = (
     *("path", "also", "must_hold", "model", "rows_from", "data", "reference", "sheet"),
-    *("dataset", "source", "constraints", "table", "reason_codes"),
+    *("dataset", "source", "constraints", "table", "reason_codes", "published"),
 )
 """A file system may tell Unicode forms apart, so these keys, and sections that hold them, stay as typed."""
 

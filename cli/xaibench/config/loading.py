@@ -42,7 +42,7 @@ def load_configs(
     while waiting:
         path = waiting.pop(0)
         if path.resolve() not in loaded:
-            config = load_config(path, overrides, built_in)
+            config = _with_published_beside(load_config(path, overrides, built_in), path)
             loaded[path.resolve()] = _with_methods(config, added, built_in)
             waiting[:0] = [path.parent / other for other in config.also]
     for name, count in Counter(config.name.lower() for config in loaded.values()).items():
@@ -52,18 +52,25 @@ def load_configs(
     return [(config, Path.cwd() if path in ours else path.parent) for path, config in loaded.items()]
 
 
+def _with_published_beside(config: Config, path: Path) -> Config:
+    section = config.counterfactuals
+    if section is None or section.published is None:
+        return config
+    return config.with_searches(published=str(path.parent / section.published))
+
+
 def _with_methods(config: Config, added: Sequence[str], built_in: BuiltIn | None) -> Config:
-    """Each is a name, an import path, or a mapping in YAML. It gets the budget that the others share."""
+    """Each is a name, an import path, or a mapping in YAML. Without tracks, it gets the others' budget."""
     if not added:
         return config
     if (section := config.counterfactuals) is None:
         raise BadInput(f"{config.name} has no counterfactuals section, so no method can be added to it.")
     given = [yaml_text.parse(text, "--add") if text.startswith("{") else {"name": text} for text in added]
     budgets = {method.max_model_rows for method in section.methods} - {None}
-    if len(budgets) == 1:
+    if len(budgets) == 1 and not section.has_tracks:
         given = [{"max_model_rows": min(filter(None, budgets))} | one for one in given]
     methods = [*section.methods, *(validate(MethodSpec, one, "--add", built_in=built_in) for one in given)]
-    return config.model_copy(update={"counterfactuals": section.model_copy(update={"methods": methods})})
+    return config.with_searches(methods=methods)
 
 
 def _find(name: str) -> list[Path]:

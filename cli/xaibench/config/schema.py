@@ -2,18 +2,13 @@
 
 import re
 import unicodedata
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from xaibench.config.counterfactuals import Counterfactuals
 from xaibench.config.dataset import DatasetSpec
-from xaibench.config.fields import (
-    ConfigSection,
-    Several,
-    choice,
-    shorthand,
-)
+from xaibench.config.fields import ConfigSection, Several, choice, shorthand
 from xaibench.config.xrf import Xrf
 
 Study = Literal["baycon", "baycon_rounded", "xrf", "xrf_ablation", "xrf_trees"]
@@ -61,3 +56,8 @@ class Config(ConfigSection):
                 f"The study {self.study} needs the section {needed}. Add it, or set study to null."
             )
         return self
+
+    def with_searches(self, **keys: Any) -> Self:
+        """A copy with other values for some keys of `counterfactuals`."""
+        assert self.counterfactuals is not None
+        return self.model_copy(update={"counterfactuals": self.counterfactuals.model_copy(update=keys)})

@@ -1,8 +1,10 @@
 """The two kinds of experiment: config -> jobs; job -> record; records -> tables."""
 
+import itertools
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,9 @@ from xaibench.data.dataset import Dataset, load_dataset
 from xaibench.data.download import DownloadFailed
 from xaibench.data.training_columns import for_training
 from xaibench.errors import BadInput, is_bad_input, unknown
-from xaibench.experiments.counterfactual import plan as counterfactual_plan
+from xaibench.experiments.counterfactual.plan import SearchPlanner, count_jobs
+from xaibench.experiments.counterfactual.published import PortableJob, Published
+from xaibench.experiments.counterfactual.study import ResolvedStudy, resolve_study
 from xaibench.experiments.counterfactual.tables import counterfactual_tables
 from xaibench.experiments.xrf import plan as xrf_plan
 from xaibench.experiments.xrf.tables import xrf_tables
@@ -26,38 +30,55 @@ from xaibench.running.run import Plan
 MAX_JOBS = 200_000
 
 
-def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
+@dataclass(frozen=True)
+class Experiment:
+    datasets: list[Dataset]
+    plans: list[Plan]
+    """The config's own, and then one for each of its other costs."""
+    searches: list[PortableJob]
+
+
+def make_experiment(config: Config, folder: Path) -> Experiment:
     """Check everything that can be checked before a job runs. `folder` is the config's."""
     datasets, specs, left_out = _available_datasets(config, folder)
-    n_searches = sum(counterfactual_plan.count_jobs(config, dataset.name) for dataset in datasets)
+    section = config.counterfactuals
+    costs = {"": None, **(section.other_costs if section else {})}
+    n_searches = len(costs) * sum(count_jobs(config, dataset.name) for dataset in datasets)
     n_jobs = len(config.seed) * (n_searches + len(datasets) * xrf_plan.count_jobs(config))
     if n_jobs > MAX_JOBS:
         raise BadInput(
             f"{config.name} has {n_jobs:,} jobs, past the limit of {MAX_JOBS:,}. Split the config."
         )
-    study = counterfactual_plan.resolve_study(config, folder)
-    jobs: list[Job] = []
+    study = section and resolve_study(section, folder)
+    searches: dict[str, list[PortableJob]] = {name: [] for name in costs}
+    forests: list[Job] = []
     assumptions: dict[str, None] = {}
-    for dataset in datasets:
+    for dataset, seed in itertools.product(datasets, config.seed):
         shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
         try:
-            for seed in config.seed:
-                if study:
-                    planner = counterfactual_plan.SearchPlanner(config, study, shared, seed, folder)
-                    jobs += planner.jobs()
-                    assumptions |= {f"On {dataset.name}, {one}": None for one in planner.assumptions}
-                jobs += xrf_plan.make_jobs(config, shared, seed, folder)
+            if section and study:
+                planner = SearchPlanner(section, study, shared, seed, folder)
+                for name, cost in costs.items():
+                    searches[name] += planner.jobs(cost)
+                assumptions |= {f"On {dataset.name}, {one}": None for one in planner.assumptions}
+            forests += xrf_plan.make_jobs(config, shared, seed, folder)
         except ValueError as error:
             if len(datasets) == 1 or not is_bad_input(error):
                 raise
             raise BadInput(f"On {dataset.name}: {error}") from error
+
+    every_search = [search for name in costs for search in searches[name]]
+    published = (
+        Published(Path(section.published)).records(every_search) if section and section.published else {}
+    )
+    lacking = _methods_left_out(study, every_search, published) if study else {}
     manifest = {
         "name": config.name,
-        "config": json.loads(config.model_dump_json()),
+        "config": json.loads(config.model_dump_json(exclude={"counterfactuals": {"published"}})),
         "datasets": [_described(dataset, spec) for dataset, spec in zip(datasets, specs, strict=True)],
         "studies": [config.study],
         "assumptions": list(assumptions),
-        "left_out": [*left_out, *(study.left_out if study else ())],
+        "left_out": [*left_out, *lacking.values()],
         **(study.columns.described() if study else {}),
     }
     ties = ((config.xrf and config.xrf.grid_search) or Grid()).ties
@@ -65,7 +86,30 @@ def make_plan(config: Config, folder: Path) -> tuple[Plan, list[Dataset]]:
     def tabulate(records: Sequence[Record]) -> dict[str, pd.DataFrame]:
         return (counterfactual_tables(records, study.columns) if study else {}) | xrf_tables(records, ties)
 
-    return Plan(config.name, jobs, tabulate, manifest), datasets
+    plans = []
+    for name in costs:
+        jobs = [search.job for search in searches[name] if search.job.labels["method"] not in lacking]
+        if name:
+            own = manifest | {"name": f"{config.name}/{name}", "other_cost": name, "studies": [None]}
+            plans.append(Plan(f"{config.name}/{name}", jobs, tabulate, own, published))
+        else:
+            plans.append(Plan(config.name, [*jobs, *forests], tabulate, manifest, published))
+    return Experiment(datasets, plans, every_search)
+
+
+def _methods_left_out(
+    study: ResolvedStudy, searches: list[PortableJob], published: Container[str]
+) -> dict[str, str]:
+    """A sentence for each optional method that is not installed, unless all its results are published."""
+    must_run = {search.job.labels["method"] for search in searches if search.job.id not in published}
+    sentences = {
+        method.spec.shown: f"{method.spec.shown} is left out. {method.lacks}"
+        for method in study.methods
+        if method.lacks and method.spec.shown in must_run
+    }
+    if len(sentences) == len(study.methods):
+        raise BadInput(" ".join(["No method is left to run.", *sentences.values()]))
+    return sentences
 
 
 def _available_datasets(config: Config, folder: Path) -> tuple[list[Dataset], list[DatasetSpec], list[str]]:

@@ -8,6 +8,7 @@ import inspect
 import os
 import pkgutil
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def users_modules(folder: Path) -> Iterator[None]:
     finally:
         sys.path.remove(str(folder))
     for name, module in list(sys.modules.items()):
-        if _lies_in(folder, name):
+        if getattr(module, "__dict__", {}).get("__file__") in _places(folder, name):
             # Workers cannot import it from there, so its code travels with the job.
             cloudpickle.register_pickle_by_value(module)
 
@@ -55,33 +56,43 @@ def code_version(imported: Any) -> list[Any]:
     """Changes with the object's `version`, its package's, its source file, or a user's file behind that."""
     module = str(getattr(imported, "__module__", ""))
     package_version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
+    source = Path(getattr(sys.modules.get(module), "__file__", None) or "")
     checksums = [
-        hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
-        for source in map(_source, [module, *sorted(_own_modules_behind(module))])
+        hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
+        for file in [source, *_own_files_behind(module, source)]
     ]
     return [str(getattr(imported, "version", None)), str(package_version), *checksums]
 
 
-def _own_modules_behind(module: str) -> set[str]:
-    """The modules from its own folder that it imports, directly or through each other."""
-    source, found, waiting = _source(module), {module}, [module]
-    if not source.is_file() or not {"site-packages", "dist-packages"}.isdisjoint(source.parts):
-        return set()
-    folder = source.parents[module.count(".") + (source.name == "__init__.py")]
+def _own_files_behind(module: str, source: Path) -> list[Path]:
+    """The user's files that a module imports, directly or through each other, be it inside a function."""
+    if source.suffix != ".py" or _is_installed(source):
+        return []
+    own_folder = source.parents[module.count(".") + (source.name == "__init__.py")]
+    folders = [own_folder, *(Path(entry) for entry in sys.path if not _is_installed(Path(entry)))]
+    files = {module: source}
+    waiting = [module]
     while waiting:
         name = waiting.pop()
-        for node in ast.walk(ast.parse(_source(name).read_bytes())):
-            for other in _imported_by(node, sys.modules[name].__package__):
-                if other not in found and other in sys.modules and _lies_in(folder, other):
-                    found.add(other)
+        package = name if files[name].name == "__init__.py" else name.rpartition(".")[0]
+        for node in ast.walk(ast.parse(files[name].read_bytes())):
+            for other in _imported_by(node, package):
+                places = (file for folder in folders for file in _places(folder, other))
+                if other not in files and (file := next(filter(os.path.isfile, places), None)):
+                    files[other] = Path(file)
                     waiting.append(other)
-    return found - {module}
+    return [files[name] for name in sorted(files) if name != module]
 
 
-def _imported_by(node: ast.AST, package: str | None) -> list[str]:
+def _is_installed(path: Path) -> bool:
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return in_packages or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _imported_by(node: ast.AST, package: str) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
-    if not isinstance(node, ast.ImportFrom):
+    if not isinstance(node, ast.ImportFrom) or (node.level and not package):
         return []
     base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
     return [base, *(f"{base}.{alias.name}" for alias in node.names)]
@@ -96,13 +107,8 @@ def call_with(function: Callable[..., Any], *arguments: Any, **offered: Any) -> 
     )
 
 
-def _lies_in(folder: Path, module: str) -> bool:
-    """Whether a module was imported from the folder. Our own packages are installed for the workers too."""
+def _places(folder: Path, module: str) -> tuple[str, ...]:
+    """Where a user's module would lie in the folder. Our own packages are installed for the workers too."""
     parts = module.split(".")
     stem = os.path.join(folder, *parts)  # noqa: PTH118 (it runs for every loaded module, and Path is slower)
-    source = getattr(sys.modules[module], "__dict__", {}).get("__file__")
-    return parts[0] not in _OUR_PACKAGES and source in (f"{stem}.py", f"{stem}{os.sep}__init__.py")
-
-
-def _source(module: str) -> Path:
-    return Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    return () if parts[0] in _OUR_PACKAGES else (f"{stem}.py", f"{stem}{os.sep}__init__.py")

@@ -1,4 +1,4 @@
-"""Counts, and limits, what a method that is no `Explainer` asks of the model."""
+"""Holds a method to asking the model, and one that is no `Explainer` to its budget."""
 
 import copy
 import math
@@ -16,6 +16,15 @@ _MAX_KEPT_ROWS = 200_000
 
 class OverBudget(BaseException):
     """Ends a method from inside a call of the model. It is no `Exception`, which the method might catch."""
+
+
+class HiddenModel:
+    """A model's predictions, and nothing that would show its kind."""
+
+    def __init__(self, model: Any) -> None:
+        for name in (*_PREDICTING_METHODS, "classes_"):
+            if hasattr(model, name):
+                setattr(self, name, getattr(model, name))
 
 
 class RowCounter:

@@ -17,6 +17,8 @@ class ProgramBayCon(PaperBayCon):
 class GradientWachter(Wachter):
     """`Wachter(gradients=True)`."""
 
+    needs_gradient = True
+
     @dataclass(frozen=True)
     class Options(Wachter.Options):
         gradients: Literal[True] = True

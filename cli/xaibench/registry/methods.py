@@ -41,10 +41,10 @@ PEERS = {
 }
 """Other projects' tools. These work in configs."""
 METHODS = EXPLAINERS | PEERS
-
-
-class NotInstalled(BadInput):
-    pass
+_MINIMISE_THE_COST = ("baycon", "exact", "exhaustive")
+"""The other explainers keep their own objectives, and so search alike under any cost."""
+_RETURN_THE_CHEAPEST = ("baycon_paper", "baycon_program", "random", "moc")
+"""The cost decides which answers these return, if there is a cap on them."""
 
 
 def method_class(name: str) -> Any:
@@ -62,9 +62,6 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
     method = import_object(spec.name, folder) if imported else method_class(spec.name)
     if not hasattr(method, "explain"):
         raise BadInput(f"{spec.name} is no counterfactual method: it needs an explain method.")
-    if (package := getattr(method, "requires", None)) and importlib.util.find_spec(package) is None:
-        install = getattr(method, "install", "pip install dice-ml treecf")
-        raise NotInstalled(f"The method {spec.name} needs the package {package}: {install}")
     if spec.max_model_rows is not None and getattr(method, "reads_the_model", False):
         raise BadInput(
             f"{spec.shown} reads the model rather than asking it, so max_model_rows cannot hold it. "
@@ -74,6 +71,8 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
     set_by_the_runner = {"categorical", "constraints", "random_state"}
     if is_explainer:
         set_by_the_runner |= {"ordered", "cost", "must_hold", "leeway"}
+    if spec.track == "lasting":
+        set_by_the_runner.discard("must_hold")  # null declines the retrained models
     if reserved := spec.params.keys() & set_by_the_runner:
         raise BadInput(f"{spec.shown}: the runner sets {reserved.pop()}; remove it from params.")
     try:
@@ -83,6 +82,24 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
     except (TypeError, InputError) as error:
         raise BadInput(f"{spec.shown} does not take these parameters: {error}") from None
     return method, code_version(method) if imported else method.version
+
+
+def lacking_package(name: str, method: Any) -> str | None:
+    """A sentence on the package that the method needs, if that is not installed."""
+    package = getattr(method, "requires", None)
+    if package is None or importlib.util.find_spec(package) is not None:
+        return None
+    install = getattr(method, "install", "pip install dice-ml treecf")
+    return f"The method {name} needs the package {package}: {install}"
+
+
+def takes_a_cost(spec: MethodSpec, method: Any) -> bool:
+    """Whether a method's answers may depend on the config's cost."""
+    if spec.name in EXPLAINERS:
+        is_capped = spec.name in _RETURN_THE_CHEAPEST and "max_results" in spec.params
+        return spec.name in _MINIMISE_THE_COST or is_capped
+    parameters = inspect.signature(method).parameters
+    return "cost" in parameters or any(one.kind is one.VAR_KEYWORD for one in parameters.values())
 
 
 def _meant_as_options(explainer: Any, params: dict[str, Any]) -> dict[str, Any]:

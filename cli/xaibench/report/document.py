@@ -35,9 +35,11 @@ def build_report(results: Results, studies: Sequence[Section] = ()) -> list[Sect
     summaries: list[Table | Plot] = [_problems(results)]
     sections: list[Section] = []
     if searches:
-        summaries += [*leaderboards(results), *recourse_by_model(results), *comparisons(results)]
-        summaries.append(search_tables.not_applicable(results))
-        sections.append(_counterfactuals(results))
+        summaries += leaderboards(results)
+        if len((plain := results.without_tracks()).table("runs")):  # these parts compare all with all
+            summaries += [*recourse_by_model(plain), *comparisons(plain)]
+            sections.append(_counterfactuals(plain))
+        summaries += [search_tables.not_applicable(results), search_tables.rejected(results)]
     if forests:
         summaries.append(forest_tables.overview(results))
         tables = [
@@ -80,7 +82,13 @@ def _cautions(results: Results) -> Iterator[str]:
         for sentence in manifest["left_out"]:
             yield f"{manifest['name']}: {sentence.partition('. ')[0]}, as it was not available."
     yield from _too_few_declined(results)
-    if priced := [shown for shown, run in results.runs.items() if run.section("counterfactuals").get("cost")]:
+    runs = results.table("runs")
+    if "published" in runs and runs.published.any():
+        yield (
+            f"{runs.published.sum():,} of the {len(runs):,} searches are published ones, which were timed on "
+            "another machine. `bench run --fresh` runs them all here."
+        )
+    if priced := [shown for shown, run in results.runs.items() if run.cost and not run.tracks]:
         yield (
             f"{', '.join(priced)}: costs are the config's own, and 'best F' stands for 1 / (1 + the least "
             "cost)."

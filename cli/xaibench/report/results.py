@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,10 @@ from xaibench.io.files import unescape
 from xaibench.running.store import MANIFEST, read_manifest
 
 _SWEPT = ("model", "method", "method_a", "method_b")
-_TEXT = ("dataset", *_SWEPT, "target", "feature", "prediction", "error", "solver", "alternative")
+_TEXT = (
+    *("dataset", *_SWEPT, "target", "feature", "prediction"),
+    *("error", "why_rejected", "solver", "alternative"),
+)
 _LARGE_TABLES = ("counterfactuals.csv", "candidates.csv")
 """A folder may be shared without these. No table of a report needs them, and only one kind of figure."""
 _REBUILD = "Run its config again to rebuild it from the records."
@@ -34,6 +37,19 @@ class Run:
         """As it holds for this data set."""
         section = self.manifest["config"].get(name) or {}
         return dict(section | section.get("by_dataset", {}).get(self.dataset["name"], {}))
+
+    @property
+    def cost(self) -> dict[str, Any] | None:
+        """The cost by which its searches are scored. None is the paper's."""
+        section = self.section("counterfactuals")
+        name = self.manifest.get("other_cost")
+        cost: dict[str, Any] | None = section["other_costs"][name] if name else section.get("cost")
+        return cost
+
+    @property
+    def tracks(self) -> dict[str, str]:
+        """Each method's track. It is empty for a run without tracks."""
+        return {method: one["track"] for method, one in self.variants("method").items() if "track" in one}
 
     @property
     def seeds(self) -> list[int]:
@@ -64,6 +80,11 @@ class Results:
         table = self.tables.get(f"{name}.csv", pd.DataFrame({"run": []}))
         return table if runs is None else table[table.run.isin(list(runs))]
 
+    def without_tracks(self) -> "Results":
+        runs = {shown: run for shown, run in self.runs.items() if not run.tracks}
+        tables = {name: table[table.run.isin(list(runs))] for name, table in self.tables.items()}
+        return replace(self, runs=runs, tables=tables)
+
 
 def load_results(roots: Sequence[Path]) -> Results:
     found: dict[Path, tuple[Path, dict[str, Any]]] = {}
@@ -83,11 +104,11 @@ def load_results(roots: Sequence[Path]) -> Results:
     copies = _copies(manifests)
     manifests = {folder: manifest for folder, manifest in manifests.items() if folder not in copies}
     runs = [Run(folder, one, dataset) for folder, one in manifests.items() for dataset in one["datasets"]]
-    n_runs_on = Counter(run.dataset["name"] for run in runs)
+    n_runs_on = Counter(map(_short_label, runs))
     names = [
         run.manifest["name"]
-        if n_runs_on[run.dataset["name"]] > 1 and len(run.manifest["datasets"]) == 1
-        else run.dataset["name"]
+        if n_runs_on[_short_label(run)] > 1 and len(run.manifest["datasets"]) == 1
+        else _short_label(run)
         for run in runs
     ]
     labels = [
@@ -103,6 +124,11 @@ def load_results(roots: Sequence[Path]) -> Results:
     return Results(
         labelled, copies, {name: pd.concat(one, ignore_index=True) for name, one in filled.items()}
     )
+
+
+def _short_label(run: Run) -> str:
+    name, other_cost = run.dataset["name"], run.manifest.get("other_cost")
+    return f"{name} ({other_cost})" if other_cost else str(name)
 
 
 def _long_label(run: Run) -> str:

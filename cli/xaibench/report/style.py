@@ -18,7 +18,7 @@ from xaibench.statistics import half_interval
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
 _COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", GREY, RED, "#56B4E9", "#000000", "#882255", "#999933")
 _LEGEND_CHARACTERS = 125  # what fits across a figure
-_MARKERS = "osD^vPX*<>"
+_MARKERS = "osD^vPX*<>h"
 _STYLE: Any = {
     "text.parse_math": False,  # users' names stay text
     "font.size": 9.5,
@@ -30,6 +30,7 @@ _STYLE: Any = {
 
 
 def look(position: int) -> dict[str, Any]:
+    """The markers are one more than the colours, so that a colour comes back with another marker."""
     return {"color": _COLOURS[position % len(_COLOURS)], "marker": _MARKERS[position % len(_MARKERS)]}
 
 

@@ -75,7 +75,10 @@ class Dispatcher:
         function = work.run if isinstance(work, Job) else work.build
         seconds = work.hard_limit if isinstance(work, Job) else work.time_limit
         seconds += sum(self._rebuilding_seconds[key] for key in keys)
-        call = Call(cloudpickle.dumps(function), keys, tuple(self._results[key] for key in after), seconds)
+        arguments: list[object] = [self._results[key] for key in after]
+        if isinstance(work, Job) and work.reads:
+            arguments.append(work.reads.read_bytes())
+        call = Call(cloudpickle.dumps(function), keys, tuple(arguments), seconds)
         blobs = {key: self._blobs[key] for key in keys}
         self._executor.submit(call, blobs, lambda outcome: self._outcomes.put((work, outcome)))
 

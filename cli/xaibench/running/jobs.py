@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 JobStatus = Literal["done", "timeout", "failed", "missing"]
+ANSWERS = "answers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,16 @@ class Shared:
     """Whether a job may have to do the work of `build` again. Its limit then grows by what that took."""
 
 
+@dataclass(frozen=True)
+class Rescoring:
+    """How a job gets its result without a search: `run(*needs, the bytes of the stored answers)`."""
+
+    answers_id: str
+    """A digest of everything that decides the answers. Jobs that only score them otherwise share it."""
+    run: Callable[..., dict[str, Any]]
+    needs: tuple[Shared, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """`run(*needs, *results of after)` gives a JSON-like result, with `timed_out` if it stopped early."""
@@ -38,6 +50,10 @@ class Job:
     time_limit: float
     needs: tuple[Shared, ...] = ()
     after: tuple[str, ...] = ()
+    rescoring: Rescoring | None = None
+    """With it, a result may hold bytes under `ANSWERS`, which are stored apart from the record."""
+    reads: Path | None = None
+    """A file whose bytes are the last argument of `run`."""
 
     @property
     def name(self) -> str:

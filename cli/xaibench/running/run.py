@@ -7,7 +7,7 @@ import platform
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from typing import Any
 
@@ -33,11 +33,13 @@ class Plan:
     tabulate: Callable[[Sequence[Record]], Mapping[str, pd.DataFrame]]
     """From one record a job, in the jobs' order, to tables by file name."""
     manifest: dict[str, Any]
+    published: Mapping[str, Record] = field(default_factory=dict)
+    """By job: a record that was made elsewhere, and stands in where the folder has none."""
 
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
     """The records of jobs that need no rerun. Their labels are the plan's."""
-    records = store.load(job.id for job in plan.jobs)
+    records = {**plan.published, **store.load(job.id for job in plan.jobs)}
     return {
         job.id: replace(records[job.id], labels=job.labels)
         for job in plan.jobs
@@ -53,7 +55,7 @@ def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: b
         if fresh:
             store.clear()
         records = settled_records(plan, store)
-        pending = [job for job in plan.jobs if job.id not in records]
+        pending = [_without_a_search(job, store) for job in plan.jobs if job.id not in records]
         counts = _publish(plan, store, records)
         if not pending:
             return counts
@@ -66,12 +68,19 @@ def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: b
         return _publish(plan, store, records)
 
 
+def _without_a_search(job: Job, store: Store) -> Job:
+    """The job, or if its answers are stored, one that only scores them."""
+    if job.rescoring and (answers := store.answers_of(job)):
+        return replace(job, run=job.rescoring.run, needs=job.rescoring.needs, reads=answers)
+    return job
+
+
 def _one_of_each_kind(plan: Plan) -> list[Job]:
     return list({job.kind: job for job in plan.jobs}.values())
 
 
 def _work(plan: Plan, store: Store, records: dict[str, Record], dispatcher: Dispatcher, debug: bool) -> None:
-    names = {job.id: job for job in plan.jobs}
+    jobs = {job.id: job for job in plan.jobs}
     due = time.monotonic() + _PUBLISH_SECONDS
     published = len(records)
     with Progress(plan.name, len(plan.jobs), len(records)) as progress:
@@ -80,11 +89,11 @@ def _work(plan: Plan, store: Store, records: dict[str, Record], dispatcher: Disp
                 progress.say(text)
             dispatcher.tracebacks.clear()
             if record is not None:
-                store.save(record)
+                store.save(jobs[record.id], record)
                 records[record.id] = record
                 if record.status != "done":
                     why = record.error or "It stopped at the time limit, and keeps what it found."
-                    progress.say(f"{record.status}: {names[record.id].name}: {why}")
+                    progress.say(f"{record.status}: {jobs[record.id].name}: {why}")
             progress.advance(record is not None)
             if (now := time.monotonic()) > due and len(records) > published:
                 _publish(plan, store, records)

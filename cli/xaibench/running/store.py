@@ -1,4 +1,4 @@
-"""A run's folder: the manifest, one record a job, and the tables."""
+"""A run's folder: the manifest, one record a job, the answers of each search, and the tables."""
 
 import contextlib
 import json
@@ -15,11 +15,13 @@ from xaibench import migrations
 from xaibench.errors import BadInput, not_ours
 from xaibench.io.files import TEMPORARY, to_csv, write_atomically
 from xaibench.migrations import FORMAT_VERSION
-from xaibench.running.jobs import Record
+from xaibench.running.jobs import ANSWERS, Job, Record
 
 MANIFEST = "manifest.json"
 FLOAT_FORMAT = "%.10g"
 _RECORD_NAME = re.compile(r"[0-9a-f]{24}\.json")
+_ANSWERS_NAME = re.compile(r"[0-9a-f]{24}\.parquet")
+_PARQUET_END = b"PAR1"
 _TABLE_NAME = re.compile(r"\w+\.csv")
 
 
@@ -41,8 +43,12 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self._jobs = folder, folder / "jobs"
+    """`searched_in` is the folder of the run whose answers this one shares."""
+
+    def __init__(self, folder: Path, searched_in: Path | None = None) -> None:
+        self.folder = folder
+        self._jobs = folder / "jobs"
+        self._answers = (searched_in or folder) / ANSWERS
         manifest = read_manifest(folder)
         self._manifest = manifest
         self._tables = [name for name in (manifest or {}).get("tables", []) if _TABLE_NAME.fullmatch(name)]
@@ -70,14 +76,15 @@ class Store:
                 f"Another run is writing to {self.folder}. Wait for it, or choose another --out."
             ) from None
         with lock:
-            for path in (*self.folder.iterdir(), *self._jobs.iterdir()):
+            for path in (*self.folder.iterdir(), *self._jobs.iterdir(), *self.folder.glob(f"{ANSWERS}/.*")):
                 if TEMPORARY.fullmatch(path.name):
                     path.unlink()
             yield
 
     def clear(self) -> None:
-        """Delete the records. The tables follow when the run first writes them."""
-        for path in self._record_files():
+        """Delete the records and the answers. The tables follow when the run first writes them."""
+        answers = [path for path in self.folder.glob(f"{ANSWERS}/*") if _ANSWERS_NAME.fullmatch(path.name)]
+        for path in (*self._record_files(), *answers):
             path.unlink()
 
     def load(self, job_ids: Iterable[str]) -> dict[str, Record]:
@@ -90,7 +97,20 @@ class Store:
                     records[job_id] = replace(record, result=migrations.job_result(record.result))
         return records
 
-    def save(self, record: Record) -> None:
+    def answers_of(self, job: Job) -> Path | None:
+        """The file of a job's answers. One that was cut short counts as missing."""
+        if job.rescoring is None:
+            return None
+        path = self._answers / f"{job.rescoring.answers_id}.parquet"
+        return path if path.is_file() and path.read_bytes().endswith(_PARQUET_END) else None
+
+    def save(self, job: Job, record: Record) -> None:
+        """Any answers are taken out of the record, into their own file."""
+        if job.rescoring and ANSWERS in record.result:
+            self._answers.mkdir(exist_ok=True)
+            write_atomically(
+                self._answers / f"{job.rescoring.answers_id}.parquet", record.result.pop(ANSWERS)
+            )
         write_atomically(self._jobs / f"{record.id}.json", json.dumps(vars(record), separators=(",", ":")))
 
     def publish(self, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:

@@ -84,6 +84,16 @@ def test_an_edit_to_an_imported_file_makes_results_stale():
     assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
 
 
+def test_so_does_one_that_is_imported_inside_a_function_from_another_folder(monkeypatch):
+    Path("lib").mkdir()
+    monkeypatch.syspath_prepend("lib")
+    Path("lib/own_late.py").write_text("SIZE = 1\n")
+    Path("own_lazy.py").write_text(OWN + "\ndef unused():\n    import own_late\n")
+    bench("run", config(methods=["own_lazy:Uniform"]), "-j1")
+    Path("lib/own_late.py").write_text("SIZE = 2\n")
+    assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
+
+
 def test_the_report_names_a_metric_that_raised_and_answers_that_were_rejected():
     bench("run", config(methods=["nearest", "own_parts:Still"], metrics=["l0", "own_parts:broken"]), "-j1")
     solved = pd.read_csv("results/c/runs.csv").query("method == 'nearest'")
@@ -91,7 +101,7 @@ def test_the_report_names_a_metric_that_raised_and_answers_that_were_rejected():
     bench("report")
     page = Path("results/report.html").read_text("utf-8")
     assert "The metric broken raised KeyError" in page
-    assert "rejected: they miss the target" in page
+    assert re.search(r"own_parts:Still +2 +2 +the target is missed", bench("report").stdout)
 
 
 def test_two_scales_of_cost_get_a_leaderboard_each():

@@ -14,9 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from optional import optional
 from program import bench, records, refused, stamps, tables, write_config
 from samples import ROOT, bundled
-from xaibench.config.loading import load_configs
 from xaibench.data.catalogue import catalogue
-from xaibench.registry.methods import METHODS
 from xaibench.report.counterfactuals.comparison import comparisons
 from xaibench.report.counterfactuals.leaderboard import leaderboards
 from xaibench.report.results import load_results
@@ -78,7 +76,6 @@ def test_declined_rows_are_held_out_and_each_seed_has_its_own():
         assert own.row.tolist() == declined[:5].tolist()
         assert own.declined_share.tolist() == pytest.approx([len(declined) / 154] * 5)
     assert "Leaderboard: linear" in bench("report").stdout
-    assert "intervals over seeds" in Path("results/report.html").read_text()
 
 
 def test_too_few_declined_rows_are_said_and_none_is_an_error():
@@ -164,48 +161,48 @@ def test_no_summary_counts_a_method_that_does_not_apply():
     assert overview.cases.eq("all").tolist() == [True, True, False, False]
     assert overview.method[:2].tolist() == ["exact", "nearest"]
     assert parts["ranks"].cells.method.tolist() == ["exact", "nearest"]
-    linear, forest, _ = leaderboards(results)
-    assert forest.cells.method.tolist() == ["exact", "nearest"]
+    boards = {part.key: part.cells for part in leaderboards(results) if hasattr(part, "cells")}
+    assert boards["leaderboard_random_forest"].method.tolist() == ["exact", "nearest"]
+    assert boards["leaderboard_all"].ranked.tolist() == ["yes", "yes", "no", "no"]
     costs = runs.query("model == 'linear'").pivot(
         index=["dataset", "row"], columns="method", values="best_cost"
     )
-    ratio = (costs.nearest / costs.exact).prod() ** (1 / 4)
-    assert linear.cells.set_index("method")["cost / optimum"]["nearest"].startswith(f"{ratio:.2f} (")
+    ratio = (costs.nearest / costs.exact).median()
+    assert boards["leaderboard_linear"].set_index("method")["cost / optimum"]["nearest"] == f"{ratio:.2f}"
     assert "Where a method does not apply" in bench("report", "--export", "out").stdout
     assert not any(b"/Type3" in figure.read_bytes() for figure in Path("out").glob("*.pdf"))
     assert b"/FontFile2" in Path("out/leaderboard.pdf").read_bytes()
 
 
-def test_the_leaderboard_lists_every_method_and_an_added_one_runs_alone():
-    ((board, _),) = load_configs(["leaderboard"])
-    assert {method.name for method in board.counterfactuals.methods} == METHODS.keys()
-    small = ["dataset=[diabetes, {name: adult, optional: true}]", "seed=0", "counterfactuals.models=[linear]"]
-    small += ["counterfactuals.methods=[nearest, {name: 'mine:Absent', optional: true}]"]
-    command = ["run", "leaderboard", "--jobs", 1, *(f"--set={setting}" for setting in small)]
-    with Path("mine.py").open("a") as file:
-        file.write("\nclass Absent(Uniform):\n    requires = 'no_such_package'\n")
-    said = bench(*command).stderr
-    assert "adult is left out" in said and "mine:Absent is left out" in said
-    assert "4 of 8 jobs to run" in bench(*command, "--add", "mine:Uniform").stderr
-    assert pd.read_csv("results/leaderboard/runs.csv").survival.notna().sum() == 8
-    assert "adult is left out" in bench("report").stdout
+COSTS = [{}, {"scale": "mad", "per_change": 1, "weights": {"duration": 2}}]
 
 
-def test_ocean_finds_the_proven_optimum_within_the_constraints():
+@pytest.mark.parametrize("cost", COSTS)
+def test_ocean_finds_the_proven_optimum_within_the_constraints(cost):
     optional("ocean").feature  # noqa: B018 (it skips the test if OCEAN is missing)
-    section = {"instances": {"declined": 3}, "constraints": "preset", "cost": {}}
-    runs = run(config(["diabetes", "german_credit"], models=[FOREST], methods=["exact", "ocean"], **section))
+    section = {"instances": {"declined": 6}, "constraints": "preset", "cost": cost}
+    runs = run(config("german_credit", models=[FOREST], methods=["exact", "ocean"], **section))
     assert set(runs.status) == {"found"}
     assert runs.optimum_gap.between(0, 0.1).all()
 
 
-def test_treecf_finds_the_proven_optimum_behind_a_one_hot_encoder():
+@pytest.mark.parametrize("cost", COSTS)
+def test_treecf_finds_the_proven_optimum_behind_a_one_hot_encoder(cost):
     optional("treecf").Explainer  # noqa: B018
-    section = {"instances": {"declined": 3}, "constraints": {"immutable": ["age", "housing"]}, "cost": {}}
-    methods = ["exact", {"name": "treecf", "params": {"backend": "exact", "sparsity_weight": 0}}]
+    section = {"instances": {"declined": 6}, "constraints": {"immutable": ["age", "housing"]}, "cost": cost}
+    methods = ["exact", {"name": "treecf", "params": {"backend": "exact"}}]
     runs = run(config("german_credit", models=[FOREST], methods=methods, **section))
     assert set(runs.status) == {"found"}
-    assert runs.optimum_gap.tolist() == pytest.approx([0] * 6, abs=1e-6)
+    assert runs.optimum_gap.tolist() == pytest.approx([0] * 12, abs=1e-6)
+
+
+@pytest.mark.parametrize(("peer", "package"), [("nice", "nice"), ("fat_forensics", "fatf")])
+def test_a_peer_that_knows_no_constraints_is_kept_within_them(peer, package):
+    pytest.importorskip(package)
+    constraints = {"immutable": ["plas"], "increase_only": ["age", "preg"], "infer": False}
+    method = {"name": peer, "max_model_rows": 1000, "params": {"step": None} if package == "fatf" else {}}
+    runs = run(config(methods=[method], instances={"declined": 4}, targets=HEALTHY, constraints=constraints))
+    assert set(runs.status) == {"found"} and not runs.n_rejected.any()
 
 
 def test_a_peer_that_cannot_read_the_model_has_not_failed():

@@ -2,9 +2,8 @@
 
 import itertools
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,50 +11,34 @@ from typing import Any
 import numpy as np
 import sklearn
 
-from xaibench.config.components import MethodSpec, ModelSpec, Variant
-from xaibench.config.counterfactuals import Counterfactuals, Instances, TargetSpec
+from xaibench.config.components import MethodSpec, ModelSpec
+from xaibench.config.constraints import CostSpec
+from xaibench.config.counterfactuals import Counterfactuals, Instances, OtherCost, TargetSpec
 from xaibench.config.schema import Config
 from xaibench.data.dataset import Dataset
 from xaibench.data.labels import match_label, recourse_settings
 from xaibench.data.presets import with_catalogue
 from xaibench.data.rows import ChosenRows
 from xaibench.errors import BadInput
-from xaibench.experiments.counterfactual.columns import ExtraColumns
-from xaibench.experiments.counterfactual.search import EXTERNAL_METHOD_VERSION, VERSION, run_search
-from xaibench.experiments.counterfactual.tables import FIXED_COLUMNS
-from xaibench.experiments.counterfactual.trained_method import is_explainer, train_method
+from xaibench.experiments.counterfactual.published import PortableJob
+from xaibench.experiments.counterfactual.search import VERSION, run_search, score_stored
+from xaibench.experiments.counterfactual.study import ResolvedMethod, ResolvedStudy, all_variants
+from xaibench.experiments.counterfactual.trained_method import train_method
 from xaibench.experiments.counterfactual.trained_model import (
     Conditions,
     PlannedSearch,
     train_black_box,
+    train_copies,
     train_future_models,
 )
 from xaibench.io.files import digest
 from xaibench.io.imports import code_version, import_object, is_import_path
 from xaibench.registry import training
-from xaibench.registry.methods import NotInstalled, resolve_method
-from xaibench.registry.metrics import resolve_metric
-from xaibench.running.jobs import Job, Shared
+from xaibench.registry.methods import takes_a_cost
+from xaibench.running.jobs import Job, Rescoring, Shared
 
 TEST_SIZE_FOR_DECLINED = 0.2
-
-
-@dataclass(frozen=True)
-class ResolvedMethod:
-    spec: MethodSpec
-    kind: Any
-    version: Any
-
-
-@dataclass(frozen=True)
-class ResolvedStudy:
-    """What a config's searches share on all its data sets."""
-
-    methods: list[ResolvedMethod]
-    metrics: Shared
-    columns: ExtraColumns
-    left_out: list[str]
-    """A sentence for each optional method that is not installed."""
+_NO_FUTURE_MODELS = Shared("no future models", "the retraining", ())
 
 
 def count_jobs(config: Config, dataset: str) -> int:
@@ -68,53 +51,14 @@ def count_jobs(config: Config, dataset: str) -> int:
     return n_models * section.instances.count * len(section.targets or [0]) * searches_per_case
 
 
-def resolve_study(config: Config, folder: Path) -> ResolvedStudy | None:
-    """Import and check the methods and metrics."""
-    if (section := config.counterfactuals) is None:
-        return None
-    methods, variants, left_out = [], [], []
-    for variant in _variants(section.methods):
-        try:
-            kind, version = resolve_method(variant.spec, folder)
-        except NotInstalled as reason:
-            if not variant.spec.optional:
-                raise
-            left_out.append(f"{variant.spec.shown} is left out. {reason}")
-            continue
-        if is_import_path(variant.spec.name) or not is_explainer(kind):
-            version = [version, EXTERNAL_METHOD_VERSION]
-        methods.append(ResolvedMethod(variant.spec, kind, version))
-        variants.append(variant)
-    if not methods:
-        raise BadInput(" ".join(["No method is left to run.", *left_out]))
-    functions, versions = {}, {}
-    for name in section.metrics or ():
-        column, function, version = resolve_metric(name, folder)
-        if column in functions or column in FIXED_COLUMNS:
-            raise BadInput(
-                f"The metric {name} would be a second column named {column!r}. Rename the function."
-            )
-        functions[column], versions[column] = function, version
-    metrics = Shared(digest("metrics", versions), "the metrics", functions)
-    columns = ExtraColumns(_variants(section.models), variants, list(functions), FIXED_COLUMNS)
-    return ResolvedStudy(methods, metrics, columns, left_out)
-
-
-def _variants(specs: Sequence[ModelSpec | MethodSpec]) -> list[Variant]:
-    variants = [variant for spec in specs for variant in spec.variants()]
-    for label, count in Counter(variant.spec.shown for variant in variants).items():
-        if count > 1:
-            raise BadInput(f"{label!r} is listed twice. Give one of them another `label`.")
-    return variants
-
-
 class SearchPlanner:
     """The jobs of one data set and seed."""
 
-    def __init__(self, config: Config, study: ResolvedStudy, data: Shared, seed: int, folder: Path) -> None:
-        assert config.counterfactuals is not None
+    def __init__(
+        self, section: Counterfactuals, study: ResolvedStudy, data: Shared, seed: int, folder: Path
+    ) -> None:
         dataset: Dataset = data.value
-        self._section = section = config.counterfactuals.for_dataset(dataset.name)
+        self._section = section = section.for_dataset(dataset.name)
         self._study = study
         self._data = data
         self._seed = seed
@@ -124,68 +68,112 @@ class SearchPlanner:
         self._rows = self._explained or [-place for place in range(1, n_declined + 1)]
         self._targets = _targets(section, dataset, self._explained)
         self._test_size = section.test_size or (TEST_SIZE_FOR_DECLINED if n_declined else None)
-        self._tested = _tested_rows(self._test_size, dataset, seed)
         self._conditions = Conditions(
             with_catalogue(section.constraints, dataset), section.cost, section.leeway
         )
 
-        X_train = dataset.labelled([*self._explained, *self._tested])[0]
-        settings = recourse_settings(self._conditions.constraints, section.cost, X_train)
-        self.assumptions = settings.pop("constraints").check(X_train, dataset.categorical, **settings)
+        X_train = dataset.labelled([*self._explained, *_tested_rows(self._test_size, dataset, seed)])[0]
+        for cost in (*map(_cost_of, section.other_costs.values()), section.cost):
+            settings = recourse_settings(self._conditions.constraints, cost, X_train)
+            self.assumptions = settings.pop("constraints").check(X_train, dataset.categorical, **settings)
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self, other_cost: OtherCost | None) -> Iterator[PortableJob]:
+        """The jobs under the section's own cost, or under one of its others."""
+        judged = told = self._conditions
+        if other_cost is not None:
+            judged = replace(judged, cost=_cost_of(other_cost))
+            told = judged if other_cost.search_again else told
         for variant in self._study.columns.models:
-            trained = self._trained_model(variant.spec)
-            for_metrics = [self._study.metrics]
-            if "survival" in (self._section.metrics or ()):
-                name = f"the retraining of {variant.spec.shown}"
-                for_metrics.append(
-                    self._built(digest("future", trained.key), name, train_future_models, trained)
-                )
+            trained, portable_key = self._trained_model(variant.spec)
             for method in self._study.methods:
-                yield from self._searches(variant.spec, trained, method, for_metrics)
+                searched = told if takes_a_cost(method.spec, method.kind) else replace(told, cost=None)
+                for job in self._searches(variant.spec, trained, method, searched, judged):
+                    key = digest(
+                        portable_key, self._identity(method, searched, judged), job.labels, job.time_limit
+                    )
+                    yield PortableJob(job, key, trained)
 
     def _searches(
-        self, model: ModelSpec, trained: Shared, method: ResolvedMethod, for_metrics: list[Shared]
+        self,
+        model: ModelSpec,
+        trained: Shared,
+        method: ResolvedMethod,
+        searched: Conditions,
+        judged: Conditions,
     ) -> Iterator[Job]:
-        section, spec, conditions = self._section, method.spec, self._conditions
-        priced = [] if conditions.cost is None else [conditions.cost.model_dump()]
-        priced += [{"leeway": conditions.leeway}] if conditions.leeway else []
-        method_key = digest(
-            spec.identity(), method.version, conditions.constraints.identity(), *priced, *self.assumptions
-        )
-        measured = [self._study.metrics.key] if self._study.metrics.value else []
+        section, spec = self._section, method.spec
+        time_limit = section.track_budgets.reading_seconds if spec.track == "reading" else section.time_limit
+        method_key = self._method_key(method, searched)
         set_ups = [
-            self._trained_method(trained, Shared(method_key, spec.shown, method.kind), spec, repeat)
+            self._trained_method(trained, Shared(method_key, spec.shown, method.kind), spec, searched, repeat)
             for repeat in range(spec.repeats or section.repeats)
         ]
+        future = _NO_FUTURE_MODELS
+        if "survival" in method.metrics.value:
+            name = f"the retraining of {model.shown}"
+            future = self._built(digest("future", trained.key), name, train_future_models, trained)
+        for_scoring = trained, method.metrics, future
+        judged_key, *measured = self._identity(method, searched, judged)
         # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
         traced = self._rows[0], next((one for one in self._targets if one.rule == "above"), self._targets[0])
         for row, target, (repeat, set_up) in itertools.product(self._rows, self._targets, enumerate(set_ups)):
             seed = _seed_of(self._seed, row, target.shown, repeat)
-            trace = (row, target) == traced and repeat == 0
-            planned = PlannedSearch(spec, conditions, row, target, seed, section.time_limit, trace)
+            trace = (row, target) == traced and repeat == 0 and not spec.track
             labels = {"dataset": self._data.value.name, "model": model.shown, "method": spec.shown}
             labels |= {"row": row, "target": target.shown, "repeat": repeat}
-            identity = digest(VERSION, trained.key, method_key, labels, seed, *measured)
-            labels["seed"] = self._seed
-            needs = trained, set_up, *for_metrics
-            yield Job(identity, "search", labels, partial(run_search, planned), section.time_limit, needs)
+            answers_id = digest(VERSION, trained.key, method_key, labels, seed, time_limit)
+            planned = PlannedSearch(
+                spec, judged, row, target, seed, time_limit, trace, answers_id, searched.cost == judged.cost
+            )
+            yield Job(
+                digest(VERSION, trained.key, judged_key, labels, seed, *measured),
+                "search",
+                labels | {"seed": self._seed},
+                partial(run_search, planned),
+                time_limit,
+                needs=(set_up, *for_scoring),
+                rescoring=Rescoring(answers_id, partial(score_stored, planned), for_scoring),
+            )
+
+    def _method_key(self, method: ResolvedMethod, conditions: Conditions) -> str:
+        stated: list[Any] = [] if conditions.cost is None else [conditions.cost.model_dump()]
+        stated += [{"leeway": conditions.leeway}] if conditions.leeway else []
+        budgets = self._section.track_budgets
+        stated += [budgets.reading_seconds] if method.spec.track == "reading" else []
+        stated += [budgets.lasting_models] if method.spec.track == "lasting" else []
+        constraints = conditions.constraints.identity()
+        return digest(method.spec.identity(), method.version, constraints, *stated, *self.assumptions)
+
+    def _identity(self, method: ResolvedMethod, searched: Conditions, judged: Conditions) -> list[str]:
+        """What names a job beside its model and its case: the method, the costs and the metrics."""
+        keys = [self._method_key(method, judged)]
+        if method.metrics.value:
+            keys.append(method.metrics.key)
+        if searched.cost != judged.cost and takes_a_cost(method.spec, method.kind):
+            keys.append(self._method_key(method, searched))
+        return keys
 
     def _built(self, key: str, name: str, build: Any, *needs: Shared) -> Shared:
         return Shared(key, name, build=build, needs=needs, time_limit=self._section.training_time_limit)
 
-    def _trained_method(self, trained: Shared, kind: Shared, spec: MethodSpec, repeat: int) -> Shared:
-        build = partial(train_method, spec, self._conditions, _seed_of(self._seed, "set-up", repeat))
+    def _trained_method(
+        self, trained: Shared, kind: Shared, spec: MethodSpec, conditions: Conditions, repeat: int
+    ) -> Shared:
+        needs = [trained, kind]
+        if spec.track == "lasting":
+            train = partial(train_copies, self._section.track_budgets.lasting_models, self._seed)
+            needs.append(self._built(digest("copies", trained.key), "the retrained copies", train, trained))
+        build = partial(train_method, spec, conditions, _seed_of(self._seed, "set-up", repeat))
         shared = self._built(
-            digest(trained.key, kind.key, repeat), f"the set-up of {spec.shown}", build, trained, kind
+            digest(trained.key, kind.key, repeat), f"the set-up of {spec.shown}", build, *needs
         )
         return replace(shared, may_be_rebuilt=True)
 
-    def _trained_model(self, spec: ModelSpec) -> Shared:
+    def _trained_model(self, spec: ModelSpec) -> tuple[Shared, str]:
+        """The model, and a key for it that holds under any version of scikit-learn."""
         section, dataset = self._section, self._data.value
         specs, versions = [], []
-        for one in (spec, *(variant.spec for variant in _variants(section.must_hold))):
+        for one in (spec, *(variant.spec for variant in all_variants(section.must_hold))):
             imported = import_object(one.name, self._folder) if is_import_path(one.name) else None
             try:
                 for column in one.without:
@@ -197,11 +185,19 @@ class SearchPlanner:
             versions.append(
                 [one.identity(), [training.VERSION, sklearn.__version__, imported and code_version(imported)]]
             )
+        split_seed = _seed_of(self._seed, spec.name) if section.instances.own_split else self._seed
+        tested = _tested_rows(self._test_size, dataset, split_seed)
         held: list[object] = [section.retrain, *versions[1:]] if section.retrain or section.must_hold else []
-        held += [{"test_size": self._test_size}] if self._tested else []
+        held += [{"test_size": self._test_size}] if tested else []
+        held += ["own split"] if section.instances.own_split else []
         key = digest(self._data.key, *versions[0], sorted(self._explained), self._seed, *held)
-        build = partial(train_black_box, specs, section.retrain, self._explained, self._tested, self._seed)
-        return self._built(key, f"the training of {spec.shown}", build, self._data)
+        build = partial(train_black_box, specs, section.retrain, self._explained, tested, self._seed)
+        portable_key = digest(VERSION, self._data.key, spec.identity(), sorted(self._explained), *held)
+        return self._built(key, f"the training of {spec.shown}", build, self._data), portable_key
+
+
+def _cost_of(other: OtherCost) -> CostSpec:
+    return CostSpec(**other.model_dump(exclude={"search_again"}))
 
 
 def _seed_of(*parts: Any) -> int:

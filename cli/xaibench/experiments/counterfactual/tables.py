@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from xaibench.experiments.counterfactual.columns import ExtraColumns
-from xaibench.experiments.counterfactual.search import NO_ROW, TESTED_SCORES
+from xaibench.experiments.counterfactual.scoring import TESTED_SCORES
+from xaibench.experiments.counterfactual.search import NO_ROW
 from xaibench.experiments.summaries import (
     cost_ratio,
     count_statuses,
@@ -53,6 +54,8 @@ _RUN_COLUMNS = [
     "proof",
     "model_score",
     "declined_share",
+    "why_rejected",
+    "answers_file",
 ]
 _STATUSES = ("found", "not_found", "already_met", "timeout", "failed", "missing", "not_applicable")
 _PAIR = ["dataset", "model", "method_a", "method_b"]
@@ -73,32 +76,11 @@ _TEST_COLUMNS = [
 ]
 FIXED_COLUMNS = frozenset(
     {
-        *RUN_KEYS,
-        *SCORES,
-        *_RUN_COLUMNS,
-        *_TEST_COLUMNS,
-        "status",
-        "tuned",
-        "error",
-        "optimum_gap",
-        "rank",
-        "changes",
+        *(*RUN_KEYS, *SCORES, *_RUN_COLUMNS, *_TEST_COLUMNS),
+        *("status", "tuned", "error", "optimum_gap", "rank", "changes", "n_changed", "output", "gower"),
+        *("valid", "solved_share", "w", "p_holm", "mean", "sd", "n_runs", "run", "cost", "solved", "common"),
+        *("variant", "model_variant", "method_variant", "seconds_per_counterfactual", "track", "published"),
     }
-    | {
-        "n_changed",
-        "output",
-        "gower",
-        "valid",
-        "solved_share",
-        "w",
-        "p_holm",
-        "mean",
-        "sd",
-        "n_runs",
-        "run",
-        "cost",
-    }
-    | {"solved", "common", "variant", "model_variant", "method_variant", "seconds_per_counterfactual"}
 )
 """The names that a swept parameter or a metric cannot give to its column."""
 
@@ -110,23 +92,34 @@ def counterfactual_tables(records: Sequence[Record], extra: ExtraColumns) -> dic
     if not records:
         return {}
     runs = _runs(records, extra.metrics)
+    tables = {
+        "runs.csv": runs,
+        "counterfactuals.csv": _counterfactuals(records),
+        "runtimes.csv": _runtimes(runs),
+    }
+    tracks = {variant.spec.shown: variant.spec.track for variant in extra.methods}
+    if any(tracks.values()):  # the report compares within each track, and the paper's tables would not
+        runs.insert(len(RUN_KEYS), "track", runs.method.map(tracks))
+        runs["published"] = [record.result.get("published", False) for record in records]
+    else:
+        tables |= _tables_of_the_paper(records, runs)
+        if extra.metrics:
+            tables["metrics.csv"] = _metrics(runs, extra.metrics)
+    return {name: extra.spread(table) for name, table in tables.items()}
+
+
+def _tables_of_the_paper(records: Sequence[Record], runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
     grouped: defaultdict[tuple[str, str], _ByMethod] = defaultdict(lambda: defaultdict(dict))
     for record in records:
         dataset, model, method, *case = (record.labels[key] for key in RUN_KEYS)
         grouped[dataset, model][method][tuple(case)] = record
     countings = ["strict", "paper"] if any("paper" in record.result for record in records) else ["strict"]
-    tables = {
-        "runs.csv": runs,
-        "counterfactuals.csv": _counterfactuals(records),
+    return {
         "candidates.csv": _candidates(records),
-        "runtimes.csv": _runtimes(runs),
         "scores.csv": _scores(runs, grouped, countings),
         "mann_whitney.csv": pd.DataFrame(_mann_whitney(grouped, countings), columns=_TEST_COLUMNS),
         "paired_tests.csv": _paired_tests(runs),
     }
-    if extra.metrics:
-        tables["metrics.csv"] = _metrics(runs, extra.metrics)
-    return {name: extra.spread(table) for name, table in tables.items()}
 
 
 def _with_declined_rows(records: list[Record]) -> list[Record]:
@@ -162,6 +155,10 @@ def _runs(records: Sequence[Record], metrics: Sequence[str]) -> pd.DataFrame:
         for record in records
     )
     runs = runs.astype(dict.fromkeys([*_MEASURES, *metrics], float) | dict.fromkeys(_COUNTS, "Int64"))
+    # A method may refuse a model, a table or a target. To refuse only some rows is to fail on them.
+    has_searched = runs.status.isin(["found", "not_found", "timeout"])
+    applies = has_searched.groupby([runs.dataset, runs.model, runs.method, runs.target]).transform("any")
+    runs.loc[applies & (runs.status == "not_applicable"), "status"] = "not_found"
     optimum = proven_optimum(runs).fillna(least_cost(runs, runs.optimal.eq(True)))  # or else the grid's
     gap = cost_ratio(runs.best_cost, optimum) - 1
     runs.insert(runs.columns.get_loc("tuned"), "optimum_gap", gap.round(9))

@@ -17,10 +17,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from baycon_core import Explainer, NotApplicable
+from baycon_core import Explainer, NotApplicable, StatedModel, adapt_model
 from xaibench.config.components import MethodSpec
 from xaibench.experiments.counterfactual.trained_model import Conditions, TrainedModel
-from xaibench.methods.counting import RowCounter
+from xaibench.methods.counting import HiddenModel, RowCounter
 from xaibench.registry.training import explainable
 
 Constructed = tuple[Any, RowCounter | None]
@@ -64,9 +64,16 @@ class TrainedMethod:
 
 
 def train_method(
-    spec: MethodSpec, conditions: Conditions, seed: int, trained: TrainedModel, kind: Any
+    spec: MethodSpec,
+    conditions: Conditions,
+    seed: int,
+    trained: TrainedModel,
+    kind: Any,
+    copies: Sequence[Any] = (),
 ) -> TrainedMethod:
-    construct = partial(_constructed, kind, spec, conditions, seed)
+    """`copies` are the retrained models that the lasting track offers."""
+    params = {"must_hold": copies} | spec.params if copies else spec.params
+    construct = partial(_constructed, kind, spec.track == "asking", params, conditions, seed)
     started = time.perf_counter()
     try:
         method, counter = construct(trained)
@@ -86,17 +93,31 @@ def train_method(
 
 
 def _constructed(
-    kind: Any, spec: MethodSpec, conditions: Conditions, seed: int, trained: TrainedModel
+    kind: Any,
+    only_asks: bool,
+    params: dict[str, Any],
+    conditions: Conditions,
+    seed: int,
+    trained: TrainedModel,
 ) -> Constructed:
     seed_global_generators(seed)
-    model, counter = trained.model, None
+    model = HiddenModel(trained.model) if only_asks else trained.model
+    counter = None
     if is_explainer(kind):
-        model = explainable(model)
+        model = _as_a_function(model, trained) if only_asks else explainable(model)
     elif not getattr(kind, "reads_the_model", False):
         counter = RowCounter(model, trained.dataset.X.columns)
         model = counter.model
-    method = trained.construct(kind, model, conditions, random_state=seed, **spec.params)
+    method = trained.construct(kind, model, conditions, random_state=seed, **params)
     return (method.with_seed(seed) if is_explainer(kind) else method), counter
+
+
+def _as_a_function(hidden: Any, trained: TrainedModel) -> Any:
+    """Unless it is told that the likeliest class wins, an explainer pays for `predict` on each row too."""
+    adapter = adapt_model(explainable(trained.model), trained.training[0])
+    if adapter.score_kind != "probability" or not adapter.scores_decide or adapter.threshold is not None:
+        return hidden
+    return StatedModel(partial(hidden.predict_proba), "probabilities", classes=hidden.classes_.tolist())
 
 
 def _models(trained: TrainedModel) -> list[Any]:

@@ -49,6 +49,9 @@ class PlannedSearch:
     seed: int
     time_limit: float
     trace: bool
+    answers_id: str
+    knows_the_cost: bool
+    """Whether the method searched under the cost of `conditions`, by which it is scored."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +186,10 @@ def train_black_box(
         score = float(metric(dataset.y.iloc[tested], model.predict(dataset.X.iloc[tested])))
     must_hold = [*(explainable(other) for other, _ in others), *copies]
     return TrainedModel(dataset, held_out, model, tuned, must_hold, score, tested)
+
+
+def train_copies(n: int, seed: int, trained: TrainedModel) -> list[Any]:
+    return list(retrained(explainable(trained.model), *trained.training, n, seed)) if n else []
 
 
 def train_future_models(trained: TrainedModel) -> list[ModelAdapter]:

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from baycon_core import Constraints, Target
+from baycon_core import Constraints, Cost, FeatureSpace, Target, median_deviations
+
+LEAST_WEIGHT = 1e-6
+"""The peers divide by a unit, so none can be told that a change is free."""
 
 
 def probabilities_of(model: Any, rows: pd.DataFrame) -> Any:
@@ -53,3 +56,15 @@ def value_ranges(
             high = value if name in constraints.decrease_only or value in special else max(high, value)
         ranges[name] = [float(low), float(high)]
     return ranges
+
+
+def cost_units(space: FeatureSpace, X: pd.DataFrame, cost: Cost | None) -> Any:
+    """For each feature, the change that costs 1. Without a cost that is Gower's, and so for percentiles."""
+    units = np.where(space.high > space.low, space.high - space.low, 1)
+    if cost is not None and cost.scale == "mad":
+        codes = space.encode(X)
+        for i, special in space.special.items():
+            codes[np.isin(codes[:, i], special), i] = np.nan
+        units = median_deviations(codes)
+    weights = np.array([np.mean(cost.weights.get(name, 1)) if cost else 1 for name in space.names])
+    return np.where(space.categorical, 1, units) / np.maximum(weights, LEAST_WEIGHT)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
-from xaibench.methods.peers.common import fixed_columns
+from xaibench.methods.peers.common import fixed_columns, value_ranges
 
 _GRID_SIZES = (100, 70, 50, 35, 25, 18, 13, 10, 8, 6, 4, 3, 2)
 
@@ -30,7 +30,7 @@ class FatForensics:
         The most features that a row of the grid changes.
     """
 
-    version, requires = 1, "fatf"
+    version, requires = 2, "fatf"
     install = "pip install --no-deps fat-forensics"
 
     def __init__(
@@ -50,26 +50,26 @@ class FatForensics:
         self._max_changed = max_changed
         self._space = FeatureSpace.from_table(X_train, categorical, {})
         self._codes = self._space.encode(X_train)
-        self._spans = np.ptp(self._codes, axis=0)
-        is_fixed = X_train.columns.isin(fixed_columns(constraints))
-        self._varying = np.flatnonzero((self._spans > 0) & ~is_fixed).tolist()  # it refuses a constant column
+        self._constraints = constraints
+        self._numbers = X_train.drop(columns=categorical)
+        self._is_fixed = X_train.columns.isin(fixed_columns(constraints))
 
-    def _grid_rows(self, steps: Any) -> float:
-        n_values = np.where(self._space.categorical, self._spans, np.ceil(self._spans / steps))
+    def _grid_rows(self, spans: Any, steps: Any) -> float:
+        n_values = np.where(self._space.categorical, spans, np.ceil(spans / steps))
         return sum(
             math.prod(together)
             for n_changed in range(1, self._max_changed + 1)
-            for together in itertools.combinations(n_values[self._varying].tolist(), n_changed)
+            for together in itertools.combinations(n_values.tolist(), n_changed)
         )
 
-    def _steps(self, max_rows: float) -> Any:
+    def _steps(self, spans: Any, max_rows: float) -> Any:
         """Each number's step; None if the grid has too many rows."""
         if self._step is not None:
-            choices = [np.full(len(self._spans), float(self._step))]
+            choices = [np.full(len(spans), float(self._step))]
         else:
             finest = 1 / self._space.steps_per_unit
-            choices = [finest * np.maximum(np.ceil(self._spans / n / finest), 1) for n in _GRID_SIZES]
-        return next((steps for steps in choices if self._grid_rows(steps) < max_rows), None)
+            choices = [finest * np.maximum(np.ceil(spans / n / finest), 1) for n in _GRID_SIZES]
+        return next((steps for steps in choices if self._grid_rows(spans, steps) < max_rows), None)
 
     def explain(self, row: pd.DataFrame, target: Target, max_model_rows: int | None = None) -> pd.DataFrame:
         import fatf
@@ -77,7 +77,14 @@ class FatForensics:
         logging.getLogger(fatf.__name__).setLevel(logging.WARNING)  # it logs its choice of numpy functions
         from fatf.transparency.predictions.counterfactuals import CounterfactualExplainer
 
-        if (steps := self._steps(max_model_rows or math.inf)) is None:
+        limits = value_ranges(self._numbers, row, self._constraints)
+        ranges = {self._space.index(name): (low, high) for name, (low, high) in limits.items()}
+        spans = np.ptp(self._codes, axis=0)
+        spans[list(ranges)] = [high - low for low, high in ranges.values()]
+        spans[self._is_fixed] = 0
+        varying = np.flatnonzero(spans).tolist()  # it refuses a constant column
+        steps = self._steps(spans, max_model_rows or math.inf)
+        if steps is None or not varying:
             return row[:0]
         self._space, x = self._space.read_row(row)
         numbers = np.flatnonzero(~self._space.categorical).tolist()
@@ -86,7 +93,8 @@ class FatForensics:
             dataset=self._codes,
             categorical_indices=np.flatnonzero(self._space.categorical).tolist(),
             numerical_indices=numbers,
-            counterfactual_feature_indices=self._varying,
+            counterfactual_feature_indices=varying,
+            feature_ranges={i: ends for i, ends in ranges.items() if i in varying} or None,
             max_counterfactual_length=self._max_changed,
             step_sizes={i: float(steps[i]) for i in numbers} or None,
         )

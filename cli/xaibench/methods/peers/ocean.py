@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline
 
-from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
-from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
+from baycon_core import Constraints, Cost, FeatureSpace, NotApplicable, Target
+from xaibench.methods.peers.common import cost_units, fixed_columns, value_ranges, wanted_position
 from xaibench.methods.peers.tree_inputs import TreeInputs
 
-_SHARE_OF_THE_TIME = 0.8
+_SHARE_OF_THE_TIME = 0.95
 """Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
 _FLOAT32_NOISE = 1e-3
 """A share of a step. A threshold may lie on a step, and OCEAN then lowers a number to just below it.
@@ -26,15 +26,22 @@ class Ocean:
     """OCEAN (Parmentier and Vidal, ICML 2021) with its CP-SAT solver, which needs no licence.
 
     It takes a random forest for classes, bare or behind a one-hot encoder. It minimises the L1 distance in
-    the units of the trees, so it gets a copy of the forest in which every number has a range of 1.
+    the units of the trees, so it gets a copy of the forest in the units of the cost. A price for each change
+    is added to its objective. Every other level costs it 1.
     """
 
-    version, requires = 3, "ocean"
+    version, requires = 4, "ocean"
     install = "pip install oceanpy (it needs Python 3.12 or later)"
     reads_the_model = True
 
     def __init__(
-        self, model: Any, X_train: pd.DataFrame, *, categorical: list[str], constraints: Constraints
+        self,
+        model: Any,
+        X_train: pd.DataFrame,
+        *,
+        categorical: list[str],
+        constraints: Constraints,
+        cost: Cost | None = None,
     ) -> None:
         from ocean import ConstraintProgrammingExplainer
         from ocean.abc import Mapper
@@ -56,8 +63,8 @@ class Ocean:
         encoded = self._reading.encoded(X_train)
         lowest = encoded.min(axis=0)
         highest = encoded.max(axis=0)
-        spans = np.where(self._space.categorical, 0, self._space.high - self._space.low)[features]
-        self._units = np.where(is_number & (spans > 0), spans, 1)
+        self._units = np.where(is_number, cost_units(self._space, X_train, cost)[features], 1)
+        self._per_change = cost.per_change if cost else 0
 
         scaled = copy.deepcopy(forest)
         for nodes in (tree.tree_ for tree in scaled.estimators_):
@@ -80,6 +87,8 @@ class Ocean:
             raise NotApplicable("OCEAN takes a class as its target, and no probability.")
         x = self._reading.encoded(row)[0] / self._units
         self._constrain(row, x)
+        if self._per_change:
+            self._explainer.add_objective = self._minimise_with_changes
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             found = self._explainer.explain(
                 x,
@@ -109,6 +118,22 @@ class Ocean:
                 explainer.add_garbage(explainer.AddLinearConstraint(variable.xget(), int(first), int(last)))
             elif name in fixed:
                 explainer.add_garbage(explainer.Add(variable.xget(code) == int(x[position])))
+
+    def _minimise_with_changes(self, x: Any, norm: int) -> None:
+        """OCEAN minimises either the distance or the number of changes. This is their weighted sum."""
+        explainer = self._explainer
+        n_changed = 0
+        for position, (name, code) in enumerate(self._inputs):
+            variable = explainer.mapper[name]
+            if not code:
+                moves = explainer.NewBoolVar(f"{name} moves")
+                interval = int(np.searchsorted(variable.levels, x[position])) - 1
+                explainer.add_garbage(explainer.Add(variable.xget() == interval).OnlyEnforceIf(~moves))
+                n_changed += moves
+            elif x[position]:
+                n_changed += 1 - variable.xget(code)
+        price = round(self._per_change * explainer._obj_scale)
+        explainer.Minimize(explainer._add_objective(x=x, norm=norm) + price * n_changed)
 
     def _as_row(self, row: pd.DataFrame, x: Any, found: Any, noise: float) -> pd.DataFrame:
         """A repair in its favour: a changed number goes on to its column's next step, away from the row."""

@@ -9,16 +9,20 @@ import pandas as pd
 from sklearn.ensemble import IsolationForest
 from sklearn.pipeline import Pipeline
 
-from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
-from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
+from baycon_core import Constraints, Cost, FeatureSpace, NotApplicable, Target
+from xaibench.methods.peers.common import (
+    LEAST_WEIGHT,
+    cost_units,
+    fixed_columns,
+    value_ranges,
+    wanted_position,
+)
 from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _ITS_OWN_SECONDS = 10.0
-_SHARE_OF_THE_TIME = 0.75
+_SHARE_OF_THE_TIME = 0.8
 """The exact back end's warm start takes a quarter of its time on top."""
 _NO_NODE_LIMIT = 2**62
-_LEVEL_UNIT = 2
-"""Another level changes two inputs, so each counts half."""
 
 
 class TreeCF:
@@ -27,12 +31,13 @@ class TreeCF:
     Parameters
     ----------
     sparsity_weight, backend
-        Its own settings. The back end is `"genetic"` or `"exact"`.
+        Its own settings. The first defaults to the cost's `per_change`, or 1. The second is `"genetic"` or
+        `"exact"`.
     plausibility
         Whether answers must pass its isolation forest.
     """
 
-    version, requires = 4, "treecf"
+    version, requires = 5, "treecf"
     reads_the_model = True
 
     def __init__(
@@ -43,7 +48,8 @@ class TreeCF:
         categorical: list[str],
         constraints: Constraints,
         random_state: int,
-        sparsity_weight: float = 1.0,
+        cost: Cost | None = None,
+        sparsity_weight: float | None = None,
         backend: str = "genetic",
         plausibility: bool = False,
     ) -> None:
@@ -60,6 +66,8 @@ class TreeCF:
         if not isinstance(model, Pipeline) and self._numbers.shape[1] < X_train.shape[1]:
             raise NotApplicable("treecf needs text columns to be one-hot encoded.")
         self.random_state = random_state
+        if sparsity_weight is None:
+            sparsity_weight = cost.per_change if cost else 1.0
         self._sparsity_weight = sparsity_weight
         self._backend = backend
         self._model = model
@@ -71,11 +79,14 @@ class TreeCF:
 
         encoded = self._reading.encoded(X_train)
         self._whole = ~(np.nan_to_num(encoded) % 1).any(axis=0)
-        # So that it minimises Gower, as nearly as it can: another level is as far as a whole range.
-        spans = np.where(space.categorical | (space.high <= space.low), 1, space.high - space.low)
-        units = [_LEVEL_UNIT if level else spans[space.index(name)] for name, level in self._reading.inputs]
+        units = cost_units(space, X_train, cost)
+        # Another level changes two inputs, and so pays the price of a change once too often.
+        level_units = 2 / np.maximum(1 / units - (sparsity_weight if cost else 0), LEAST_WEIGHT)
+        normalizers = [
+            (level_units if level else units)[space.index(name)] for name, level in self._reading.inputs
+        ]
         self._settings: dict[str, Any] = {
-            "normalizers": np.array(units, float),
+            "normalizers": np.array(normalizers, float),
             "value_policy": dict.fromkeys(compress(self._inputs, self._whole), "integer"),
         }
         if plausibility:

@@ -9,25 +9,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from xaibench.io.formatting import number, p_value, percent
-from xaibench.report.counterfactuals.cases import (
-    NEAR_THE_BEST,
-    case_means,
-    comparable_groups,
-)
+from xaibench.report.counterfactuals.cases import NEAR_THE_BEST, case_means, comparable_groups
+from xaibench.report.counterfactuals.profile import PROFILE_NOTE, draw_profile
 from xaibench.report.parts import Plot, Table
 from xaibench.report.results import Results
-from xaibench.report.style import (
-    BLUE,
-    GREY,
-    dots,
-    grid,
-    label,
-    legend,
-    log_scale,
-    look,
-    mean_and_interval,
-    plain_log_ticks,
-)
+from xaibench.report.style import BLUE, GREY, dots, grid, log_scale, mean_and_interval
 from xaibench.statistics import SIGNIFICANT, friedman
 
 _ENOUGH_DATA_SETS = 10
@@ -35,16 +21,16 @@ _ENOUGH_DATA_SETS = 10
 
 def comparisons(results: Results) -> list[Table | Plot]:
     parts: list[Table | Plot] = []
-    groups = comparable_groups(results)
-    for position, runs in enumerate(groups):
+    for group in comparable_groups(results):
+        runs = group.runs
         every = results.table("runs", runs.run.unique())
         partial_methods = list(every.method[every.status == "not_applicable"].unique())
-        overview = _overview(runs, partial_methods)
-        for part in [overview, *_figures(runs), *_ranks(results, runs, partial_methods)]:
-            if len(groups) > 1:
-                key = part.key + (f"_{position + 1}" if position else "")
-                part = replace(part, key=key, title=f"{part.title}: {', '.join(runs.run.unique())}")
-            parts.append(part)
+        for part in [
+            _overview(runs, partial_methods),
+            *_figures(runs),
+            *_ranks(results, runs, partial_methods),
+        ]:
+            parts.append(replace(part, key=part.key + group.key, title=part.title + group.title))
     return parts
 
 
@@ -87,11 +73,6 @@ def _figures(runs: pd.DataFrame) -> list[Plot]:
         "Means over runs (geometric for time), with 95% intervals over cases (model, seed, row and target). "
         "Measures are as in the table."
     )
-    profile = (
-        "For each factor, the share of runs whose cost is at most that factor of the least that any method "
-        "reached. Higher and further left is better. An unsolved run never counts, so a curve ends at the "
-        "share solved."
-    )
     plots = [
         Plot(
             "counterfactual_overview",
@@ -101,7 +82,11 @@ def _figures(runs: pd.DataFrame) -> list[Plot]:
         )
     ]
     if runs.method.nunique() > 1:
-        plots.append(Plot("performance_profile", "Performance profile", profile, partial(_profile, runs)))
+        plots.append(
+            Plot(
+                "performance_profile", "Performance profile", PROFILE_NOTE, partial(draw_profile, {"": runs})
+            )
+        )
     return plots
 
 
@@ -127,27 +112,6 @@ def draw_overview(runs: pd.DataFrame) -> Figure:
     for axes in shares:
         axes.set_xlim(-4, 104)
     log_scale(seconds)
-    return figure
-
-
-def _profile(runs: pd.DataFrame) -> Figure:
-    runs = runs.dropna(subset="ratio")
-    figure, (axes,) = grid(1, 1, 3.6 + 0.06 * runs.method.nunique())
-    worst = runs.ratio[np.isfinite(runs.ratio)].max()
-    factors = np.geomspace(1, 1.05 * max(worst, NEAR_THE_BEST), 300)
-    for position, (method, searches) in enumerate(runs.groupby("method", sort=False)):
-        shares = 100 * (searches.ratio.to_numpy()[:, None] <= factors * (1 + 1e-9)).mean(axis=0)
-        axes.step(
-            factors, shares, where="post", label=label(method), markevery=(7 * position, 60), **look(position)
-        )
-    axes.set(
-        xscale="log",
-        ylim=(0, 102),
-        xlabel="cost as a factor of the least",
-        ylabel="runs within that factor (%)",
-    )
-    plain_log_ticks(axes.xaxis, 1, factors[-1])
-    legend(figure, [axes])
     return figure
 
 

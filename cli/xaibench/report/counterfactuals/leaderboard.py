@@ -1,141 +1,185 @@
-"""The table of a paper on recourse: each method on each model, pooled over data sets and seeds."""
+"""The tables and figures of a paper on recourse: each track under each cost, pooled over data sets."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from xaibench.experiments.summaries import cost_ratio, proven_optimum
-from xaibench.io.formatting import NOTHING, number
-from xaibench.report.counterfactuals.cases import CASE, NEAR_THE_BEST, comparable_groups
+from xaibench.io.formatting import NOTHING, number, p_value
+from xaibench.io.imports import is_import_path
+from xaibench.report.counterfactuals.cases import CASE, NEAR_THE_BEST, Group, comparable_groups
+from xaibench.report.counterfactuals.profile import PROFILE_NOTE, draw_profile
+from xaibench.report.counterfactuals.standings import Standings
 from xaibench.report.parts import Plot, Table
 from xaibench.report.results import Results
-from xaibench.report.style import dots, log_scale
-from xaibench.statistics import pooled_mean
+from xaibench.report.style import dots, grid, label, legend, log_scale, look
 
-
-@dataclass(frozen=True)
-class _Measure:
-    title: str
-    digits: int
-    most: float = np.inf
-    shown_as: Callable[[Any], Any] = np.asarray
-    """From the scale on which it is averaged."""
-    least: float = 0
-
-    def interval(self, searches: pd.DataFrame, name: str) -> tuple[float, float, float]:
-        """The mean, and the ends of its interval."""
-        mean, half_width = pooled_mean(searches[name], searches.run, searches.unit)
-        ends = np.clip(self.shown_as(np.array([mean - half_width, mean + half_width])), self.least, self.most)
-        return float(self.shown_as(mean)), ends[0], ends[1]
-
-    def cell(self, searches: pd.DataFrame, name: str) -> str:
-        mean, low, high = (number(value, self.digits) for value in self.interval(searches, name))
-        return mean if low in (NOTHING, high) else f"{mean} ({low}–{high})"
-
-
-_MEASURES = {
-    "solved": _Measure("solved %", 0, 100),
-    "optimal": _Measure("optimal %", 0, 100),
-    "log_ratio": _Measure("cost / optimum", 2, shown_as=np.exp),
-    "changes": _Measure("changes", 1, least=1),
-    "plausible": _Measure("plausible %", 0, 100),
-    "lasting": _Measure("survival %", 0, 100),
+_SHARES = {
+    "survival_share": "survival %",
+    "efficiency": "efficiency %",
+    "near_share": "optimal %",
+    "solved_share": "solved %",
+}
+_TRACKS = {
+    "asking": "A method may only call the model, about {asking_rows:,} rows a search.",
+    "reading": "A method may also read the model or take its gradient, for {reading_seconds:g} s a search.",
+    "lasting": "A method may also use {lasting_models} retrained models, and its first valid answer counts.",
 }
 _NOTE = (
-    "Methods are in the order of 'optimal'. "
-    "'Solved' is of the cases that some method solved. 'Optimal' is of the cases with a proven optimum: the "
-    f"cost is within {NEAR_THE_BEST - 1:.0%} of it, and an unsolved run is not. The other columns describe a "
-    "method's best answer where it has one, so read them beside 'solved'. 'Cost / optimum' is a geometric "
-    "mean, 'changes' counts the changed features, and 'plausible' means no outlier by the Local Outlier "
-    "Factor. 'Survival', where measured, is the share of retrained models under which the answer holds. "
-    "'Seconds' is a search's median time, and 'set-up' that of the method's training. In brackets are 95% "
-    "intervals over {units}, within each data set."
+    "The shares are over the cases that some method solved, and an unsolved run counts as the worst. "
+    "'Efficiency' is the mean of the optimum over the cost. The optimum is the proven one, or else the least "
+    f"cost that any method reached. 'Optimal' means within {NEAR_THE_BEST - 1:.0%} of it, and "
+    "'cost / optimum' is the median. 'Survival', where measured, is the share of unseen retrained models "
+    "under which the answer holds. In brackets are 95% intervals, from resampling rows within each data set; "
+    "they hold for the models as trained. 'Changes' and 'plausible' (no outlier by the Local Outlier Factor) "
+    "describe the best answer where there is one. Model rows and times are medians. A method that lacks some "
+    "cases is not ranked: see the paired tests."
+)
+_PAIRED_NOTE = (
+    "Wilcoxon's signed-rank test on {measure}, over all data sets and models, in the cases that both methods "
+    "have. Each explained row gives one pair. 'Ahead' and 'behind' count the rows on which the first is so. "
+    "Holm's correction covers the lines of this table."
 )
 
 
 def leaderboards(results: Results) -> list[Table | Plot]:
-    """For runs that have several seeds to pool, or proven optima and another method to set against them."""
     parts: list[Table | Plot] = []
-    groups = comparable_groups(results)
-    for position, runs in enumerate(groups):
+    for group in comparable_groups(results):
+        runs = group.runs
         has_seeds = runs.groupby("run").seed.nunique().min() > 1
-        has_optima = runs.proof.eq("optimal").any()
-        if not (has_seeds or (has_optima and runs.method.nunique() > 1)):
-            continue
-        runs = _measured(runs, has_seeds)
-        note = _NOTE.format(units="seeds" if has_seeds else "cases")
-        key = "leaderboard" + (f"_{position + 1}" if position else "")
-        title = "Leaderboard" + (f" of {', '.join(runs.run.unique())}" if len(groups) > 1 else "")
-        models = dict(list(runs.groupby("model", sort=False)))
-        for number_of_model, (model, searches) in enumerate(models.items(), 1):
-            name = model if re.fullmatch(r"[a-z_]{1,40}", model) else f"model_{number_of_model}"
-            parts.append(_table(f"{key}_{name}", f"{title}: {model}", note, searches))
-        parts.append(Plot(key, title, note, partial(_draw, runs)))
+        has_optima = runs.is_proved.any() and runs.method.nunique() > 1
+        if runs.ratio.notna().any() and (group.track or has_seeds or has_optima):
+            parts += _parts(results, group)
     return parts
 
 
-def _measured(runs: pd.DataFrame, has_seeds: bool) -> pd.DataFrame:
-    """One column for each of the measures, and the `unit` that is drawn independently."""
-    optimum = proven_optimum(runs, "run")
-    ratio = cost_ratio(runs.best_cost, optimum)
-    return runs.assign(
-        unit=runs.seed if has_seeds else runs.groupby(CASE).ngroup(),
-        optimal=(100.0 * (ratio <= NEAR_THE_BEST)).where(optimum.notna()),
-        log_ratio=np.log(ratio.where(np.isfinite(ratio))),
-        changes=runs.best_n_changed,
-        plausible=100 * (1 - runs.best_is_outlier),
-        lasting=100 * runs.get("survival", np.nan),
+def _parts(results: Results, group: Group) -> Iterator[Table | Plot]:
+    run = results.runs[group.runs.run.iloc[0]]
+    key, title = f"leaderboard{group.key}", f"Leaderboard{group.title}"
+    rule = (
+        _TRACKS[group.track].format(**run.section("counterfactuals")["track_budgets"]) if group.track else ""
     )
-
-
-def _best_first(runs: pd.DataFrame) -> pd.Index:
-    means = runs.groupby("method", sort=False)[["optimal", "solved", "log_ratio"]].mean().round(9)
-    return means.sort_values(list(means), ascending=[False, False, True], kind="stable").index
-
-
-def _table(key: str, title: str, note: str, runs: pd.DataFrame) -> Table:
-    measures = {name: measure for name, measure in _MEASURES.items() if runs[name].notna().any()}
-    rows = []
-    for method in _best_first(runs):
-        searches = runs[runs.method == method]
-        cells = {measure.title: measure.cell(searches, name) for name, measure in measures.items()}
-        times = {
-            "seconds": number(searches.seconds.median()),
-            "set-up": number(searches.setup_seconds.median(), 1),
-        }
-        rows.append({"method": method, "runs": str(len(searches)), **cells, **times})
-    cases = runs.drop_duplicates(CASE)
-    counts = (
-        f"Of {len(cases)} cases on {', '.join(runs.run.unique())}, some method solved "
-        f"{cases.solved.count()}, "
-        f"and {cases.optimal.count()} have a proven optimum."
-    )
-    return Table(key, title, f"{counts} {note}", pd.DataFrame(rows), True)
-
-
-def _draw(runs: pd.DataFrame) -> Figure:
-    """A panel a measure, a band a method, and a dot with whiskers a model."""
-    measures = {
-        name: one for name, one in _MEASURES.items() if name != "optimal" and runs[name].notna().any()
+    metrics = [name for name in run.manifest.get("metrics", ()) if name != "survival"]
+    pooled = Standings(group.runs, group.track)
+    by_model = {
+        model: Standings(runs, group.track) for model, runs in group.runs.groupby("model", sort=False)
     }
+    if len(by_model) > 1:
+        yield Table(f"{key}_all", f"{title}: all models", _note(pooled, rule), _cells(pooled, metrics), True)
+    for position, (model, standings) in enumerate(by_model.items(), 1):
+        name = model if re.fullmatch(r"(?!all$)[a-z_]{1,40}", model) else f"model_{position}"
+        cells = _cells(standings, metrics)
+        yield Table(f"{key}_{name}", f"{title}: {model}", _note(standings, rule), cells, len(by_model) == 1)
+    own = [shown for shown, method in run.variants("method").items() if is_import_path(method["name"])]
+    yield _paired_tests(group, pooled, own)
+    yield Plot(key, title, _note(pooled, rule), partial(_draw_by_model, pooled.methods, by_model))
+    if group.track == "lasting":
+        note = "Higher and further right is better. The whiskers are 95% intervals."
+        yield Plot(f"{key}_price", f"Survival at its cost{group.title}", note, partial(_draw_price, pooled))
+    elif group.track:
+        panels = {"": pooled} if pooled.ranked == pooled.methods else by_model
+        ordered = {name: pd.concat(map(one.of, pooled.methods)) for name, one in panels.items()}
+        yield Plot(
+            f"{key}_profile",
+            f"Performance profile{group.title}",
+            PROFILE_NOTE,
+            partial(draw_profile, ordered),
+        )
+
+
+def _note(standings: Standings, rule: str) -> str:
+    cases = standings.runs.drop_duplicates(CASE)
+    solvable = cases.dropna(subset="ratio")
+    counts = (
+        f"Of {len(cases)} cases on {', '.join(cases.dataset.unique())}, some method solved {len(solvable)}. "
+        f"They are {len(solvable.drop_duplicates(['dataset', 'row']))} distinct rows, and "
+        f"{solvable.is_proved.sum()} have a proven optimum."
+    )
+    order = f"Methods are in the order of '{_SHARES[standings.measure].removesuffix(' %')}'."
+    return " ".join(filter(None, [rule, counts, order, _NOTE]))
+
+
+def _shares(standings: Standings) -> dict[str, str]:
+    """The measures that have values, with their titles."""
+    return {name: title for name, title in _SHARES.items() if standings.runs[name].notna().any()}
+
+
+def _cells(standings: Standings, metrics: list[str]) -> pd.DataFrame:
+    rows = []
+    for method in standings.methods:
+        searches = standings.of(method)
+        row = {"method": method, "runs": str(len(searches))}
+        if standings.ranked != standings.methods:
+            row["ranked"] = "yes" if method in standings.ranked else "no"
+        for name, title in _shares(standings).items():
+            mean, low, high = (number(value, 0) for value in standings.interval(method, name))
+            row[title] = NOTHING if mean == NOTHING else f"{mean} ({low}–{high})"
+        ratio = searches.ratio.median()
+        row["cost / optimum"] = "unsolved" if ratio == np.inf else number(ratio, 2)
+        row["changes"] = number(searches.best_n_changed.mean(), 1)
+        row["plausible %"] = number(100 * (1 - searches.best_is_outlier.mean()), 0)
+        row |= {name: number(searches[name].mean()) for name in metrics}
+        row["model rows"] = number(searches.model_rows.median(), 0)
+        row["seconds"] = number(searches.seconds.median())
+        row["set-up"] = number(searches.setup_seconds.median(), 1)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _paired_tests(group: Group, standings: Standings, own_methods: Collection[str]) -> Table:
+    measure = _SHARES[standings.measure]
+    rows = [
+        {
+            "first": test["first"],
+            "second": test["second"],
+            "rows": str(test["rows"]),
+            measure: f"{100 * test['mean_first']:.1f} / {100 * test['mean_second']:.1f}",
+            "ahead": str(test["ahead"]),
+            "behind": str(test["behind"]),
+            "p (Holm)": p_value(test["p_holm"]),
+        }
+        for test in standings.paired_tests(own_methods).to_dict("records")
+    ]
+    note = _PAIRED_NOTE.format(measure=measure.removesuffix(" %"))
+    has_own = not set(own_methods).isdisjoint(standings.methods)
+    return Table(
+        f"pooled_tests{group.key}", f"Pooled paired tests{group.title}", note, pd.DataFrame(rows), has_own, 2
+    )
+
+
+def _draw_by_model(methods: list[str], by_model: dict[str, Standings]) -> Figure:
+    """A panel a measure, a band a method, and a dot with whiskers a model."""
     lines = []
-    for method in _best_first(runs):
-        for model, searches in runs[runs.method == method].groupby("model", sort=False):
-            lines += [
-                (one.title, method, model, *one.interval(searches, name)) for name, one in measures.items()
-            ]
-            lines.append(("median seconds", method, model, searches.seconds.median(), np.nan, np.nan))
+    for method in methods:
+        for model, standings in by_model.items():
+            if method in standings.methods:
+                for name, title in _shares(standings).items():
+                    lines.append((title, method, model, *standings.interval(method, name)))
+                lines.append(
+                    ("median seconds", method, model, standings.of(method).seconds.median(), np.nan, np.nan)
+                )
     figure, panels = dots(pd.DataFrame(lines, columns=["panel", "band", "series", "value", "low", "high"]))
-    figure.set_figwidth(11)
     for title, axes in panels.items():
         if title.endswith("%"):
             axes.set_xlim(-4, 104)
-        elif title != "changes":
+        else:
             log_scale(axes)
+    return figure
+
+
+def _draw_price(standings: Standings) -> Figure:
+    figure, (axes,) = grid(1, 1, 3.6)
+    for position, method in enumerate(standings.methods):
+        x, *x_ends = standings.interval(method, "efficiency")
+        y, *y_ends = standings.interval(method, "survival_share")
+        x_errors = np.abs(np.subtract(x_ends, x))[:, None]
+        y_errors = np.abs(np.subtract(y_ends, y))[:, None]
+        axes.errorbar(x, y, y_errors, x_errors, label=label(method), linestyle="", **look(position))
+    axes.set(
+        xlim=(0, 102), ylim=(0, 102), xlabel="efficiency % (the optimum over the cost)", ylabel="survival %"
+    )
+    legend(figure, [axes])
     return figure

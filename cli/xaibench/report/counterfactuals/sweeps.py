@@ -9,21 +9,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from xaibench.config.components import MethodSpec, value_text
-from xaibench.report.counterfactuals.cases import (
-    case_means,
-    compared_runs,
-)
+from xaibench.report.counterfactuals.cases import case_means, compared_runs
 from xaibench.report.parts import Plot
 from xaibench.report.results import Results
-from xaibench.report.style import (
-    grid,
-    label,
-    legend,
-    log_scale,
-    look,
-    mean_and_interval,
-    whiskers,
-)
+from xaibench.report.style import grid, label, legend, log_scale, look, mean_and_interval, whiskers
 
 _INTERVALS = (
     "An unsolved run counts F = 0. Means have 95% intervals over cases (model, seed, row and target)."

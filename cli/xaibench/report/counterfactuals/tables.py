@@ -5,11 +5,10 @@ from typing import Any
 import pandas as pd
 
 from xaibench.io.formatting import NOTHING, number, p_value, percent, spread
-from xaibench.report.counterfactuals.cases import (
-    compared_runs,
-)
+from xaibench.report.counterfactuals.cases import compared_runs
 from xaibench.report.parts import Table, unfinished
 from xaibench.report.results import Results
+from xaibench.statistics import holm
 
 SCORES = {"s_y": "S_y", "s_f": "S_f", "s_x": "S_x"}
 
@@ -149,6 +148,8 @@ def _score_cells(tests: pd.DataFrame) -> dict[str, str]:
 
 
 def paired_tests(results: Results) -> Table:
+    tests = _against_the_first(results.table("paired_tests").query("score == 'score' and n > 0"))
+    tests = tests.assign(p_holm=tests.groupby(["run", "model"]).p.transform(holm))
     rows = [
         {
             "data set": test.run,
@@ -160,15 +161,13 @@ def paired_tests(results: Results) -> Table:
             "p": p_value(test.p),
             "p (Holm)": p_value(test.p_holm),
         }
-        for _, test in _against_the_first(results.table("paired_tests").query("score == 'score'")).iterrows()
-        if test.n
+        for _, test in tests.iterrows()
     ]
     note = (
         "Wilcoxon's signed-rank test on the best F of each case (seed, row and target), averaged over "
-        "repeats; "
-        "an unsolved run counts 0. The effect size is the rank-biserial correlation, positive if the first "
-        "method wins. Holm's correction covers all pairs of methods for one model; paired_tests.csv has "
-        "them all."
+        "repeats; an unsolved run counts 0. The effect size is the rank-biserial correlation, positive if "
+        "the first method wins. Holm's correction covers the lines of one data set and model. "
+        "paired_tests.csv has every pair of methods."
     )
     return Table("paired_tests", "Paired tests", note, pd.DataFrame(rows), True, 3)
 
@@ -180,9 +179,9 @@ def not_applicable(results: Results) -> Table:
         {
             "method": method,
             "model": model,
-            "data sets": ", ".join(searches.run.unique())
-            if searches.run.nunique() < runs.run.nunique()
-            else "all",
+            "data sets": "all"
+            if searches.run.nunique() == runs.run.nunique()
+            else ", ".join(searches.dataset.unique()),
             "runs": str(len(searches)),
             "reason": reason,
         }
@@ -190,3 +189,20 @@ def not_applicable(results: Results) -> Table:
     ]
     note = "No summary, rank or test counts these runs, as solved or as unsolved."
     return Table("not_applicable", "Where a method does not apply", note, pd.DataFrame(rows), True, 2)
+
+
+def rejected(results: Results) -> Table:
+    runs = results.table("runs")
+    rows = [
+        {
+            "method": method,
+            "runs": str(len(searches)),
+            "left unsolved": str(searches.best_cost.isna().sum()),
+            "why": "; ".join(
+                sorted({why for text in searches.why_rejected.dropna() for why in text.split("; ")})
+            ),
+        }
+        for method, searches in runs[runs.n_rejected > 0].groupby("method", sort=False)
+    ]
+    note = "The runs in which the runner refused some of a method's rows. Its other rows still count."
+    return Table("rejected", "Rejected answers", note, pd.DataFrame(rows), True)
