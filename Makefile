@@ -71,15 +71,16 @@ leaderboard:
 	grep -v -e ortools -e optbinning constraints.txt > .venv-peers/constraints.txt
 	$(PEERS_INSTALL) --editable . oceanpy treecf lightgbm tqdm jsonschema
 	$(PEERS_INSTALL) --no-deps $(PEERS)
-	.venv-peers/bin/bench run leaderboard
+	.venv-peers/bin/bench run leaderboard --set counterfactuals.published=null
+	.venv-peers/bin/python benchmarks/publish_leaderboard.py
 	.venv-peers/bin/bench report results/leaderboard --export results/leaderboard/export
-	cp results/leaderboard/export/leaderboard.png results/leaderboard/
+	cp $(addprefix results/leaderboard/export/leaderboard_,asking_profile.png reading_profile.png lasting_price.png) results/leaderboard/
 
 # One after the other: two timings at once would disturb each other.
 benchmarks: .venv/.developing
 	$(INSTALL) torch
 	$(INSTALL) --no-deps carla-recourse
-	for name in counterfactual_peers counterfactual_ablation counterfactual_scale hard_rows recourse proofs portfolio audit \
+	for name in counterfactual_ablation counterfactual_scale hard_rows proofs portfolio audit \
 		baselines forest_rivals forest_scale reader runner paper_calibration moc_calibration room; \
 		do $(BIN)/python benchmarks/$$name.py || exit 1; done
 

@@ -30,7 +30,10 @@ SWEEPS = [
 def main():
     methods = [{"track": track, "name": name, "sweep": sweep} for track, name, sweep in SWEEPS]
     methods += [{"track": "reading", "name": "baycon", "params": {"plausibility": None}}]  # for the optimum
-    methods += [{"track": "asking", "name": "dice", "label": "dice_genetic", "params": {"search": "genetic"}}]
+    dice = {"track": "asking", "name": "dice"}
+    methods += [dice | {"label": "dice_genetic", "params": {"search": "genetic"}}]
+    many = {"n_answers": [300, 1000, 5000], "posthoc_sparsity": [False]}
+    methods += [dice | {"label": "dice_many", "sweep": many}]
     settings = {
         "seed": 1,
         "counterfactuals.methods": methods,

@@ -23,26 +23,27 @@ counterfactuals:
     sparse: {scale: mad, per_change: 1, search_again: true}
   track_budgets: {asking_rows: 20000, reading_seconds: 5, lasting_models: 10}
   time_limit: 60  # on the other two tracks, only against a method that hangs
-  methods:
+  published: leaderboard.json.xz
+  methods:  # the rivals' settings are the best of benchmarks/rival_settings.py
     - {track: asking, name: baycon, params: {plausibility: null}}
     - {track: asking, name: baycon_program, params: {plausibility: null}}
     - {track: asking, name: baycon_paper, params: {plausibility: null}}
     - {track: asking, name: random, params: {plausibility: null}}
-    - {track: asking, name: moc}
+    - {track: asking, name: moc, params: {population_size: 100}}
     - {track: asking, name: exhaustive}
-    - {track: asking, name: nearest}
-    - {track: asking, name: growing_spheres}
-    - {track: asking, name: wachter}
-    - {track: asking, name: face}
-    - {track: asking, name: cchvae}
-    - {track: asking, name: dice, optional: true}
-    - {track: asking, name: nice, optional: true, params: {optimization: proximity}}
+    - {track: asking, name: nearest, params: {max_results: 200}}
+    - {track: asking, name: growing_spheres, params: {max_results: null}}
+    - {track: asking, name: wachter, params: {population_size: 300, max_results: null}}
+    - {track: asking, name: face, params: {max_results: 200}}
+    - {track: asking, name: cchvae, params: {max_results: null}}
+    - {track: asking, name: dice, optional: true, params: {n_answers: 5000, posthoc_sparsity: false}}
+    - {track: asking, name: nice, optional: true, params: {justified: false}}
     - {track: asking, name: fat_forensics, optional: true, params: {step: null}}
 
     - {track: reading, name: exact, params: {max_results: 1, openings: false}}
     - {track: reading, name: baycon, label: baycon_reading, params: {plausibility: null}}
     - {track: reading, name: baycon, label: baycon_filtered}
-    - {track: reading, name: wachter_gradient}
+    - {track: reading, name: wachter_gradient, params: {max_results: null}}
     - {track: reading, name: treecf, optional: true, params: {backend: exact}}
     - {track: reading, name: ocean, optional: true}
 

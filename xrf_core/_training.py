@@ -82,7 +82,8 @@ def performance(outputs: Array, y: Array, weights: Array, metric: str) -> Array:
 def roc_auc(probabilities: Array, y: Array, weights: Array) -> float:
     """The mean over classes of each against the rest, from classes × rows. Ties count half."""
     areas = []
-    for label in range(len(probabilities) == 2, len(probabilities)):  # two classes have the same area
+    labels = [1] if len(probabilities) == 2 else range(len(probabilities))  # two classes have the same area
+    for label in labels:
         ranks = np.unique(probabilities[label], return_inverse=True)[1]
         inside, outside = (np.bincount(ranks, weights * side) for side in (y == label, y != label))
         if (pairs := inside.sum() * outside.sum()) > 0:

@@ -42,7 +42,7 @@ class Cost:
             raise unknown("scale", self.scale, get_args(Scale))
         if not _is_amount(self.per_change):
             raise InputError(f"per_change must be a number of at least 0; got {self.per_change!r}.")
-        if not isinstance(self.weights or {}, Mapping):
+        if not isinstance(self.weights, Mapping | None):
             raise InputError(f"weights must map columns to numbers; got {self.weights!r}.")
         object.__setattr__(self, "weights", dict(self.weights or {}))
         for column, weight in self.weights.items():

@@ -163,11 +163,8 @@ def _enumerate(case: Case, relaxation: Relaxation, incumbent: Incumbent) -> tupl
     leaves = _leaves(case, relaxation, incumbent, in_full=False)
     enumeration = Enumeration(case.x, leaves, relaxation.margins, incumbent)
     deadline = countdown.deadline
-    handover = (
-        deadline
-        - countdown.seconds_left
-        + min(_ENUMERATION_SHARE * countdown.seconds_left, _LONGEST_ENUMERATION)
-    )
+    now = deadline - countdown.seconds_left
+    handover = now + min(_ENUMERATION_SHARE * countdown.seconds_left, _LONGEST_ENUMERATION)
     for size in range(1, case.domain.max_changed + 1):
         if enumeration.least_cost(size) >= incumbent.cost or not enumeration.any_may_win(size):
             break

@@ -39,11 +39,12 @@ class CatBoostAdapter(ScoringAdapter):
         self.loss = model.get_all_params()["loss_function"].partition(":")[0]
         if self.loss in ("MultiLogloss", "MultiCrossEntropy"):
             raise several_outputs("several")
-        n_classes = 2 if self.loss == "CrossEntropy" else 0 if model.classes_ is None else len(model.classes_)
+        n_named = 0 if model.classes_ is None else len(model.classes_)
+        n_classes = 2 if self.loss == "CrossEntropy" else n_named
         self.is_regressor = n_classes == 0
         if n_classes:
-            named = len(model.classes_) == n_classes
-            self.classes, self.score_kind = np.asarray(model.classes_ if named else [0, 1]), "probability"
+            self.classes = np.asarray(model.classes_ if n_named == n_classes else [0, 1])
+            self.score_kind = "probability"
         if (stated := model.get_metadata().get(CUT_OFF_KEY)) is not None:
             self.threshold = float(np.nextafter(float(stated), 1))
 

@@ -44,12 +44,22 @@ class _SoFar:
     """Whether numbers are no longer in their own units, so that a later step's edges are not either."""
 
 
+@dataclass(frozen=True)
+class Branches:
+    """Lists of steps that each get the same input, as the folds of a calibration do."""
+
+    of_steps: list[list[Any]]
+
+
 def bends_of(steps: Iterable[Any], before: Bends, is_stated: bool) -> Bends:
     """`is_stated` is the user's word that all steps treat columns apart. Raises `Unreadable`."""
-    so_far = _SoFar(before)
+    return _after_all(steps, _SoFar(before), is_stated).bends
+
+
+def _after_all(steps: Iterable[Any], so_far: _SoFar, is_stated: bool) -> _SoFar:
     for step in steps:
         so_far = _after(step, so_far, is_stated)
-    return so_far.bends
+    return so_far
 
 
 def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
@@ -60,14 +70,15 @@ def _after(step: Any, so_far: _SoFar, is_stated: bool) -> _SoFar:
     if _encodes_levels(step):
         return replace(so_far, bends=replace(bends, levels=(*bends.levels, *_telling_levels(step))))
     if kind is Pipeline:
-        for _, inner in step.steps:
-            so_far = _after(inner, so_far, is_stated)
-        return so_far
+        return _after_all((inner for _, inner in step.steps), so_far, is_stated)
     if kind is compose.ColumnTransformer:
+        return _after(Branches([[inner] for _, inner, _ in step.transformers_]), so_far, is_stated)
+    if kind is Branches:
         has_moved = so_far.has_moved
-        for _, inner, _ in step.transformers_:
-            branch = _after(inner, _SoFar(bends, so_far.has_moved), is_stated)
-            bends, has_moved = branch.bends, has_moved or branch.has_moved
+        for steps in step.of_steps:
+            branch = _after_all(steps, _SoFar(bends, so_far.has_moved), is_stated)
+            bends = branch.bends
+            has_moved |= branch.has_moved
         return _SoFar(bends, has_moved)
     if kind in SCALERS and not getattr(step, "clip", False):
         return _SoFar(bends, True)
@@ -103,7 +114,8 @@ def _telling_levels(encoder: Any) -> list[float]:
     for levels, rare in zip(
         columns, getattr(encoder, "infrequent_categories_", [None] * len(columns)), strict=True
     ):
-        frequent = pd.Series(levels)[lambda own, rare=rare: ~own.isin(() if rare is None else rare)].dropna()
+        known = pd.Series(levels).dropna()
+        frequent = known if rare is None else known[~known.isin(rare)]
         telling += [float(level) for level in frequent[:2] if pd.api.types.is_number(level)]
     return telling
 

@@ -41,7 +41,7 @@ class Effects:
                 continue
             lines[0, i] = 0
             if table.is_stepped:
-                self.jumps[i] = table.jumps(np.asarray)[0]
+                self.jumps[i] = table.jumps(np.asarray)
                 self._tables[i] = encoding.by_cell(i, self.jumps[i])[columns].T @ weights[columns]
             else:
                 self.knots[i] = table.values

@@ -18,7 +18,7 @@ from baycon_core._models.adapters.pytorch import TorchAdapter, is_module
 from baycon_core._models.adapters.stated import StatedAdapter
 from baycon_core._models.adapters.wrappers import is_scorecard, steps_of, wrapped_by
 from baycon_core._models.adapters.xgboost import XgBoostAdapter
-from baycon_core._models.plain.bends import SCALERS, bends_of
+from baycon_core._models.plain.bends import SCALERS, Branches, bends_of
 from baycon_core._models.plain.folds import mean_of_folds
 from baycon_core._models.plain.read_additive import read_explainable_boosting
 from baycon_core._models.plain.read_boosters import read_catboost, read_lightgbm, read_xgboost
@@ -41,6 +41,8 @@ def read_structure(adapter: ModelAdapter, example: Any, columns_apart: bool = Fa
         return read_xgboost(adapter)
     if isinstance(adapter, CatBoostAdapter):
         return read_catboost(adapter, example)
+    if isinstance(adapter, StatedAdapter) and isinstance(adapter.inner, EstimatorAdapter):
+        raise Unreadable(f"its output is stated to be {adapter.output}")
     if not isinstance(adapter, EstimatorAdapter):
         raise Unreadable("it is a function, an ONNX graph or a result of statsmodels")
     steps: list[Any] = []
@@ -101,11 +103,9 @@ def _calibrated(model: Any, example: Any, steps: list[Any]) -> Structure:
         raise Unreadable("its calibration is no sigmoid or isotonic one of two classes")
     if len(model.calibrated_classifiers_) == 1:
         return _fold(model.calibrated_classifiers_[0], example, steps)
-    structures = []
-    for fold in model.calibrated_classifiers_:
-        own_steps: list[Any] = []
-        structure = _fold(fold, example, own_steps)
-        structures.append(replace(structure, bends=bends_of(own_steps, structure.bends, False)))
+    steps.append(own_steps := Branches([[] for _ in model.calibrated_classifiers_]))
+    folds = zip(model.calibrated_classifiers_, own_steps.of_steps, strict=True)
+    structures = [_fold(fold, example, own) for fold, own in folds]
     return mean_of_folds(structures, example)
 
 

@@ -143,9 +143,7 @@ class _Splits:
         for i in np.flatnonzero(space.categorical).tolist():
             self.cuts[i] = np.arange(encoding.n_levels(i) - 1) + 0.5
         for i in (i for i in encoding.tables if len(by_feature[i])):
-            self.cuts[i] = encoding.tables[i].jumps(partial(self._ranks, encoding.tables[i], by_feature[i]))[
-                0
-            ]
+            self.cuts[i] = encoding.tables[i].jumps(partial(self._ranks, encoding.tables[i], by_feature[i]))
         self.cut_starts = np.cumsum([0, *map(len, self.cuts)])
         return np.asarray(found[0])
 

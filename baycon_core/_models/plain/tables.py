@@ -37,13 +37,12 @@ class Table:
         halfway = (self.values[before] + self.values[before + 1]) / 2
         halfway = np.floor(halfway) if self.is_whole else halfway
         inputs = self.inputs_at(halfway)
-        is_third = changed(inputs, self.inputs[before]).any(axis=1) & changed(
-            inputs, self.inputs[before + 1]
-        ).any(axis=1)
-        return not is_third.any()
+        unlike_left = changed(inputs, self.inputs[before]).any(axis=1)
+        unlike_right = changed(inputs, self.inputs[before + 1]).any(axis=1)
+        return not (unlike_left & unlike_right).any()
 
-    def jumps(self, seen: Callable[[Array], Array]) -> tuple[Array, Array]:
-        """The values just before and just after each change in what a model makes of the inputs.
+    def jumps(self, seen: Callable[[Array], Array]) -> Array:
+        """The value just before each change in what a model makes of the inputs.
 
         A gap across which something changes is filled with further values, until it is next to nothing. So
         a row that lies between two values of the table falls on the right side too.
@@ -64,4 +63,4 @@ class Table:
             kept = np.union1d(before, before + 1)
             values, order = np.unique(np.append(values[kept], tries), return_index=True)
             results = np.vstack([results[kept], seen(self.inputs_at(tries))])[order]
-        return low, high
+        return np.asarray(low)

@@ -40,7 +40,10 @@ def best_opening(case: Case, oracle: Oracle, limits: Limits) -> Opening | None:
         short = replace(limits, deadline=deadline, max_steps=_STEPS_FOR_EACH)
         if (row := prove(cases[i], oracle, min(costs), short).row) is not None:
             rows[i], costs[i] = row, float(case.prices.of(row))
-    if not costs or (row := rows[best := int(np.argmin(costs))]) is None:
+    if not costs:
+        return None
+    best = int(np.argmin(costs))
+    if (row := rows[best]) is None:
         return None
     changes = changes_between(space, case.x, cases[best].domain.completed(row[None])[0])
     return Opening(releases[best][0], tuple(changes), costs[best])

@@ -1,6 +1,6 @@
 """The tuned BayCon: probe, then let a surrogate propose and a refinement shrink, in turns.
 
-docs/reference/tuned-search.md explains each step and gives the formulas.
+docs/reference/tuned-search.md explains each step.
 """
 
 import contextlib

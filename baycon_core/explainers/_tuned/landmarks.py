@@ -57,13 +57,10 @@ def scan(progress: SearchProgress, batch_share: float) -> None:
         leaders = progress.leaders(search.best_first(search.valid & progress.eligible), _SCANNED_ANSWERS)
         lines = []
         for position in dict.fromkeys([progress.best, *leaders.tolist()]):
-            row, limit = (
-                search.rows[position],
-                search.prices.affordable(progress.to_beat, search.n_changed[position]),
-            )
-            spare = (
-                0 if position == progress.best else limit - search.effort[position]
-            ) + search.prices.terms(row)
+            row = search.rows[position]
+            limit = search.prices.affordable(progress.to_beat, search.n_changed[position])
+            unspent = 0 if position == progress.best else limit - search.effort[position]
+            spare = unspent + search.prices.terms(row)
             lines += [
                 (position, i, spare[i])
                 for i in np.flatnonzero(changed(row, search.x)).tolist()

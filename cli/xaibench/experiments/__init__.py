@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,47 +38,42 @@ class Experiment:
     searches: list[PortableJob]
 
 
+@dataclass
+class _Jobs:
+    searches: dict[str | None, list[PortableJob]]
+    """By the name of their cost. None stands for the config's own."""
+    forests: list[Job]
+    assumptions: list[str]
+
+
 def make_experiment(config: Config, folder: Path) -> Experiment:
     """Check everything that can be checked before a job runs. `folder` is the config's."""
     datasets, specs, left_out = _available_datasets(config, folder)
     section = config.counterfactuals
-    costs = {"": None, **(section.other_costs if section else {})}
-    n_searches = len(costs) * sum(count_jobs(config, dataset.name) for dataset in datasets)
-    n_jobs = len(config.seed) * (n_searches + len(datasets) * xrf_plan.count_jobs(config))
-    if n_jobs > MAX_JOBS:
-        raise BadInput(
-            f"{config.name} has {n_jobs:,} jobs, past the limit of {MAX_JOBS:,}. Split the config."
-        )
+    _check_size(config, datasets)
     study = section and resolve_study(section, folder)
-    searches: dict[str, list[PortableJob]] = {name: [] for name in costs}
-    forests: list[Job] = []
-    assumptions: dict[str, None] = {}
-    for dataset, seed in itertools.product(datasets, config.seed):
-        shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
-        try:
-            if section and study:
-                planner = SearchPlanner(section, study, shared, seed, folder)
-                for name, cost in costs.items():
-                    searches[name] += planner.jobs(cost)
-                assumptions |= {f"On {dataset.name}, {one}": None for one in planner.assumptions}
-            forests += xrf_plan.make_jobs(config, shared, seed, folder)
-        except ValueError as error:
-            if len(datasets) == 1 or not is_bad_input(error):
-                raise
-            raise BadInput(f"On {dataset.name}: {error}") from error
-
-    every_search = [search for name in costs for search in searches[name]]
-    published = (
-        Published(Path(section.published)).records(every_search) if section and section.published else {}
-    )
-    lacking = _methods_left_out(study, every_search, published) if study else {}
+    jobs = _all_jobs(config, study, datasets, folder)
+    searches = [search for under_one_cost in jobs.searches.values() for search in under_one_cost]
+    published = {}
+    if section and section.published:
+        published = Published(Path(section.published)).records(searches)
+    # An optional method that is not installed keeps only its published results.
+    lacking = {method.spec.shown: method.lacks for method in study.methods if method.lacks} if study else {}
+    dropped = {
+        search.job.id: method
+        for search in searches
+        if (method := search.job.labels["method"]) in lacking and search.job.id not in published
+    }
+    left_out += [f"{method} is left out. {lacking[method]}" for method in dict.fromkeys(dropped.values())]
+    if searches and len(dropped) == len(searches):
+        raise BadInput(" ".join(["No method is left to run.", *left_out]))
     manifest = {
         "name": config.name,
         "config": json.loads(config.model_dump_json(exclude={"counterfactuals": {"published"}})),
         "datasets": [_described(dataset, spec) for dataset, spec in zip(datasets, specs, strict=True)],
         "studies": [config.study],
-        "assumptions": list(assumptions),
-        "left_out": [*left_out, *lacking.values()],
+        "assumptions": list(dict.fromkeys(jobs.assumptions)),
+        "left_out": left_out,
         **(study.columns.described() if study else {}),
     }
     ties = ((config.xrf and config.xrf.grid_search) or Grid()).ties
@@ -87,29 +82,44 @@ def make_experiment(config: Config, folder: Path) -> Experiment:
         return (counterfactual_tables(records, study.columns) if study else {}) | xrf_tables(records, ties)
 
     plans = []
-    for name in costs:
-        jobs = [search.job for search in searches[name] if search.job.labels["method"] not in lacking]
-        if name:
-            own = manifest | {"name": f"{config.name}/{name}", "other_cost": name, "studies": [None]}
-            plans.append(Plan(f"{config.name}/{name}", jobs, tabulate, own, published))
+    for cost, under_it in jobs.searches.items():
+        kept = [search.job for search in under_it if search.job.id not in dropped]
+        if cost is None:
+            plans.append(Plan(config.name, [*kept, *jobs.forests], tabulate, manifest, published))
         else:
-            plans.append(Plan(config.name, [*jobs, *forests], tabulate, manifest, published))
-    return Experiment(datasets, plans, every_search)
+            name = f"{config.name}/{cost}"
+            own = manifest | {"name": name, "other_cost": cost, "studies": [None]}
+            plans.append(Plan(name, kept, tabulate, own, published))
+    return Experiment(datasets, plans, searches)
 
 
-def _methods_left_out(
-    study: ResolvedStudy, searches: list[PortableJob], published: Container[str]
-) -> dict[str, str]:
-    """A sentence for each optional method that is not installed, unless all its results are published."""
-    must_run = {search.job.labels["method"] for search in searches if search.job.id not in published}
-    sentences = {
-        method.spec.shown: f"{method.spec.shown} is left out. {method.lacks}"
-        for method in study.methods
-        if method.lacks and method.spec.shown in must_run
-    }
-    if len(sentences) == len(study.methods):
-        raise BadInput(" ".join(["No method is left to run.", *sentences.values()]))
-    return sentences
+def _check_size(config: Config, datasets: list[Dataset]) -> None:
+    n_searches = sum(count_jobs(config, dataset.name) for dataset in datasets)
+    n_jobs = len(config.seed) * (n_searches + len(datasets) * xrf_plan.count_jobs(config))
+    if n_jobs > MAX_JOBS:
+        raise BadInput(
+            f"{config.name} has {n_jobs:,} jobs, past the limit of {MAX_JOBS:,}. Split the config."
+        )
+
+
+def _all_jobs(config: Config, study: ResolvedStudy | None, datasets: list[Dataset], folder: Path) -> _Jobs:
+    section = config.counterfactuals
+    costs = {None: None, **(section.other_costs if section else {})}
+    jobs = _Jobs({name: [] for name in costs}, [], [])
+    for dataset, seed in itertools.product(datasets, config.seed):
+        shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)
+        try:
+            if section and study:
+                planner = SearchPlanner(section, study, shared, seed, folder)
+                for name, cost in costs.items():
+                    jobs.searches[name] += planner.jobs(cost)
+                jobs.assumptions += [f"On {dataset.name}, {one}" for one in planner.assumptions]
+            jobs.forests += xrf_plan.make_jobs(config, shared, seed, folder)
+        except ValueError as error:
+            if len(datasets) == 1 or not is_bad_input(error):
+                raise
+            raise BadInput(f"On {dataset.name}: {error}") from error
+    return jobs
 
 
 def _available_datasets(config: Config, folder: Path) -> tuple[list[Dataset], list[DatasetSpec], list[str]]:

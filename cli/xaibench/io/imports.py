@@ -52,11 +52,14 @@ def import_object(path: str, folder: Path, models_too: bool = False) -> Any:
     return found
 
 
-def code_version(imported: Any) -> list[Any]:
+def code_version(imported: Any, path: str) -> list[Any]:
     """Changes with the object's `version`, its package's, its source file, or a user's file behind that."""
     module = str(getattr(imported, "__module__", ""))
+    named = path.partition(":")[0] if ":" in path else path.rpartition(".")[0]
+    if _source(named).is_file() and not _is_installed(_source(named)):  # it may hold a `partial` of another's
+        module = named
     package_version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
-    source = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    source = _source(module)
     checksums = [
         hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
         for file in [source, *_own_files_behind(module, source)]
@@ -82,6 +85,10 @@ def _own_files_behind(module: str, source: Path) -> list[Path]:
                     files[other] = Path(file)
                     waiting.append(other)
     return [files[name] for name in sorted(files) if name != module]
+
+
+def _source(module: str) -> Path:
+    return Path(getattr(sys.modules.get(module), "__file__", None) or "")
 
 
 def _is_installed(path: Path) -> bool:

@@ -52,14 +52,14 @@ def make_imported(kind: Callable[..., Any], params: dict[str, Any], **offered: A
 
 
 def with_numbered_levels(split: Split) -> Split:
-    """Text columns as an XRF reads them: one column each, of positions among the sorted training levels."""
+    """Text columns as an XRF reads them: one column each, of positions in their declared or sorted order."""
 
     def numbered(X: pd.DataFrame) -> pd.DataFrame:
         X = X.copy(deep=False)
         for name, column in split.X_train.select_dtypes(exclude=["number", "bool"]).items():
-            codes = pd.Index(sorted(column.dropna().unique(), key=str), dtype=object).get_indexer(
-                X[name].astype(object)
-            )
+            is_ordered = getattr(column.dtype, "ordered", False)
+            levels = column.cat.categories if is_ordered else sorted(column.dropna().unique(), key=str)
+            codes = pd.Index(levels, dtype=object).get_indexer(X[name].astype(object))
             X[name] = np.where(codes < 0, np.nan, codes)
         return X
 

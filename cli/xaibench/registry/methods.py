@@ -6,6 +6,8 @@ import dataclasses
 import difflib
 import importlib.util
 import inspect
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -81,7 +83,7 @@ def resolve_method(spec: MethodSpec, folder: Path) -> tuple[Any, Any]:
             method.read_options(_meant_as_options(method, spec.params))
     except (TypeError, InputError) as error:
         raise BadInput(f"{spec.shown} does not take these parameters: {error}") from None
-    return method, code_version(method) if imported else method.version
+    return method, code_version(method, spec.name) if imported else method.version
 
 
 def lacking_package(name: str, method: Any) -> str | None:
@@ -91,6 +93,14 @@ def lacking_package(name: str, method: Any) -> str | None:
         return None
     install = getattr(method, "install", "pip install dice-ml treecf")
     return f"The method {name} needs the package {package}: {install}"
+
+
+@cache
+def installed_versions(method: Any) -> list[str]:
+    """Those of the package that the method needs, so that an upgrade reruns its jobs."""
+    package = getattr(method, "requires", None)
+    distributions = metadata.packages_distributions().get(package, []) if package else []
+    return [metadata.version(name) for name in sorted(set(distributions))]
 
 
 def takes_a_cost(spec: MethodSpec, method: Any) -> bool:

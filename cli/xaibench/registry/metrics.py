@@ -130,7 +130,7 @@ def resolve_metric(name: str, folder: Path) -> tuple[str, Metric, Any]:
     """The metric's column in the tables, its function, and its version."""
     if is_import_path(name):
         function = import_object(name, folder)
-        return re.split("[.:]", name)[-1], function, [name, code_version(function)]
+        return re.split("[.:]", name)[-1], function, [name, code_version(function, name)]
     if name not in METRICS:
         raise unknown("metric", name, METRICS)
     return name, METRICS[name], VERSION

@@ -94,7 +94,7 @@ def load_results(roots: Sequence[Path]) -> Results:
                 f"There is no folder {str(root)!r}. Make results first, such as with: bench run smoke"
             )
         for path in sorted(root.rglob(MANIFEST)):
-            if (manifest := read_manifest(path.parent)) and {"name", "config", "tables"} <= manifest.keys():
+            if (manifest := read_manifest(path.parent)) and _is_a_run(manifest, path.parent):
                 found.setdefault(path.parent.resolve(), (path.parent, manifest))
     if not found:
         raise BadInput(
@@ -124,6 +124,13 @@ def load_results(roots: Sequence[Path]) -> Results:
     return Results(
         labelled, copies, {name: pd.concat(one, ignore_index=True) for name, one in filled.items()}
     )
+
+
+def _is_a_run(manifest: dict[str, Any], folder: Path) -> bool:
+    """An audit is none. Nor is the subfolder of a cost that the config no longer has."""
+    if "other_cost" in manifest and (above := read_manifest(folder.parent)) and "config" in above:
+        return manifest["other_cost"] in (above["config"]["counterfactuals"] or {}).get("other_costs", ())
+    return {"name", "config", "tables"} <= manifest.keys()
 
 
 def _short_label(run: Run) -> str:

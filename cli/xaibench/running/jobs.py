@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 JobStatus = Literal["done", "timeout", "failed", "missing"]
 ANSWERS = "answers"
+_NEARLY_ALL = 0.75
+"""A method may stop a little before its time limit, to be sure of keeping to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,5 +85,8 @@ class Record:
         return cls(job.id, job.kind, job.labels, status, job.time_limit, result or {}, error)
 
     def settles(self, job: Job) -> bool:
-        """Failures are tried again, and timeouts once the limit is raised."""
-        return self.status == "done" or (self.status == "timeout" and job.time_limit <= self.time_limit)
+        """Failures are tried again. So is a job that was short of time, once the limit is raised."""
+        used_its_time = self.result.get("seconds", 0) >= _NEARLY_ALL * self.time_limit
+        if self.status == "timeout" or (self.status == "done" and used_its_time):
+            return job.time_limit <= self.time_limit
+        return self.status == "done"

@@ -39,12 +39,12 @@ class Plan:
 
 def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
     """The records of jobs that need no rerun. Their labels are the plan's."""
-    records = {**plan.published, **store.load(job.id for job in plan.jobs)}
-    return {
-        job.id: replace(records[job.id], labels=job.labels)
-        for job in plan.jobs
-        if job.id in records and records[job.id].settles(job)
-    }
+    stored = store.load(job.id for job in plan.jobs)
+    settled = {job.id: plan.published[job.id] for job in plan.jobs if job.id in plan.published}
+    for job in plan.jobs:
+        if job.id in stored and stored[job.id].settles(job):
+            settled[job.id] = replace(stored[job.id], labels=job.labels)
+    return settled
 
 
 def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: bool = False) -> Counter[str]:

@@ -122,7 +122,7 @@ def _trained(request: ModelRequest, dataset: Dataset, held: pd.Index, seed: int)
 def model_fingerprint(name: str) -> Any:
     if Path(name).is_file():
         return hashlib.sha256(Path(name).read_bytes()).hexdigest()
-    return [name, code_version(import_object(name, Path.cwd(), models_too=True))]
+    return [name, code_version(import_object(name, Path.cwd(), models_too=True), name)]
 
 
 def behaviour_fingerprint(model: ModelAdapter, X: pd.DataFrame) -> str:

@@ -11,7 +11,7 @@ import xgboost
 from sklearn import ensemble, linear_model, svm
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, RobustScaler
+from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, PolynomialFeatures, RobustScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, StatedModel, Target
@@ -90,6 +90,29 @@ def test_the_mean_of_five_calibrated_folds_is_proved_by_reading(method, wanted):
         proof = explainer.explain(row, Target.probability(wanted, 0.8), max_model_rows=2).proof
         assert proof.kind == "optimal"
         assert proof.lower_bound == pytest.approx((working - row).abs().sum(axis=1).min() / 24)
+
+
+def test_the_steps_before_a_calibration_count_for_the_bins_within_its_folds():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": [0, 30_000, *rng.integers(20_001, 20_011, 598)]})
+    y = X.a.isin([20_004, 20_005])
+    bins = KBinsDiscretizer(10, encode="ordinal", strategy="kmeans")
+    model = make_pipeline(
+        RobustScaler(), CalibratedClassifierCV(make_pipeline(bins, DecisionTreeClassifier()))
+    )
+    grid = pd.DataFrame({"a": range(30_001)})
+    nearest = grid.a[model.fit(X, y).predict(grid)].min()
+    explainer = Exact(model, X, cost=Cost(), max_results=1, constraints=Constraints(infer=False))
+    proof = explainer.explain({"a": 0}, Target.label(True), max_model_rows=2).proof
+    assert (proof.kind, proof.lower_bound) == ("optimal", pytest.approx(nearest / 30_000))
+
+
+def test_the_word_that_columns_stay_apart_holds_within_calibrated_folds():
+    X = pd.DataFrame({"a": np.arange(200) % 50})
+    trees = make_pipeline(FunctionTransformer(lambda rows: rows * 2), DecisionTreeClassifier())
+    model = StatedModel(CalibratedClassifierCV(trees).fit(X, X.a >= 30), columns_apart=True)
+    explanation = Exact(model, X).explain({"a": 0}, Target.label(True), max_model_rows=2)
+    assert (explanation.proof.kind, explanation.describe()) == ("optimal", "raise `a` from 0 to 30")
 
 
 def assert_plain_form_equals(model, X):

@@ -94,6 +94,14 @@ def test_so_does_one_that_is_imported_inside_a_function_from_another_folder(monk
     assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
 
 
+def test_so_does_an_edit_to_a_metric_that_is_a_partial():
+    metric = "from functools import partial\nsize = partial(lambda n, row, answers: n, {})\n"
+    Path("own_partial.py").write_text(metric.format(1))
+    bench("run", config(methods=["nearest"], metrics=["own_partial:size"]), "-j1")
+    Path("own_partial.py").write_text(metric.format(2))
+    assert "2 to do" in bench("run", "c.yaml", "--dry-run").output
+
+
 def test_the_report_names_a_metric_that_raised_and_answers_that_were_rejected():
     bench("run", config(methods=["nearest", "own_parts:Still"], metrics=["l0", "own_parts:broken"]), "-j1")
     solved = pd.read_csv("results/c/runs.csv").query("method == 'nearest'")

@@ -10,6 +10,7 @@ from program import bench, refused, tables, write_config
 from xaibench.config.loading import load_configs
 from xaibench.experiments import make_experiment
 from xaibench.experiments.counterfactual.published import Published
+from xaibench.registry.methods import installed_versions
 from xaibench.registry.models import MODELS
 from xaibench.running.run import settled_records
 from xaibench.running.store import Store
@@ -149,6 +150,34 @@ def test_the_lasting_track_prices_the_answer_whose_survival_it_measures():
     assert (first.best_cost > cheapest.best_cost).all()
 
 
+def test_a_proof_under_the_retrained_models_is_no_optimum_for_the_others():
+    runs = run(config(on("lasting", "exact"), on("asking", "nearest")))
+    assert set(runs.status) == {"found"} and runs.proof.isna().all()
+
+
+def test_a_search_that_nearly_used_its_time_runs_again_with_more():
+    slow = {"name": "mine:Examples", "params": {"seconds": 0.4}}
+    run(config(slow, time_limit=0.5, instances={"declined": 1}))
+    assert (
+        "1 to do" in bench("run", config(slow, time_limit=60, instances={"declined": 1}), "--dry-run").stdout
+    )
+
+
+def test_an_upgrade_of_a_peer_makes_its_results_stale(monkeypatch):
+    Path("mine.py").write_text(MINE.replace('requires = "json"', 'requires = "click"'))
+    run(config("mine:Uninstalled"))
+    installed_versions.cache_clear()
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "999")
+    assert "3 to do" in bench("run", "c.yaml", "--dry-run").stdout
+    installed_versions.cache_clear()
+
+
+def test_survival_is_shown_only_where_it_was_measured():
+    run(config(on("lasting", "nearest")))
+    run(config("exact", "nearest"), "--set", "name=plain", folder="plain")
+    assert "survival %" not in bench("report", "--table", "plain").stdout
+
+
 def test_to_refuse_only_some_rows_is_to_fail_on_them():
     runs = run(config(on("asking", "mine:Choosy"), on("asking", "nearest"), instances={"declined": 6}))
     choosy = runs[runs.method == "mine:Choosy"]
@@ -206,6 +235,9 @@ def test_another_cost_prices_the_stored_answers_and_voids_the_proofs():
     )
     titles = re.findall("^Leaderboard.*", bench("report").stdout, re.M)
     assert titles == ["Leaderboard: linear"]  # the other cost has neither proofs nor seeds
+    assert "diabetes (sparse)" in bench("report").stdout
+    run(config(*methods))
+    assert "sparse" not in bench("report").stdout
 
 
 def test_only_the_methods_that_take_a_cost_search_again_under_another():

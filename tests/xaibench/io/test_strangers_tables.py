@@ -63,6 +63,19 @@ def test_stata_gives_labels_where_every_code_has_one(version):
     assert read("t.dta", types={"sex": "number"}).frame.sex.tolist() == [1, 2, 2, 1]
 
 
+@pytest.mark.parametrize(
+    ("labels", "levels"),
+    [(["2011", "2010"], [2011, 2010]), (["True", "False"], [True, False]), ([" b", "é "], ["b", "é"])],
+)
+@pytest.mark.parametrize("last", [1, np.nan])
+def test_labels_that_read_as_numbers_or_truth_values_keep_their_values_and_order(labels, levels, last):
+    table = SMALL.assign(kind=[1, 2, 2, last])
+    pyreadstat.write_sav(table, "t.sav", variable_value_labels={"kind": dict(enumerate(labels, 1))})
+    kind = read("t.sav").frame.kind
+    assert kind.cat.categories.tolist() == levels
+    assert kind.cat.codes.tolist() == [0, 1, 1, 0 if last == 1 else -1]
+
+
 def test_spss_and_sas_transport():
     pyreadstat.write_sav(SMALL, "t.sav", variable_value_labels={"sex": {1: "m", 2: "f"}})
     pd.testing.assert_frame_equal(

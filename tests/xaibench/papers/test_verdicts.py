@@ -30,7 +30,9 @@ def test_the_committed_reproduction_is_whole_and_the_docs_say_what_it_shows():
     docs = " ".join((ROOT / "docs/reference/reproduction.md").read_text().split())
     claims = baycon_claims(results) + xrf_claims(results)
     for claim in claims:
-        assert f"| {claim.text} | {claim.place} | {claim.verdict} | {claim.robustness} |" in docs
+        line = f"| {claim.text} | {claim.place} | {claim.verdict} |"
+        assert line in docs
+        assert (f"{line} Robust |" in docs) == claim.robustness.startswith("Robust")
     n = Counter(claim.verdict for claim in claims)
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
     assert (

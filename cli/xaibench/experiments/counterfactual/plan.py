@@ -34,7 +34,7 @@ from xaibench.experiments.counterfactual.trained_model import (
 from xaibench.io.files import digest
 from xaibench.io.imports import code_version, import_object, is_import_path
 from xaibench.registry import training
-from xaibench.registry.methods import takes_a_cost
+from xaibench.registry.methods import installed_versions, takes_a_cost
 from xaibench.running.jobs import Job, Rescoring, Shared
 
 TEST_SIZE_FOR_DECLINED = 0.2
@@ -48,7 +48,8 @@ def count_jobs(config: Config, dataset: str) -> int:
     section = config.counterfactuals.for_dataset(dataset)
     n_models = sum(spec.n_variants for spec in section.models)
     searches_per_case = sum(spec.n_variants * (spec.repeats or section.repeats) for spec in section.methods)
-    return n_models * section.instances.count * len(section.targets or [0]) * searches_per_case
+    n_cases = n_models * section.instances.count * len(section.targets or [0])
+    return n_cases * searches_per_case * (1 + len(section.other_costs))
 
 
 class SearchPlanner:
@@ -113,20 +114,21 @@ class SearchPlanner:
             name = f"the retraining of {model.shown}"
             future = self._built(digest("future", trained.key), name, train_future_models, trained)
         for_scoring = trained, method.metrics, future
-        judged_key, *measured = self._identity(method, searched, judged)
+        judged_key, *other_keys = self._identity(method, searched, judged)
+        installed = installed_versions(method.kind)
         # The figure of the objective needs a few runs' candidates only; a closed range shows the most.
-        traced = self._rows[0], next((one for one in self._targets if one.rule == "above"), self._targets[0])
+        traced_target = next((one for one in self._targets if one.rule == "above"), self._targets[0])
         for row, target, (repeat, set_up) in itertools.product(self._rows, self._targets, enumerate(set_ups)):
             seed = _seed_of(self._seed, row, target.shown, repeat)
-            trace = (row, target) == traced and repeat == 0 and not spec.track
+            trace = (row, target, repeat) == (self._rows[0], traced_target, 0) and not spec.track
             labels = {"dataset": self._data.value.name, "model": model.shown, "method": spec.shown}
             labels |= {"row": row, "target": target.shown, "repeat": repeat}
-            answers_id = digest(VERSION, trained.key, method_key, labels, seed, time_limit)
+            answers_id = digest(VERSION, trained.key, method_key, labels, seed, time_limit, *installed)
             planned = PlannedSearch(
                 spec, judged, row, target, seed, time_limit, trace, answers_id, searched.cost == judged.cost
             )
             yield Job(
-                digest(VERSION, trained.key, judged_key, labels, seed, *measured),
+                digest(VERSION, trained.key, judged_key, labels, seed, *other_keys, *installed),
                 "search",
                 labels | {"seed": self._seed},
                 partial(run_search, planned),
@@ -182,9 +184,8 @@ class SearchPlanner:
             except BadInput as error:
                 raise BadInput(f"Model {one.shown}: {error}") from None
             specs.append((one, imported))
-            versions.append(
-                [one.identity(), [training.VERSION, sklearn.__version__, imported and code_version(imported)]]
-            )
+            code = imported and code_version(imported, one.name)
+            versions.append([one.identity(), [training.VERSION, sklearn.__version__, code]])
         split_seed = _seed_of(self._seed, spec.name) if section.instances.own_split else self._seed
         tested = _tested_rows(self._test_size, dataset, split_seed)
         held: list[object] = [section.retrain, *versions[1:]] if section.retrain or section.must_hold else []

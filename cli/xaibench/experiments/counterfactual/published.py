@@ -54,7 +54,10 @@ class Published:
         """Publish a finished run. Only what runs.csv needs is kept."""
         stored: dict[str, Any] = {}
         for portable in jobs:
-            record = records[portable.job.id]
+            if (record := records.get(portable.job.id)) is None:
+                raise BadInput(
+                    f"Only a whole run can be published, and this has no result: {portable.job.name}"
+                )
             stored[portable.key] = {
                 "model": self._signature(portable.model),
                 "status": record.status,

@@ -39,10 +39,13 @@ def score_answers(
     row, target, proposals = case.row, case.target, answers.rows
     judge = trained.judge(planned.conditions)
     scores = judge.score(row, target, proposals)
-    if planned.method.track == "lasting":  # its cost and its survival must be those of one and the same row
-        scores = scores.drop(sorted(scores.index[scores.valid])[1:])
+    is_lasting = planned.method.track == "lasting"
+    if is_lasting:  # its cost and its survival must be those of one and the same row
+        later_answers = _in_its_order(scores, answers)[1:]
+        scores = scores.drop(later_answers)
     scores["s_x_program"] = trained.closeness_by_the_program(row, proposals.iloc[scores.index])
-    void = () if planned.knows_the_cost else _CLAIMS_ABOUT_THE_COST
+    # A proof under another cost, or under the retrained models too, is about another question.
+    void = _CLAIMS_ABOUT_THE_COST if is_lasting or not planned.knows_the_cost else ()
     result = {name: value for name, value in answers.spent.items() if name not in void}
     result["answers_file"] = f"{planned.answers_id}.parquet"
     result |= _counted(scores, answers)
@@ -63,13 +66,22 @@ def score_answers(
     result["outlier_share_raw"] = float(judge.outliers(row, best, "lof_raw").mean())
     result["counterfactuals"] = _shown(judge.explain(row, target, best.iloc[:SHOWN_PER_RUN]))
     if metrics:
-        order = valid if answers.is_cheapest_first else sorted(valid)
-        measured = proposals.iloc[order][row.columns].astype(row.dtypes).reset_index(drop=True)
+        measured = (
+            proposals.iloc[_in_its_order(scores, answers)][row.columns]
+            .astype(row.dtypes)
+            .reset_index(drop=True)
+        )
         reference = trained.reference(planned.conditions, future)
         result["metrics"], faults = measure_answers(metrics, row, measured, target, reference)
         if faults:
             result["reason"] = " ".join(faults)
     return result
+
+
+def _in_its_order(scores: pd.DataFrame, answers: Answers) -> list[int]:
+    """The positions of the valid answers. The judge has them by rising cost."""
+    valid = list(scores.index[scores.valid])
+    return valid if answers.is_cheapest_first else sorted(valid)
 
 
 def _counted(scores: pd.DataFrame, answers: Answers) -> dict[str, Any]:

@@ -78,23 +78,24 @@ def _call_method(
     seed_global_generators(planned.seed)
     if counter:
         counter.start(spec.max_model_rows, planned.time_limit)
+    was_stopped = False
     started = time.perf_counter()
     cpu_started = time.process_time()
     try:
         returned = call_with(explainer.explain, row.copy(), target, **offered)
     except OverBudget:
-        returned = OverBudget
+        returned = None
+        was_stopped = True
     seconds = time.perf_counter() - started
     cpu_seconds = time.process_time() - cpu_started
     spent: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds, "setup_seconds": method.seconds}
     is_on_the_clock = spec.track == "reading"
     spent["timed_out"] = seconds >= planned.time_limit * (_GRACE if is_on_the_clock else 1)
-    if is_on_the_clock and spent["timed_out"]:
-        returned = None
 
     further = row[:0]
-    if counter and returned is OverBudget:
+    if is_on_the_clock and spent["timed_out"]:
         returned = None
+    elif counter and was_stopped:
         further = counter.asked()
     elif isinstance(returned, Explanation):
         spent |= _spent(returned, planned)
@@ -107,7 +108,7 @@ def _call_method(
         returned = returned.counterfactuals.join(returned.amounts)
     if counter:
         spent |= {"model_rows": counter.rows, "model_calls": counter.calls}
-    if spec.max_model_rows is not None and not spent.get("model_rows", math.inf) <= spec.max_model_rows:
+    if spec.max_model_rows is not None and spent.get("model_rows", math.inf) > spec.max_model_rows:
         raise BadInput(f"{spec.shown} did not keep to max_model_rows. Its explain must pass the budget on.")
 
     claimed = _as_table(getattr(returned, "counterfactuals", returned), row)

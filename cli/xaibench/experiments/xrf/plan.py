@@ -157,7 +157,7 @@ def _imported(spec: SolverSpec, folder: Path) -> tuple[ImportedSolver | None, di
     kind = import_object(spec.name, folder)
     if unknown_names := spec.params.keys() - inspect.signature(kind).parameters.keys():
         make_imported(kind, {name: spec.params[name] for name in unknown_names})  # it may take **kwargs
-    return (kind, spec.params), {"params": spec.params, "code": code_version(kind)}
+    return (kind, spec.params), {"params": spec.params, "code": code_version(kind, spec.name)}
 
 
 def _variants(section: Xrf) -> list[tuple[SolverSpec, dict[str, Any]]]:

@@ -5,7 +5,7 @@ import gzip
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -150,7 +150,7 @@ def _typed(cells: Cells, path: Path, options: ReadOptions, target: str | None) -
     values = {name: column.values for name, column in typed.items() if column.values is not None}
     for raw in cells.columns:
         if raw.order and typed[raw.name].kind == "category":
-            values[raw.name] = values[raw.name].astype(pd.CategoricalDtype(raw.order, ordered=True))
+            values[raw.name] = _in_order(values[raw.name], raw.order)
     notes = cells.notes + [note for column in typed.values() for note in column.notes]
     return TypedTable(
         pd.DataFrame(values, pd.RangeIndex(len(cells)), copy=False),
@@ -179,3 +179,13 @@ def _ends_in_sums(frame: pd.DataFrame) -> bool:
             and np.count_nonzero(above) >= _FEWEST_ROWS_TO_SUM
         )
     return n_sums > 0
+
+
+def _in_order(levels: pd.Series, labels: Sequence[str]) -> pd.Series:
+    """Labels such as 2010 or True have been read as numbers or truth values."""
+    by_text = {str(level): level for level in levels.dropna().unique().tolist()}
+    if not all(isinstance(level, str) for level in by_text.values()):
+        by_text = {text.lower().removesuffix(".0"): level for text, level in by_text.items()}
+        labels = [label.lower() for label in labels]
+    order = [by_text[label] for label in dict.fromkeys(labels) if label in by_text]
+    return levels.astype(pd.CategoricalDtype(order, ordered=True))

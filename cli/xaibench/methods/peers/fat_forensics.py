@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import Constraints, FeatureSpace, NotApplicable, Target
-from xaibench.methods.peers.common import fixed_columns, value_ranges
+from xaibench.methods.peers.common import fixed_columns, value_ranges, wanted_position
 
 _GRID_SIZES = (100, 70, 50, 35, 25, 18, 13, 10, 8, 6, 4, 3, 2)
 
@@ -98,10 +98,7 @@ class FatForensics:
             max_counterfactual_length=self._max_changed,
             step_sizes={i: float(steps[i]) for i in numbers} or None,
         )
-        classes = pd.Index(self._model.classes_)
-        wanted = (
-            None if target.kind == "other_class" else int(classes.get_indexer(np.ravel(target.wanted))[0])
-        )
+        wanted = None if target.kind == "other_class" else wanted_position(self._model, row, target)
         # It warns of a row beyond the training range.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             rows, _, _ = explainer.explain_instance(x, wanted)

@@ -81,7 +81,7 @@ class Nice:
         if np.array_equal(rounded, self._nice.data.X_train):
             return
         order = np.argsort(self._nice.distance_metric.measure(x[None], rounded), kind="stable")
-        nearest = order[: max_model_rows and max_model_rows // 2]
+        nearest = order if max_model_rows is None else order[: max_model_rows // 2]
         data = self._nice.data
         data.X_train = rounded[nearest]
         data.X_train_class = data.predict_fn(data.X_train).argmax(axis=1)

@@ -205,6 +205,8 @@ def _output_scores(results: Results, comparison: Comparison) -> Evidence:
     outcomes = {}
     for (run, model), result in _score_outcomes(results, comparison, "s_y").items():
         moc_was_better = _PUBLISHED_S_Y.get((results.runs[run].dataset["catalogue"], model))
-        if moc_was_better is not None:
-            outcomes[f"{run}/{model}"] = -result if moc_was_better else AGAINST if result == AGAINST else FOR
+        if moc_was_better:
+            outcomes[f"{run}/{model}"] = -result
+        elif moc_was_better is not None:
+            outcomes[f"{run}/{model}"] = AGAINST if result == AGAINST else FOR
     return Evidence(outcomes, "A pair supports it if the U test finds what Table 3 found.")

@@ -88,19 +88,21 @@ def comparable_groups(results: Results) -> list[Group]:
 
 def _alike(results: Results, labels: list[str]) -> list[list[str]]:
     """Weights differ by data set, as the columns do. But one data set's two costs are never pooled."""
-    groups = dict[str, list[str]]()
-    costs_on = dict[str, list[object]]()
+    groups = dict[tuple[str, int], list[str]]()
+    costs_on = dict[tuple[str, str], list[object]]()
     for shown in labels:
         run = results.runs[shown]
-        kind = [run.cost and (run.cost["scale"], run.cost["per_change"]), run.manifest.get("other_cost")]
-        kind += [
-            sorted(run.variants("method")),
-            run.tracks and run.section("counterfactuals")["track_budgets"],
-        ]
-        costs = costs_on.setdefault(digest(kind, run.dataset["checksum"]), [])
-        if run.cost not in costs:
-            costs.append(run.cost)
-        groups.setdefault(digest(kind, run.tracks, costs.index(run.cost)), []).append(shown)
+        kind_of_cost = run.cost and (
+            run.cost["scale"],
+            run.cost["per_change"],
+            run.manifest.get("other_cost"),
+        )
+        budgets = run.tracks and run.section("counterfactuals")["track_budgets"]
+        kind = digest(kind_of_cost, sorted(run.variants("method")), run.tracks, budgets)
+        on_this_data = costs_on.setdefault((kind, run.dataset["checksum"]), [])
+        if run.cost not in on_this_data:
+            on_this_data.append(run.cost)
+        groups.setdefault((kind, on_this_data.index(run.cost)), []).append(shown)
     return list(groups.values())
 
 

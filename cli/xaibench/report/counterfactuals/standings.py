@@ -24,12 +24,15 @@ class Standings:
 
     def __init__(self, runs: pd.DataFrame, track: str | None) -> None:
         is_solvable = runs.ratio.notna()
-        survival = runs.survival.fillna(0).where(is_solvable) if "survival" in runs else np.nan
+        survival = pd.Series(np.nan, runs.index)
+        if "survival" in runs and track in (None, "lasting"):
+            is_measured = runs.survival.notna().groupby(runs.run).transform("any") | (track == "lasting")
+            survival = runs.survival.fillna(0).where(is_solvable & is_measured)
         self.runs = runs.assign(
             efficiency=1 / runs.ratio,
             near_share=runs.near / 100,
             solved_share=runs.solved / 100,
-            survival_share=survival if track in (None, "lasting") else np.nan,
+            survival_share=survival,
         )
         self.measure = "survival_share" if track == "lasting" else "efficiency"
         n_cases = runs.drop_duplicates(["method", *CASE]).groupby("method", sort=False).size()
