@@ -117,10 +117,9 @@ def test_two_scales_of_cost_get_a_leaderboard_each():
         config(scale, [0, 1], methods=["nearest"], cost={"scale": scale}) for scale in ("range", "mad")
     ]
     bench("run", *configs, "-j1")
-    assert re.findall(r"^nearest +(\d+)", bench("report", "--table", "leaderboard").output, re.M) == [
-        "4",
-        "4",
-    ]
+    shown = bench("report", "--table", "leaderboard").output
+    assert len(re.findall("^Leaderboard", shown, re.M)) == 2
+    assert set(re.findall(r"^nearest +(\d+)", shown, re.M)) == {"4"}
 
 
 def test_an_imported_forest_is_scored_by_what_it_states_with_the_wanted_measure():

@@ -183,7 +183,7 @@ def test_ocean_finds_the_proven_optimum_within_the_constraints(cost):
     section = {"instances": {"declined": 6}, "constraints": "preset", "cost": cost}
     runs = run(config("german_credit", models=[FOREST], methods=["exact", "ocean"], **section))
     assert set(runs.status) == {"found"}
-    assert runs.optimum_gap.between(0, 0.1).all()
+    assert runs.optimum_gap.tolist() == pytest.approx([0] * 12, abs=1e-6)
 
 
 @pytest.mark.parametrize("cost", COSTS)
@@ -202,6 +202,17 @@ def test_a_peer_that_knows_no_constraints_is_kept_within_them(peer, package):
     constraints = {"immutable": ["plas"], "increase_only": ["age", "preg"], "infer": False}
     method = {"name": peer, "max_model_rows": 1000, "params": {"step": None} if package == "fatf" else {}}
     runs = run(config(methods=[method], instances={"declined": 4}, targets=HEALTHY, constraints=constraints))
+    assert set(runs.status) == {"found"} and not runs.n_rejected.any()
+
+
+def test_dice_explains_a_row_that_lacks_a_level_and_never_moves_to_a_gap():
+    pytest.importorskip("dice_ml")
+    X, y = bundled("german_credit")
+    X.assign(purpose=X.purpose.mask(X.index % 3 == 1), y=y)[["purpose", "duration", "y"]].to_csv(
+        "t.csv", index=False
+    )
+    section = {"methods": ["dice"], "instances": {"rows": [1, 2, 4]}, "targets": ["other_class"]}
+    runs = run(config({"path": "t.csv", "target": "y"}, **section))
     assert set(runs.status) == {"found"} and not runs.n_rejected.any()
 
 

@@ -13,6 +13,8 @@ from baycon_core import Constraints, Target
 from xaibench.methods.peers.common import fixed_columns, probabilities_of, value_ranges, wanted_position
 
 _PAST_A_TIE = 1e-9
+_GAP = "(missing)"
+"""DiCE takes no missing value, so among levels this one stands for it."""
 _WIDE = 1e12  # stands for an open end, where DiCE needs a finite one
 
 
@@ -28,7 +30,7 @@ class Dice:
         time.
     """
 
-    version, requires = 3, "dice_ml"
+    version, requires = 4, "dice_ml"
 
     def __init__(
         self,
@@ -50,8 +52,11 @@ class Dice:
         self._posthoc_sparsity = posthoc_sparsity
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
-        self._as_dice = dict.fromkeys(categorical, str)
-        table = X_train.astype(self._as_dice).astype(dict.fromkeys(categorical, object))
+        self._levels = {
+            name: list(map(str, constraints.allowed.get(name, X_train[name].dropna().unique())))
+            for name in categorical
+        }
+        table = self._with_text_levels(X_train)
         predictions = model.predict(X_train)
         classifies = hasattr(model, "classes_")
         outcome = np.searchsorted(model.classes_, predictions) if classifies else predictions
@@ -63,6 +68,10 @@ class Dice:
             self._model, backend="sklearn", model_type="classifier" if classifies else "regressor"
         )
         self._dice = dice_ml.Dice(data, wrapped, method=search)
+
+    def _with_text_levels(self, rows: pd.DataFrame) -> pd.DataFrame:
+        texts = {name: rows[name].astype(str).mask(rows[name].isna(), _GAP) for name in self._levels}
+        return rows.assign(**texts).astype(dict.fromkeys(texts, object))
 
     def explain(self, row: pd.DataFrame, target: Target, random_state: int = 0) -> pd.DataFrame:
         from raiutils.exceptions import UserConfigValidationException
@@ -79,10 +88,10 @@ class Dice:
             options["posthoc_sparsity_param"] = 0
         options["features_to_vary"] = [name for name in row if name not in fixed_columns(self._constraints)]
         ranges = value_ranges(self._numbers, row, self._constraints)
+        query = self._with_text_levels(row)
         levels = {
-            n: list(map(str, values)) for n, values in self._constraints.allowed.items() if n in self._as_dice
+            name: list(dict.fromkeys([*allowed, *query[name]])) for name, allowed in self._levels.items()
         }
-        query = row.astype(self._as_dice).astype(dict.fromkeys(self._as_dice, object))
         with (
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.redirect_stderr(io.StringIO()),
@@ -110,6 +119,8 @@ class _Typed:
     def restore(self, rows: pd.DataFrame, original: pd.DataFrame | None = None) -> pd.DataFrame:
         rows = rows[self._dtypes.index].copy()
         for name, dtype in self._dtypes.items():
+            if rows[name].dtype.kind not in "iuf":
+                rows[name] = rows[name].astype(object).mask(rows[name] == _GAP)
             if dtype.kind == "b":
                 rows[name] = rows[name].astype(str) == "True"
             elif dtype.kind in "iuf" and rows[name].dtype.kind not in "iuf":

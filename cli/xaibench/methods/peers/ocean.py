@@ -15,22 +15,18 @@ from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _SHARE_OF_THE_TIME = 0.95
 """Its solver looks at the clock only now and then, and an answer after the limit would count as a timeout."""
-_FLOAT32_NOISE = 1e-3
-"""A share of a step. A threshold may lie on a step, and OCEAN then lowers a number to just below it.
-
-Rounding down would cost a whole step, so its answer is offered both with and without this allowance.
-"""
 
 
 class Ocean:
     """OCEAN (Parmentier and Vidal, ICML 2021) with its CP-SAT solver, which needs no licence.
 
-    It takes a random forest for classes, bare or behind a one-hot encoder. It minimises the L1 distance in
-    the units of the trees, so it gets a copy of the forest in the units of the cost. A price for each change
-    is added to its objective. Every other level costs it 1.
+    It takes a random forest for classes, bare or behind a one-hot encoder. It minimises the L1 distance to
+    the trees' thresholds. So it gets a copy of the forest in the units of the cost, with each threshold
+    halfway between two steps of its column. The other half step, and the cost's price of a change, are added
+    to its objective. Every other level costs it 1.
     """
 
-    version, requires = 4, "ocean"
+    version, requires = 5, "ocean"
     install = "pip install oceanpy (it needs Python 3.12 or later)"
     reads_the_model = True
 
@@ -64,11 +60,16 @@ class Ocean:
         lowest = encoded.min(axis=0)
         highest = encoded.max(axis=0)
         self._units = np.where(is_number, cost_units(self._space, X_train, cost)[features], 1)
-        self._per_change = cost.per_change if cost else 0
+        self._steps_per_unit = self._space.steps_per_unit[features]
+        half_steps = np.where(is_number, 0.5 / self._steps_per_unit / self._units, 0)
+        self._prices_of_a_change = half_steps + (cost.per_change if cost else 0)
 
         scaled = copy.deepcopy(forest)
         for nodes in (tree.tree_ for tree in scaled.estimators_):
-            nodes.threshold[:] = nodes.threshold / self._units[np.maximum(nodes.feature, 0)]
+            inputs = np.maximum(nodes.feature, 0)
+            nodes.threshold[:] = (
+                _between_steps(nodes.threshold, self._steps_per_unit[inputs]) / self._units[inputs]
+            )
         described = {}
         for position, (name, code) in enumerate(self._inputs):
             if code:
@@ -87,8 +88,7 @@ class Ocean:
             raise NotApplicable("OCEAN takes a class as its target, and no probability.")
         x = self._reading.encoded(row)[0] / self._units
         self._constrain(row, x)
-        if self._per_change:
-            self._explainer.add_objective = self._minimise_with_changes
+        self._explainer.add_objective = self._minimise_with_changes
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             found = self._explainer.explain(
                 x,
@@ -98,9 +98,7 @@ class Ocean:
                 num_workers=1,
                 random_seed=random_state,
             )
-        if found is None:
-            return row[:0]
-        return pd.concat(self._as_row(row, x, found.x, noise) for noise in (0, _FLOAT32_NOISE))
+        return row[:0] if found is None else self._as_row(row, x, found.x)
 
     def _constrain(self, row: pd.DataFrame, x: Any) -> None:
         """Add the row's constraints, which OCEAN drops again after the search.
@@ -122,31 +120,35 @@ class Ocean:
     def _minimise_with_changes(self, x: Any, norm: int) -> None:
         """OCEAN minimises either the distance or the number of changes. This is their weighted sum."""
         explainer = self._explainer
-        n_changed = 0
+        objective = explainer._add_objective(x=x, norm=norm)
         for position, (name, code) in enumerate(self._inputs):
             variable = explainer.mapper[name]
+            price = round(self._prices_of_a_change[position] * explainer._obj_scale)
             if not code:
                 moves = explainer.NewBoolVar(f"{name} moves")
                 interval = int(np.searchsorted(variable.levels, x[position])) - 1
                 explainer.add_garbage(explainer.Add(variable.xget() == interval).OnlyEnforceIf(~moves))
-                n_changed += moves
+                objective += price * moves
             elif x[position]:
-                n_changed += 1 - variable.xget(code)
-        price = round(self._per_change * explainer._obj_scale)
-        explainer.Minimize(explainer._add_objective(x=x, norm=norm) + price * n_changed)
+                objective += price * (1 - variable.xget(code))
+        explainer.Minimize(objective)
 
-    def _as_row(self, row: pd.DataFrame, x: Any, found: Any, noise: float) -> pd.DataFrame:
-        """A repair in its favour: a changed number goes on to its column's next step, away from the row."""
-        space = self._space
+    def _as_row(self, row: pd.DataFrame, x: Any, found: Any) -> pd.DataFrame:
+        """A changed number lies at a threshold, and goes on to the step beyond it."""
         answer = row.copy()
         for position in np.flatnonzero(found != x).tolist():
             name, code = self._inputs[position]
-            i = space.index(name)
             if code and found[position]:
                 answer[name] = self._reading.level_of(self._inputs[position])
             elif not code:
-                steps = found[position] * self._units[position] * space.steps_per_unit[i]
-                rises = found[position] > x[position]
-                rounded = np.ceil(steps) if rises else np.floor(steps + noise)
-                answer[name] = rounded / space.steps_per_unit[i]
+                steps = found[position] * self._units[position] * self._steps_per_unit[position]
+                onwards = np.ceil if found[position] > x[position] else np.floor
+                answer[name] = onwards(steps) / self._steps_per_unit[position]
         return answer
+
+
+def _between_steps(thresholds: Any, steps_per_unit: Any) -> Any:
+    """Thresholds that divide the steps as these do. scikit-learn compares a value as a float32."""
+    nearest = np.rint(thresholds * steps_per_unit)
+    goes_left = (nearest / steps_per_unit).astype(np.float32) <= thresholds
+    return (nearest + np.where(goes_left, 0.5, -0.5)) / steps_per_unit

@@ -20,8 +20,8 @@ from xaibench.methods.peers.common import (
 from xaibench.methods.peers.tree_inputs import TreeInputs
 
 _ITS_OWN_SECONDS = 10.0
-_SHARE_OF_THE_TIME = 0.8
-"""The exact back end's warm start takes a quarter of its time on top."""
+_SHARE_OF_THE_TIME = 0.95
+"""An answer after the limit would count as a timeout."""
 _NO_NODE_LIMIT = 2**62
 
 
@@ -37,7 +37,7 @@ class TreeCF:
         Whether answers must pass its isolation forest.
     """
 
-    version, requires = 5, "treecf"
+    version, requires = 6, "treecf"
     reads_the_model = True
 
     def __init__(

@@ -68,11 +68,15 @@ def _parts(results: Results, group: Group) -> Iterator[Table | Plot]:
         model: Standings(runs, group.track) for model, runs in group.runs.groupby("model", sort=False)
     }
     if len(by_model) > 1:
-        yield Table(f"{key}_all", f"{title}: all models", _note(pooled, rule), _cells(pooled, metrics), True)
+        yield Table(
+            f"{key}_all", f"{title}: all models", _note(pooled, rule), _cells(pooled, metrics), True, 2
+        )
     for position, (model, standings) in enumerate(by_model.items(), 1):
         name = model if re.fullmatch(r"(?!all$)[a-z_]{1,40}", model) else f"model_{position}"
         cells = _cells(standings, metrics)
-        yield Table(f"{key}_{name}", f"{title}: {model}", _note(standings, rule), cells, len(by_model) == 1)
+        yield Table(
+            f"{key}_{name}", f"{title}: {model}", _note(standings, rule), cells, len(by_model) == 1, 2
+        )
     own = [shown for shown, method in run.variants("method").items() if is_import_path(method["name"])]
     yield _paired_tests(group, pooled, own)
     yield Plot(key, title, _note(pooled, rule), partial(_draw_by_model, pooled.methods, by_model))
