@@ -24,7 +24,7 @@ _SHARES = {
     "solved_share": "solved %",
 }
 _TRACKS = {
-    "asking": "A method may only call the model, about {asking_rows:,} rows a search.",
+    "asking": "A method may only call the model, on up to {asking_rows:,} rows a search.",
     "reading": "A method may also read the model or take its gradient, for {reading_seconds:g} s a search.",
     "lasting": "A method may also use {lasting_models} retrained models, and its first valid answer counts.",
 }
