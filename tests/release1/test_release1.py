@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from program import bench
+from program import bench, refused
 from stored_files import check_forest, check_resuming
 
 STORED = Path(__file__).with_name("stored")
@@ -33,3 +33,10 @@ def test_a_result_folder_is_reported_whole_with_its_verdicts():
 
 def test_a_result_folder_resumes_and_keeps_its_records():
     check_resuming()
+
+
+def test_a_table_that_has_lost_a_job_is_refused_though_it_has_lines_to_spare():
+    forests = pd.read_csv("old_study/xrf_runs.csv")
+    genetic = forests[forests.solver == "genetic"]
+    pd.concat([genetic, genetic.assign(alpha=2)]).to_csv("old_study/xrf_runs.csv", index=False)
+    assert "is cut short" in refused("report", "old_study")

@@ -42,6 +42,11 @@ def test_an_audit_with_actions_is_verified():
     assert "The audit passes." in bench("verify", "old_audit", "--proofs", 2).stdout
 
 
+def test_an_audit_is_verified_under_its_own_limits_and_not_under_todays_assumptions():
+    assert pd.read_csv("audit_of_ages/answers.csv")["change:age"].max() < 0
+    assert "The audit passes." in bench("verify", "audit_of_ages").stdout
+
+
 def test_an_audit_runs_again_in_its_folder_and_keeps_its_records():
     before, kept = pd.read_csv("old_audit/answers.csv"), stamps("old_audit")
     bench(*AUDIT.split())

@@ -100,3 +100,21 @@ def test_a_reweighted_copy_does_not_claim_the_originals_estimate():
     forest = XRFClassifier(8, preferences=[-1, 0, 0], random_state=0).fit(X, X[:, 0] + X[:, 1] > 0)
     assert not hasattr(forest.reweighted(np.ones(len(forest.estimators_))), "oob_loss_")
     assert forest.oob_loss_ <= 0.02
+
+
+def test_a_trial_forest_is_not_weighed_on_the_rows_that_judge_it():
+    """Grown in full, trees know their own rows. On coin flips they would then seem all but perfect."""
+    performances = []
+
+    def even(objective, n_trees, rng):
+        return np.ones(n_trees)
+
+    def spying(outputs, y, weights, metric):
+        performances.append(guarded_scores(outputs, y, weights, metric))
+        return performances[-1]
+
+    coins = np.random.default_rng(1).random(300) < 0.5
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
+        patch.setattr("xrf_core._solvers.choosing.guarded_scores", spying)
+        XRFClassifier(20, preferences={"noise": -1}, solver=even, random_state=0).fit(X[:300], coins)
+    assert np.max(performances) < 0.75

@@ -221,3 +221,18 @@ def test_the_unit_of_a_column_does_not_change_the_advice(kind, learner):
     doses, visits = zip(*(advice(power) for power in (-13, -7, -2, 0, 3, 9)), strict=True)
     assert len(set(doses[:4])) == len(set(visits)) == 1
     assert np.ptp(doses) < 1  # whole numbers may move by 1, which is finer in the two largest units
+
+
+def test_columns_that_part_ways_late_in_the_table_are_no_twins():
+    X = pd.DataFrame({"level": draws().choice(list("abc"), 3000)})
+    X["number"] = X.level.map({"a": 1, "b": 2, "c": 3})
+    assert Constraints().inferred(X).together == (("level", "number"),)
+    X.loc[2990:, "number"] = draws(1).integers(1, 4, 10)
+    assert Constraints().inferred(X).together == ()
+
+
+@pytest.mark.parametrize(("code", "ends", "short"), [(999, (0, 999), (0, 998)), (-9, (-9, 21), (-8, 21))])
+def test_a_range_that_ends_on_a_code_takes_it_in(code, ends, short):
+    X = pd.DataFrame({"a": with_codes(draws().integers(0, 22, N), code, share=0.3)})
+    assert Constraints(ranges={"a": ends}).inferred(X).special == {}
+    assert Constraints(ranges={"a": short}).inferred(X).special == {"a": (code,)}

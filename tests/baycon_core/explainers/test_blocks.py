@@ -182,3 +182,19 @@ def test_one_rows_own_limits_do_not_change_the_next_rows_answers():
 def test_a_target_that_cannot_be_grouped_gets_its_own_error():
     results = BayCon(BOOSTED, X).explain_stream(DECLINED[:3], Target.label([1]))
     assert ["Unknown class" in str(one.error) for one in results] == [True] * 3
+
+
+def test_an_outlier_in_the_block_does_not_loosen_the_filter_for_the_others():
+    explainer = BayCon(BOOSTED, X, max_results=5, random_state=0)
+    outlier = DECLINED[:1].assign(hours=29, gain=0)
+    _, *beside = explainer.explain_many(pd.concat([outlier, DECLINED]), YES)
+    for one, alone in zip(beside, explainer.explain_many(DECLINED, YES), strict=True):
+        pd.testing.assert_frame_equal(one.counterfactuals, alone.counterfactuals)
+
+
+def test_shortfalls_add_up_to_the_gap_to_a_long_reference():
+    reference = X[BOOSTED.predict(X)][:150]
+    explainer = BayCon(BOOSTED, X, reason_codes=ReasonCodes(reference=reference))
+    points = BOOSTED.predict(pd.concat([DECLINED[:1], reference]), raw_score=True)
+    shortfalls = explainer.reasons(DECLINED[:1], YES, None).shortfall
+    assert shortfalls.sum() == pytest.approx(points[1:].mean() - points[0])

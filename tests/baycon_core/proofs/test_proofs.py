@@ -111,7 +111,7 @@ def test_the_word_that_columns_stay_apart_holds_within_calibrated_folds():
     X = pd.DataFrame({"a": np.arange(200) % 50})
     trees = make_pipeline(FunctionTransformer(lambda rows: rows * 2), DecisionTreeClassifier())
     model = StatedModel(CalibratedClassifierCV(trees).fit(X, X.a >= 30), columns_apart=True)
-    explanation = Exact(model, X).explain({"a": 0}, Target.label(True), max_model_rows=2)
+    explanation = Exact(model, X, cost=Cost()).explain({"a": 0}, Target.label(True), max_model_rows=2)
     assert (explanation.proof.kind, explanation.describe()) == ("optimal", "raise `a` from 0 to 30")
 
 

@@ -3,6 +3,7 @@
 import itertools
 import os
 import warnings
+from dataclasses import replace
 
 import lightgbm
 import numpy as np
@@ -13,8 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Cost, Exact, Judge, StatedModel, Target
+from baycon_core._proofs.engine import prove
+from baycon_core._proofs.outcome import Limits
+from baycon_core._search.case import Case
+from baycon_core._search.oracle import Oracle
 
 SEEDS = 6 * int(os.environ.get("PROOF_SEEDS", 2))
 QUICK_SEEDS = 6
@@ -156,3 +162,66 @@ def check(seed, n_rows=5):
 )
 def test_regions_leeway_and_ratios_agree_with_brute_force(seed):
     assert check(seed).count("bound") <= 1
+
+
+YES = Target.label(True)
+SAVINGS = pd.DataFrame({"savings": range(100)})
+
+
+def test_a_region_is_not_proved_if_any_side_of_it_was_only_sampled():
+    X = pd.DataFrame({"savings": [0, 5, 100_000]})
+    explainer = BayCon(
+        lambda rows: rows.savings >= 50, X, plausibility=None, constraints=Constraints(infer=False)
+    )
+    region = explainer.region(explainer.explain({"savings": 10}, YES))
+    assert (dict(region), region.proved) == ({"savings": (50, 100_000)}, False)
+
+
+def test_an_overshoot_must_work_beyond_a_rule_too():
+    model = DecisionTreeClassifier().fit(SAVINGS, SAVINGS.savings.between(50, 54))
+    settings = {"constraints": Constraints(rules=["savings <= 54"]), "leeway": 0.25}
+    assert not Judge(model, SAVINGS, **settings).score({"savings": 10}, YES, [[50]]).valid.any()
+    assert Exact(model, SAVINGS, **settings).explain({"savings": 10}, YES).proof.kind == "infeasible"
+
+
+def test_a_proof_with_leeway_looks_past_the_cheapest_cell_that_works():
+    model = DecisionTreeClassifier().fit(SAVINGS, SAVINGS.savings.between(50, 54) | (SAVINGS.savings >= 70))
+    explainer = Exact(model, SAVINGS, leeway=0.25, tree_search=False, cost=Cost())
+    case = Case.of(explainer._setup, {"savings": 10}, YES)
+    outcome = prove(case, Oracle(case), np.inf, Limits(60, 1e9, np.inf), asks=False)
+    assert (outcome.row.tolist(), outcome.lower_bound) == ([70], pytest.approx(60 / 99))
+
+
+@pytest.mark.parametrize(("sign", "holds"), [("<", [True, False, False]), ("<=", [True, True, False])])
+def test_a_ratio_on_its_limit_breaks_only_a_strict_rule(sign, holds):
+    (rule,) = Constraints(rules=[f"debt / income {sign} 0.4"]).parsed_rules()
+    assert rule(pd.DataFrame({"debt": [39, 40, 41], "income": 100})).tolist() == holds
+
+
+def test_a_divisor_that_may_change_its_sign_gives_no_false_proof():
+    X = pd.DataFrame(itertools.product(range(1, 11), range(-5, 6)), columns=["a", "b"])
+    model = DecisionTreeClassifier().fit(X, X.a >= 6)
+    limits = Constraints(rules=["a / b <= 2"], infer=False)
+    explainer = Exact(model, X, constraints=limits, cost=Cost(), tree_search=False)
+    case = Case.of(explainer._setup, {"a": 2, "b": 4}, YES)
+    outcome = prove(case, Oracle(case), np.inf, Limits(60, 1e9, np.inf))
+    assert (outcome.row.tolist(), outcome.lower_bound) == ([6, 4], pytest.approx(4 / 9))
+
+
+def test_several_classes_are_proved_only_if_each_of_them_is(monkeypatch):
+    model = DecisionTreeClassifier().fit(SAVINGS, SAVINGS.savings // 40)
+    explainer = Exact(model, SAVINGS, cost=Cost(), max_results=1)
+    proved = explainer.explain({"savings": 50}, Target.any_of([0, 2])).proof
+    assert (proved.kind, proved.lower_bound) == ("optimal", pytest.approx(11 / 99))
+
+    def only_a_bound_for_one_class(case, oracle, *given):
+        outcome = prove(case, oracle, *given)
+        return (
+            replace(outcome, lower_bound=0.01, reason="time ran out")
+            if oracle.goal.target.wanted == 0
+            else outcome
+        )
+
+    monkeypatch.setattr("baycon_core._proofs.engine.prove", only_a_bound_for_one_class)
+    for classes in ([0, 2], [2, 0]):
+        assert explainer.explain({"savings": 50}, Target.any_of(classes)).proof.kind == "bound"

@@ -68,3 +68,9 @@ def test_a_row_is_one_pair_and_holm_covers_only_the_tests_shown():
     assert tests.p.tolist() == pytest.approx(expected)
     assert tests.p_holm.min() == pytest.approx(3 * min(expected))
     assert len(board.paired_tests(["c"])) == 5
+
+
+def test_rows_of_two_data_sets_are_apart_though_they_share_their_numbers():
+    one = standings({"a": [1, 1, 1], "b": [2, 3, 4]}).runs
+    both = Standings(pd.concat([one, one.assign(dataset="u", run="u")], ignore_index=True), "asking")
+    assert both.paired_tests([]).rows.tolist() == [6]

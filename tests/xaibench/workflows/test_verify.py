@@ -254,3 +254,12 @@ def test_every_group_with_a_gap_is_named(in_an_empty_folder):
     printed = bench("audit", "t.csv", *flags.split()).stdout
     assert printed.count("Gap: the share declined is 100%") == 2
     assert "There is also a gap in the share declined where region is d, e." in printed
+
+
+def test_a_long_id_that_is_off_by_one_fails():
+    X[:40].assign(id=4_000_000_000 + 7 * np.arange(40)).to_csv("t.csv", index=False)
+    save("model.joblib", 30)
+    bench("audit", "t.csv", "--model", "model.joblib", "--to", True, "--id", "id", "--jobs", 1)
+    answers = Path("audit/answers.csv")
+    answers.write_text(answers.read_text().replace("4000000007", "4000000008"))
+    assert "gives its id as '4000000008'" in bench("verify", "audit", status=1).stdout
