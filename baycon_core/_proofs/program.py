@@ -74,6 +74,7 @@ class Program:
         self._upper: list[Array] = []
         self._whole: list[Array] = []
         self._countable: list[Array] = []
+        self._step_of_share: dict[int, float] = {}
         self._entries: list[tuple[Array, Array, Array]] = []
         self.row_low: list[float] = []
         self.row_high: list[float] = []
@@ -102,11 +103,24 @@ class Program:
         self.add(row, expression.variables, expression.weights)
         return int(row)
 
+    def keep_to_steps(self, shares: Array, n_steps: Array) -> None:
+        """Each share is a whole number of its steps. That is written in two digits, to keep weights large."""
+        base = np.ceil(np.sqrt(n_steps))
+        first_digits = self.variables(len(shares), base, whole=True)
+        second_digits = self.variables(len(shares), base - 1, whole=True)
+        rows = self.rows(len(shares), 0, 0)
+        self.add(rows, shares, n_steps / base)
+        self.add(rows, first_digits, -1)
+        self.add(rows, second_digits, -1 / base)
+        self._step_of_share.update(zip(shares, 1 / n_steps, strict=True))
+
     def spacing_of(self, expression: Expression) -> float:
         """The decimal step in which its values lie apart; 0 if there is none."""
-        if np.concatenate(self._countable)[expression.variables].all():
+        steps = np.concatenate(self._countable).astype(float)
+        steps[list(self._step_of_share)] = list(self._step_of_share.values())
+        if steps[expression.variables].all():
             for scale in 10.0 ** np.arange(_MOST_DECIMALS + 1):
-                scaled = expression.weights * scale
+                scaled = expression.weights * steps[expression.variables] * scale
                 if (
                     np.abs(scaled).max(initial=0) < 2**40
                     and np.abs(scaled - scaled.round()).max(initial=0) < 1e-7

@@ -12,8 +12,11 @@ from baycon_core._objective.prices import Prices
 from baycon_core._proofs.program import Expression, Program
 from baycon_core._search.destinations import Destinations
 
+_MAX_COUNTED_STEPS = 1e5
+"""A step of a longer run would have a weight near HiGHS's tolerance of 1e-6. With such weights it has called
+rows optimal that cost a quarter too much, so a slide is then a share of its run."""
 _MAX_WHOLE_STEPS = 1e7
-"""In a longer run the steps are too fine for HiGHS to count, and it takes any value."""
+"""In a longer run the steps are too fine for HiGHS, and it takes any value."""
 
 
 class FeatureVariables:
@@ -37,13 +40,15 @@ class FeatureVariables:
         lengths = destinations.far_ends - destinations.values
         self._long = np.flatnonzero(lengths * slides)
         n_steps = np.maximum(np.rint(np.abs(lengths[self._long]) / destinations.step), 1)
-        whole = (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
+        whole = (n_steps <= _MAX_COUNTED_STEPS) & (not freely)
         self._lengths = np.where(whole, n_steps, 1)  # a slide counts steps, or else is a share of its run
         self._per_slide = lengths[self._long] / self._lengths
         self._slides = program.variables(len(self._long), self._lengths, whole)
         limits = program.rows(len(self._long), -np.inf, 0)
         program.add(limits, self._slides, 1 / self._lengths)
         program.add(limits, self.picks[self._long], -1)
+        fine = ~whole & (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
+        program.keep_to_steps(self._slides[fine], n_steps[fine])
 
     @property
     def can_slide(self) -> bool:

@@ -103,11 +103,7 @@ class Judge:
         )
         table = pd.DataFrame(columns, positions)
         table["valid"] = s_y == 1
-        table["fault"] = np.select(
-            [table.valid, permitted, _has_a_fraction(case, rows)],
-            ["", "the target is missed", "a column of whole numbers has a fraction"],
-            "a constraint is broken or the training range is left",
-        )
+        table["fault"] = np.where(table.valid, "", _faults(case, rows, permitted))
         table["features"] = [tuple(np.flatnonzero(mask).tolist()) for mask in differs]
         return table.iloc[np.lexsort((np.where(table.valid, table.cost, -table.score), ~table.valid))]
 
@@ -183,3 +179,17 @@ class Judge:
 def _has_a_fraction(case: Case, rows: Array) -> Array:
     is_fraction = changed(rows, case.x) & (case.space.steps_per_unit == 1) & (rows != np.rint(rows))
     return np.asarray(is_fraction.any(axis=1))
+
+
+def _faults(case: Case, rows: Array, permitted: Array) -> Array:
+    """Why each row is not valid, if it is not."""
+    is_barred = ~case.domain.values.contain(rows)
+    barred = np.array([f"`{name}` leaves its allowed values" for name in case.space.names])
+    checks = [
+        (permitted, "the target is missed"),
+        (_has_a_fraction(case, rows), "a column of whole numbers has a fraction"),
+        (is_barred.any(axis=1), barred[is_barred.argmax(axis=1)]),
+        (~case.domain.within_cap(rows), "too many features change"),
+    ]
+    conditions, faults = zip(*checks, strict=True)
+    return np.asarray(np.select(conditions, faults, "a rule or a derived column's formula is broken"))

@@ -55,7 +55,7 @@ class Exact(TunedSearch):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 7
+    version = 9
     _shortens_answers = True
     _most_values = VALUES_FOR_A_PROOF
 

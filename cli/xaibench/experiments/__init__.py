@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from xaibench.config.counterfactuals import OtherCost
 from xaibench.config.dataset import DatasetSpec
 from xaibench.config.schema import Config
 from xaibench.config.xrf import Grid
@@ -51,7 +52,7 @@ def make_experiment(config: Config, folder: Path) -> Experiment:
     datasets, specs, left_out = _available_datasets(config, folder)
     section = config.counterfactuals
     _check_size(config, datasets)
-    study = section and resolve_study(section, folder)
+    study = resolve_study(section, folder) if section else None
     jobs = _all_jobs(config, study, datasets, folder)
     searches = [search for under_one_cost in jobs.searches.values() for search in under_one_cost]
     published = {}
@@ -104,7 +105,8 @@ def _check_size(config: Config, datasets: list[Dataset]) -> None:
 
 def _all_jobs(config: Config, study: ResolvedStudy | None, datasets: list[Dataset], folder: Path) -> _Jobs:
     section = config.counterfactuals
-    costs = {None: None, **(section.other_costs if section else {})}
+    costs: dict[str | None, OtherCost | None] = {None: None}
+    costs.update(section.other_costs.items() if section else ())
     jobs = _Jobs({name: [] for name in costs}, [], [])
     for dataset, seed in itertools.product(datasets, config.seed):
         shared = Shared(dataset.checksum + dataset.name, f"the data set {dataset.name}", dataset)

@@ -40,6 +40,23 @@ def test_the_judge_refuses_a_row_that_breaks_one_thing(constraints, wrong):
     assert judge.score([1, 1], YES, [wrong, [6, 1]]).valid.to_dict() == {1: True, 0: False}
 
 
+def test_the_judge_says_why_it_refuses_a_row():
+    limits = Constraints(increase_only=["b"], rules=["a < 9"], max_changed=1)
+    faults = (
+        Judge(tree(X.a >= 6), X, constraints=limits)
+        .score([1, 1], YES, [[6, 1], [5, 1], [6.5, 1], [1, 0], [6, 2], [9, 1]])
+        .fault
+    )
+    assert faults.sort_index().tolist() == [
+        "",
+        "the target is missed",
+        "a column of whole numbers has a fraction",
+        "`b` leaves its allowed values",
+        "too many features change",
+        "a rule or a derived column's formula is broken",
+    ]
+
+
 def test_a_value_that_the_row_came_with_is_no_fault():
     assert Judge(tree(X.a >= 6), X).score([1, 12.5], YES, [[6, 12.5]]).valid.all()
 
