@@ -4,6 +4,9 @@ import json
 import lzma
 import shutil
 
+import pandas as pd
+import pytest
+
 from samples import ROOT
 from xaibench.config.loading import load_configs
 from xaibench.experiments import make_experiment
@@ -40,3 +43,12 @@ def test_every_method_is_listed_and_its_results_are_published():
     searches = make_experiment(config.with_searches(published=None), folder).searches
     published = json.loads(lzma.decompress((ROOT / "configs/leaderboard.json.xz").read_bytes()))
     assert {search.job.labels["method"] for search in searches if search.key not in published} == set()
+
+
+@pytest.mark.parametrize("folder", ["leaderboard", "leaderboard/sparse"])
+def test_no_answer_refutes_a_proof(folder):
+    """treecf is left out: it stops just past a threshold, which is finer than the proofs' precision."""
+    runs = pd.read_csv(ROOT / "results" / folder / "runs.csv", low_memory=False).query("method != 'treecf'")
+    cases = runs.groupby(["dataset", "model", "row"])
+    bounds = runs.query("method == 'exact'").set_index(["dataset", "model", "row"]).lower_bound
+    assert (bounds - cases.best_cost.min()).max() < 2e-6
