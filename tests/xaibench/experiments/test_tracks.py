@@ -189,7 +189,7 @@ def test_the_report_says_why_some_answers_were_rejected():
     runs = run(config("mine:Sloppy"))
     assert set(runs.status) == {"found"} and set(runs.n_rejected) == {2}
     shown = " ".join(bench("report", "--table", "rejected").stdout.split())
-    assert "whole numbers has a fraction" in shown and "the training range is left" in shown
+    assert "whole numbers has a fraction" in shown and "leaves its allowed values" in shown
 
 
 def test_each_model_can_have_its_own_split():
