@@ -55,7 +55,9 @@ def test_every_class_is_described_and_every_explainer_lists_its_options(kind):
 
 
 def test_the_reference_page_lists_exactly_the_public_names():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference/api.md").read_text()))
-    public = {name for _, name in PUBLIC}
-    assert public <= listed
-    assert {name for name in listed if name[0].isupper()} - public == {"ValueError"}
+    listed = set()
+    for section in re.split(r"^## ", (ROOT / "docs/reference/api.md").read_text(), flags=re.M)[1:]:
+        module = section.split("`")[1]
+        first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
+        listed |= {(module, name) for name in re.findall(r"`(\w+)`", first_cells)}
+    assert listed == PUBLIC.keys()
