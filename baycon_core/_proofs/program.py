@@ -104,7 +104,11 @@ class Program:
         return int(row)
 
     def keep_to_steps(self, shares: Array, n_steps: Array) -> None:
-        """Each share is a whole number of its steps. That is written in two digits, to keep weights large."""
+        """Require that share * n_steps is a whole number.
+
+        That number is written as first_digit * base + second_digit. The base is the root of n_steps, so no
+        weight comes near HiGHS's tolerance.
+        """
         base = np.ceil(np.sqrt(n_steps))
         first_digits = self.variables(len(shares), base, whole=True)
         second_digits = self.variables(len(shares), base - 1, whole=True)

@@ -40,15 +40,16 @@ class FeatureVariables:
         lengths = destinations.far_ends - destinations.values
         self._long = np.flatnonzero(lengths * slides)
         n_steps = np.maximum(np.rint(np.abs(lengths[self._long]) / destinations.step), 1)
-        whole = (n_steps <= _MAX_COUNTED_STEPS) & (not freely)
-        self._lengths = np.where(whole, n_steps, 1)  # a slide counts steps, or else is a share of its run
+        on_steps = (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
+        counted = on_steps & (n_steps <= _MAX_COUNTED_STEPS)
+        self._lengths = np.where(counted, n_steps, 1)  # a slide counts steps, or else is a share of its run
         self._per_slide = lengths[self._long] / self._lengths
-        self._slides = program.variables(len(self._long), self._lengths, whole)
+        self._slides = program.variables(len(self._long), self._lengths, counted)
         limits = program.rows(len(self._long), -np.inf, 0)
         program.add(limits, self._slides, 1 / self._lengths)
         program.add(limits, self.picks[self._long], -1)
-        fine = ~whole & (n_steps <= _MAX_WHOLE_STEPS) & (not freely)
-        program.keep_to_steps(self._slides[fine], n_steps[fine])
+        stepped_shares = on_steps & ~counted
+        program.keep_to_steps(self._slides[stepped_shares], n_steps[stepped_shares])
 
     @property
     def can_slide(self) -> bool:

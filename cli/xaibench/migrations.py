@@ -58,7 +58,7 @@ def manifest(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def table(stored: pd.DataFrame, name: str, of_run: dict[str, Any]) -> pd.DataFrame:
-    """With the columns that came later, empty where nothing else is known."""
+    """The table with the columns that came later, empty where nothing else is known."""
     later = [*_LATER_COLUMNS.get(name, ()), *(["alternative"] if "solver" in stored else [])]
     whole = stored.reindex(columns=stored.columns.union(later, sort=False))
     if name in ("runs.csv", "candidates.csv") and "seed" not in whole:

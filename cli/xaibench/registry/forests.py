@@ -122,7 +122,7 @@ def roc_auc(forest: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
 
 
 def _importances(forest: Any, n_features: int, scaled: bool) -> Any:
-    """Those that the estimator states. Where they are those of its trees, the trees give both kinds."""
+    """The importances that the estimator states. If they are its trees', the trees give both kinds."""
     stated = np.asarray(getattr(forest, "feature_importances_", np.full(n_features, np.nan)), float)
     stated = stated / (stated.sum() or 1)
     trees = getattr(forest, "estimators_", None)

@@ -97,7 +97,7 @@ def lacking_package(name: str, method: Any) -> str | None:
 
 @cache
 def installed_versions(method: Any) -> list[str]:
-    """Those of the package that the method needs, so that an upgrade reruns its jobs."""
+    """The versions of the package that the method needs, so that an upgrade reruns its jobs."""
     package = getattr(method, "requires", None)
     distributions = metadata.packages_distributions().get(package, []) if package else []
     return [metadata.version(name) for name in sorted(set(distributions))]

@@ -79,7 +79,8 @@ def whiskers(means: pd.Series, half_width: pd.Series, least: float, most: float)
 
 def dots(table: pd.DataFrame) -> tuple[Figure, dict[str, Any]]:
     """A dot for each line's `value`, with whiskers from `low` to `high`, by `panel`, `band` and `series`."""
-    bands, series = pd.Index(table.band.unique()), pd.Index(table.series.unique())
+    bands = pd.Index(table.band.unique())
+    series = pd.Index(table.series.unique())
     titles = table.panel.unique()
     figure, panels = grid(
         len(titles), len(titles), 0.9 + len(bands) * (0.14 + 0.09 * len(series)), sharey=True

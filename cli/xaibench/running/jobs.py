@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 JobStatus = Literal["done", "timeout", "failed", "missing"]
 ANSWERS = "answers"
+"""The key under which a job's result holds the bytes of its answers."""
 _NEARLY_ALL = 0.75
 """A method may stop a little before its time limit, to be sure of keeping to it."""
 
