@@ -11,25 +11,27 @@ from xaibench.report.counterfactuals.cases import compared_runs
 from xaibench.report.results import load_results
 
 OUT = Path("build/benchmarks/rival_settings")
+DELTAS = [0.03, 0.1, 0.3]
 SWEEPS = [
     ("asking", "moc", {"population_size": [20, 100, 400]}),
     ("asking", "nearest", {"max_results": [1, 200]}),
-    ("asking", "face", {"max_results": [200]}),
-    ("asking", "cchvae", {"max_results": [None]}),
+    ("asking", "face", {"n_neighbours": [5, 20, 100], "max_results": [200, None]}),
+    ("asking", "cchvae", {"n_latent": [8, 32], "width": [0.03, 0.1], "max_results": [None]}),
     ("asking", "growing_spheres", {"radius": [0.02, 0.1], "max_results": [None]}),
-    ("asking", "wachter", {"population_size": [40, 300], "max_results": [None]}),
+    ("asking", "wachter", {"distance": ["mad", "cost"], "population_size": [40, 300], "max_results": [None]}),
     ("asking", "dice", {"n_answers": [10, 100], "posthoc_sparsity": [True, False]}),
     ("asking", "nice", {"optimization": ["proximity", "sparsity"], "justified": [True, False]}),
     ("asking", "fat_forensics", {"step": [None], "max_changed": [1, 2, 3]}),
-    ("reading", "wachter_gradient", {"max_results": [1, None]}),
+    ("reading", "wachter_gradient", {"distance": ["mad", "cost"], "max_results": [1, None]}),
     ("reading", "treecf", {"backend": ["exact", "genetic"]}),
-    ("lasting", "roar", {"delta": [0.03, 0.1, 0.3]}),
+    ("lasting", "roar", {"delta": DELTAS, "must_hold": [None]}),
 ]
 
 
 def main():
     methods = [{"track": track, "name": name, "sweep": sweep} for track, name, sweep in SWEEPS]
     methods += [{"track": "reading", "name": "baycon", "params": {"plausibility": None}}]  # for the optimum
+    methods += [{"track": "lasting", "name": "roar", "label": "roar_lasting", "sweep": {"delta": DELTAS}}]
     dice = {"track": "asking", "name": "dice"}
     methods += [dice | {"label": "dice_genetic", "params": {"search": "genetic"}}]
     many = {"n_answers": [300, 1000, 5000], "posthoc_sparsity": [False]}

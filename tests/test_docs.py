@@ -73,7 +73,7 @@ def test_examples(page, tmp_path, monkeypatch):
     names = {}
     for language, text in blocks(page):
         # The forests' solver sums in float32, whose last digits depend on the processor.
-        if page.name == "forests.md" or "XRFClassifier" in text:
+        if page.name == "forests.md" or ("XRFClassifier" in text and not IS_PINNED):
             text = without_digits(text)
         if page.name == "reproduce-a-paper.md":
             text = without_our_figures(text)

@@ -63,9 +63,6 @@ class Search:
 
     complete_changes: int | None = None
     finished: bool = False
-    effort = cost = gower = size = closeness = output = response = asked_at = _outlier_ratio = np.empty(0)
-    n_changed = np.empty(0, int)
-    valid = _is_confirmed = np.empty(0, bool)
 
     def __init__(self, case: Case, max_seconds: float | None = None, max_rows: int | None = None) -> None:
         self.case, setup = case, case.setup
@@ -80,6 +77,10 @@ class Search:
         self._buffer = np.empty((_FIRST_CAPACITY, len(case.x)))
         self.rows = self._buffer[:0]
         self.predictions = oracle.start.predictions[:0]
+        self.effort = self.cost = self.gower = self.size = self.closeness = np.empty(0)
+        self.output = self.response = self.asked_at = self._outlier_ratio = np.empty(0)
+        self.n_changed = np.empty(0, int)
+        self.valid = self._is_confirmed = np.empty(0, bool)
         self._must_hold_offset = 0.0
         # Gower's distance stops growing where a number has moved by its whole training range.
         farthest = np.fmax(case.domain.high - case.x, case.x - case.domain.low)

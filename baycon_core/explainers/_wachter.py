@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -44,6 +45,8 @@ class Wachter(Explainer):
         As for `Explainer`.
     plausibility, max_results, max_near_misses
         As for `Explainer`. The first two default to no filter and 1.
+    distance
+        `"mad"` is the paper's d (the default). With `"cost"`, d is the explainer's own cost.
     population_size, n_generations
         Without gradients: rows in a generation (40), and generations for each λ (8).
     gradients, n_steps
@@ -55,6 +58,7 @@ class Wachter(Explainer):
     @dataclass(frozen=True)
     class Options(Explainer.Options):
         max_results: Count | None = 1
+        distance: Literal["mad", "cost"] = "mad"
         population_size: Count = 40
         n_generations: Count = 8
         gradients: bool = False
@@ -76,7 +80,9 @@ class Wachter(Explainer):
 
     def _follow_gradients(self, search: Search) -> None:
         embedding, goal = search.embedding, search.goal
-        deviations = np.where(embedding.is_level, 1, self._deviations[embedding.features] / embedding.units)
+        deviations = np.where(
+            embedding.is_level, 1, self._scales(search)[embedding.features] / embedding.units
+        )
         way_to_go = max(goal.low - search.response[0], _SHORTEST_WAY)
         middle = (goal.low + goal.high) / 2
         for aim in np.unique(np.minimum(goal.low + way_to_go * _OVERSHOOTS, middle)):
@@ -106,7 +112,19 @@ class Wachter(Explainer):
         valid = np.flatnonzero(search.valid)
         return valid[np.argsort(self._distances(search, search.rows[valid]), kind="stable")]
 
+    def _scales(self, search: Search) -> Array:
+        """For each number, the change that adds 1 to d. A cost that bends is taken over the longest move."""
+        if self.options.distance == "mad":
+            return self._deviations
+        x, domain = search.x, search.domain
+        farthest = np.where(domain.high - x > x - domain.low, domain.high, domain.low)
+        farthest = np.where(search.space.categorical | np.isnan(x), x, farthest)
+        terms = search.prices.terms(farthest)
+        return np.divide(np.abs(farthest - x), terms, out=self._deviations.copy(), where=terms > 0)
+
     def _distances(self, search: Search, rows: Array) -> Array:
+        if self.options.distance == "cost":
+            return search.prices.of(rows)
         scaled = np.abs(rows - search.x) / self._deviations
         flat = search.space.categorical | np.isnan(search.x)
         return np.asarray(np.where(flat, changed(rows, search.x), scaled).sum(axis=1))

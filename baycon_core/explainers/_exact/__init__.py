@@ -55,7 +55,7 @@ class Exact(TunedSearch):
     ('raise `0` from 2 to 8', 'Proved: no cheaper change exists.')
     """
 
-    version = 9
+    version = 10
     _shortens_answers = True
     _most_values = VALUES_FOR_A_PROOF
 
@@ -65,9 +65,6 @@ class Exact(TunedSearch):
         usual_seconds: Positive = 60.0
         max_megabytes: Positive = 1000.0
         openings: bool = True
-
-    def search(self, search: Search, rng: np.random.Generator) -> None:
-        self._search_in_rounds(search, rng, exchanges=False)
 
     def _prepare(self) -> None:
         super()._prepare()

@@ -61,7 +61,7 @@ class BayCon(TunedSearch):
     _shortens_answers = True
 
     def search(self, search: Search, rng: np.random.Generator) -> None:
-        self._search_in_rounds(search, rng, exchanges=True)
+        super().search(search, rng)
         if self._setup.leeway:
             _look_past_pockets(search)
 

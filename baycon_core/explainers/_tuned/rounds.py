@@ -51,8 +51,7 @@ class TunedSearch(Explainer):
         super().warm_up()
         _load_the_walk()
 
-    def _search_in_rounds(self, search: Search, rng: np.random.Generator, exchanges: bool) -> None:
-        """`exchanges` is a last, thorough step, which a proof makes needless."""
+    def search(self, search: Search, rng: np.random.Generator) -> None:
         wanted = self.options.max_results or USUAL_RESULTS
 
         @cache
@@ -67,7 +66,7 @@ class TunedSearch(Explainer):
                 continue
             surrogate = probed_surrogate()
             _improve(SearchProgress(search, frozen), surrogate, self.options, rng)
-            if exchanges and is_last:
+            if is_last:
                 variations(search, wanted, rng)  # now, since the exchanges may use a budget up
                 exchange(SearchProgress(search, frozen), rng)
         variations(search, wanted, rng)

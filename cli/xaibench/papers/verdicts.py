@@ -184,10 +184,10 @@ def robustness_sentence(paper: str, claims: Sequence[Claim]) -> list[str]:
     if not flips:
         return [f"{sentence}."]
     choice, n_changed = flips.most_common(1)[0]
-    sentence += f"; the most that one choice changes is {n_changed}, {choice.when}"
+    sentence += f". The choice that matters most changes {n_changed}: {choice.when}"
     doubtful = [f"“{claim.short}”" for claim in tested if claim.verdict == NOT_REPRODUCED and claim.flips]
     if doubtful:
-        sentence += f", and the failure of {_listed(doubtful)} is among the verdicts that change"
+        sentence += f". Not reproduced, but only under some choices: {_listed(doubtful)}"
     return [f"{sentence}."]
 
 

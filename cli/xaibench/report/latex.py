@@ -51,10 +51,7 @@ def escaped(text: object) -> str:
 
 
 def table(part: Table) -> str:
-    widths = [
-        min(max(_NARROWEST_TITLE, *map(len, column)), _WIDEST_COLUMN)
-        for _, column in part.cells.astype(str).items()
-    ]
+    widths = [_width(str(title), column) for title, column in part.cells.astype(str).items()]
     n_lines = _LINES_A_PAGE - math.ceil(len(part.note) / _CAPTION_LINE_CHARACTERS)
     pages: list[list[str]] = []
     lines_left = 0
@@ -91,6 +88,12 @@ def document(sections: Sequence[Section]) -> str:
                 lines.append(r"\clearpage")  # LaTeX holds back only so many floats
         lines.append(r"\clearpage")
     return "\n".join([*lines[:3], r"\sloppy", *lines[3:], r"\end{document}", ""])
+
+
+def _width(title: str, cells: pd.Series) -> int:
+    """A column has room for its longest cell, and for the longest word of its title."""
+    needed = max(_NARROWEST_TITLE, *map(len, cells), *map(len, title.split()))
+    return min(needed, _WIDEST_COLUMN)
 
 
 def _caption(part: Table | Plot, kind: str) -> str:

@@ -48,7 +48,10 @@ def settled_records(plan: Plan, store: Store) -> dict[str, Record]:
 
 
 def run_plan(plan: Plan, store: Store, executor: Executor, fresh: bool, debug: bool = False) -> Counter[str]:
-    """The number of jobs by status. The tables are kept current, so that a partial run can be reported."""
+    """The number of jobs by status, with the published ones apart.
+
+    The tables are kept current, so that a partial run can be reported.
+    """
     tables = plan.tabulate([Record.of(job, "missing") for job in _one_of_each_kind(plan)])
     store.check_may_write("audit" in plan.manifest, tables)
     with store.locked():
@@ -114,4 +117,4 @@ def _publish(plan: Plan, store: Store, records: Mapping[str, Record]) -> Counter
         "machine": {"system": platform.system(), "architecture": platform.machine(), "cores": os.cpu_count()},
     }
     store.publish(manifest, plan.tabulate(ordered))
-    return counts
+    return Counter("published" if record.result.get("published") else record.status for record in ordered)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -102,7 +103,11 @@ class Store:
         if job.rescoring is None:
             return None
         path = self._answers / f"{job.rescoring.answers_id}.parquet"
-        return path if path.is_file() and path.read_bytes().endswith(_PARQUET_END) else None
+        if not path.is_file() or path.stat().st_size < len(_PARQUET_END):
+            return None
+        with path.open("rb") as file:
+            file.seek(-len(_PARQUET_END), os.SEEK_END)
+            return path if file.read() == _PARQUET_END else None
 
     def save(self, job: Job, record: Record) -> None:
         """Any answers are taken out of the record, into their own file."""

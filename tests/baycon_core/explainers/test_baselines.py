@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from baycon_core import CCHVAE, FACE, ROAR, Constraints, NearestExample, NotApplicable, Target, Wachter
+from baycon_core import CCHVAE, FACE, ROAR, Constraints, Cost, NearestExample, NotApplicable, Target, Wachter
 from baycon_core.explainers._cchvae.autoencoder import Autoencoder
 from samples import REFUSED, bundled, encoded, loan_margin, loans
 
@@ -59,6 +59,20 @@ def test_wachter_comes_near_the_least_distance_of_a_linear_program():
         least = linprog(np.tile(1 / deviations, 2), [np.append(-weights, weights)], margin, bounds=room).fun
         found = explainer.explain(row, YES).counterfactuals.iloc[0]
         assert least <= ((found - row).abs() / deviations).sum() <= 1.12 * least + 0.05
+
+
+@pytest.mark.parametrize("gradients", [True, False])
+def test_wachter_can_be_told_the_cost(gradients):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 101, (300, 2)), columns=["a", "b"])
+    model = Ridge().fit(table, 2 * table.a + table.b)
+
+    def changed(**options):
+        settings = {"cost": Cost(weights={"a": 10}), "gradients": gradients, "random_state": 0}
+        answer = Wachter(model, table, **settings, **options).explain([20, 20], Target.at_least(89.5))
+        return answer.counterfactuals.iloc[0].tolist()
+
+    assert changed() == [35, 20]
+    assert changed(distance="cost") == [20, 50]
 
 
 def test_wachter_changes_a_level_and_hits_a_closed_range():

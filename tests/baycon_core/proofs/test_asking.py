@@ -23,7 +23,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeClassifier
 
-from baycon_core import Constraints, Cost, Exact, Judge, StatedModel, Target
+from baycon_core import BayCon, Constraints, Cost, Exact, Judge, StatedModel, Target
 
 YES = Target.label(True)
 CUBE = pd.DataFrame(itertools.product(range(40), repeat=3), columns=list("abc"))
@@ -288,3 +288,19 @@ def test_a_cut_off_on_scores_that_we_do_not_ask_for_is_left_to_the_model():
         LogisticRegression(), threshold=-20.0, response_method="decision_function"
     ).fit(X, X.a > 50)
     assert proof_by_reading(model, X, [0], YES).lower_bound <= X.a[model.predict(X)].min() / 99
+
+
+def test_an_unfinished_proof_is_no_dearer_than_the_search_alone():
+    rng = np.random.default_rng(0)
+    X, weights = rng.random((300, 12)), rng.normal(size=(12, 6))
+
+    def model(rows):
+        return np.tanh(2 * (np.asarray(rows) - 0.5) @ weights).sum(axis=1)
+
+    settings = {"cost": Cost(), "plausibility": None, "max_results": 1, "random_state": 0}
+    for row in X[:3]:
+        proved, searched = (
+            kind(model, X, **settings).explain(row, Target.at_least(5)) for kind in (Exact, BayCon)
+        )
+        assert proved.proof.kind == "bound"
+        assert proved.scores.cost[0] <= searched.scores.cost[0]

@@ -6,11 +6,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from baycon_core import Wachter
 from program import bench, refused, tables, write_config
+from xaibench.config.components import MethodSpec
 from xaibench.config.loading import load_configs
 from xaibench.experiments import make_experiment
 from xaibench.experiments.counterfactual.published import Published
-from xaibench.registry.methods import installed_versions
+from xaibench.registry.methods import installed_versions, takes_a_cost
 from xaibench.registry.models import MODELS
 from xaibench.running.run import settled_records
 from xaibench.running.store import Store
@@ -254,6 +256,11 @@ def test_only_the_methods_that_take_a_cost_search_again_under_another():
     assert "Leaderboard, cost sparse, asking track" in shown and "Leaderboard, asking track" in shown
 
 
+@pytest.mark.parametrize(("params", "is_told"), [({}, False), ({"distance": "cost"}, True)])
+def test_wachter_is_given_the_cost_only_if_it_minimises_that(params, is_told):
+    assert takes_a_cost(MethodSpec(name="wachter", params=params), Wachter) is is_told
+
+
 def publish():
     ((loaded, folder),) = load_configs(["c.yaml"])
     experiment = make_experiment(loaded, folder)
@@ -272,6 +279,8 @@ def test_an_added_method_runs_alone_against_published_results(monkeypatch):
     runs = run(shipped, "--add", "mine:Draws", "--out", "results/other", folder="other/c")
     assert logged() == ["draws"] * 3
     assert runs.published.tolist() == [True] * 6 + [False] * 3
+    again = bench("run", "c.yaml", "--add", "mine:Draws", "--out", "results/other")
+    assert "9 jobs: 3 done, 6 published." in again.stdout
     assert runs.best_cost[:6].tolist() == ours.best_cost.tolist()
     assert "6 of the 9 searches are published" in " ".join(bench("report", "results/other").stdout.split())
     fresh = run(shipped, "--fresh", "--out", "results/other", folder="other/c")

@@ -111,6 +111,11 @@ def test_latex_opens_a_quotation_and_leaves_an_apostrophe():
     assert latex.escaped("'Solved' is a method's share ('x')") == "`Solved' is a method's share (`x')"
 
 
+def test_latex_wraps_a_title_between_its_words():
+    cells = pd.DataFrame({"method": ["ours"], "plausible %": ["9"]})
+    assert r"plausible\\{}\%" in latex.table(Table("short", "Short", "", cells))
+
+
 @pytest.mark.long
 def test_the_latex_export_is_labelled_and_fits_the_page(smoke):
     bench("report", smoke, "--html", "page.html", "--export", "out")

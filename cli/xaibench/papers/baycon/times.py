@@ -15,7 +15,7 @@ _BASIS = "in recorded runs"
 _HOUSE_SALES_SECONDS = 290
 """The estimate for a whole run. recorded/README.md has the method."""
 _LIMIT_SECONDS = 15 * 60
-_PUBLISHED_PACE = Choice("the paper's pace", "when MOC is as much slower as the paper's was at most")
+_PUBLISHED_PACE = Choice("the paper's pace", "when MOC runs at the paper's slowest pace")
 
 
 def time_claims(results: Results, pairs: Mapping[str, tuple[str, str]]) -> list[Claim]:

@@ -130,7 +130,7 @@ def _ranks(results: Results, runs: pd.DataFrame, partial_methods: list[str]) -> 
             "mean rank": number(rank, 2),
             "behind the first": "yes"
             if p < SIGNIFICANT and rank - ranks.iloc[0] > difference
-            else "not shown",
+            else "too close to tell",
         }
         for method, rank in ranks.items()
     ]
@@ -185,5 +185,5 @@ def _critical_difference(ranks: pd.Series, difference: float, significant: bool)
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
-    axes.set_title(f"mean rank; the critical difference is {difference:.2f}")
+    axes.set_title(f"mean rank; the critical difference is {difference:.2f}, and a bar joins ties")
     return figure

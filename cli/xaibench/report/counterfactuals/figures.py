@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from xaibench.report.parts import Plot
-from xaibench.report.style import grid
+from xaibench.report.style import GREY, grid
 
 _LONG_TICK = 1e6
 """Labels of this size would touch, so they are written as 1.5M."""
@@ -44,6 +44,8 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
                 drawn = axes.scatter(
                     part.output, part.gower, 13, part.score, marker=marker, vmin=0, vmax=1, linewidths=0.7
                 )
+            if points.empty:
+                axes.text(0.5, 0.5, "no such candidate", transform=axes.transAxes, ha="center", color=GREY)
             axes.update_datalim([(traced.output.min(), 0), (traced.output.max(), 0)])
             axes.locator_params("x", nbins=3)
             is_long = traced.output.abs().max() >= _LONG_TICK
@@ -53,5 +55,5 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
         title = f"{first.run}: {first.method}, {first.model}, row {first.row}, {first.target}"
         row[0].set_title(" ")
         row[0].text(0, 1.04, title, transform=row[0].transAxes, weight="bold", in_layout=False)
-    figure.colorbar(drawn, ax=panels, label="F", shrink=min(1, 2 / len(searches)))
+    figure.colorbar(drawn, ax=panels, label="score F (× misses the target)", shrink=min(1, 2 / len(searches)))
     return figure

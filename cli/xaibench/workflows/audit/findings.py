@@ -135,6 +135,7 @@ def difference(line: pd.Series) -> str:
 def _on_groups(audit: Audit, measure: str) -> Iterator[str]:
     """For each column, its gaps or else its largest difference, and what cannot be told."""
     written = amount if measure == "cost" else share
+    compared = "The median difference between a row of each" if measure == "cost" else "The difference"
     for column, lines in audit.comparisons[audit.comparisons.measure == measure].groupby("by", sort=False):
         lines = lines.loc[lines.difference.abs().sort_values(ascending=False, kind="stable").index]
         gaps, untold = lines[lines.verdict == GAP], lines[lines.verdict == TOO_FEW]
@@ -148,7 +149,7 @@ def _on_groups(audit: Audit, measure: str) -> Iterator[str]:
             yield (
                 f"{line.verdict.capitalize()}: {MEASURE_WORDS[measure]} is {written(line.value)} where "
                 f"{audit.name_of(column)} is {line.group}, and {written(line.value_reference)} where it is "
-                f"{line.reference}. The difference is {difference(line)}{ratio}."
+                f"{line.reference}. {compared} is {difference(line)}{ratio}."
             )
         if len(further := gaps[_MAX_GAPS:]):
             yield (

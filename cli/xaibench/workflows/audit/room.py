@@ -41,5 +41,8 @@ def _draw(audit: Audit, names: list[str]) -> Figure:
         axes.hlines(places, lines.low - before, lines.high - before, _REGION, linewidth=3)
         axes.plot(lines.change, places, "o", color=BLUE, markersize=3)
         axes.axvline(0, color="black", linewidth=0.8)
-        axes.set(yticks=[], xlabel=label(f"change in {audit.name_of(name)}{audit.unit_of(name)}"))
+        title = f"change in {audit.name_of(name)}"
+        if unit := audit.unit_of(name).strip():
+            title += f" ({unit})"
+        axes.set(yticks=[], xlabel=label(title))
     return figure
