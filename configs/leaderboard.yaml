@@ -33,9 +33,9 @@ counterfactuals:
     - {track: asking, name: exhaustive}
     - {track: asking, name: nearest, params: {max_results: 200}}
     - {track: asking, name: growing_spheres, params: {max_results: null}}
-    - {track: asking, name: wachter, params: {population_size: 300, max_results: null}}
-    - {track: asking, name: face, params: {max_results: 200}}
-    - {track: asking, name: cchvae, params: {max_results: null}}
+    - {track: asking, name: wachter, params: {distance: cost, population_size: 300, n_generations: 16, max_results: null}}
+    - {track: asking, name: face, params: {max_results: null}}
+    - {track: asking, name: cchvae, params: {width: 0.3, max_results: null}}
     - {track: asking, name: dice, optional: true, params: {n_answers: 5000, posthoc_sparsity: false}}
     - {track: asking, name: nice, optional: true, params: {justified: false}}
     - {track: asking, name: fat_forensics, optional: true, params: {step: null}}
@@ -43,13 +43,14 @@ counterfactuals:
     - {track: reading, name: exact, params: {max_results: 1, openings: false}}
     - {track: reading, name: baycon, label: baycon_reading, params: {plausibility: null}}
     - {track: reading, name: baycon, label: baycon_filtered}
-    - {track: reading, name: wachter_gradient, params: {max_results: null}}
+    - {track: reading, name: wachter_gradient, params: {distance: cost, max_results: null}}
     - {track: reading, name: treecf, optional: true, params: {backend: exact}}
     - {track: reading, name: ocean, optional: true}
 
     - {track: lasting, name: baycon, label: baycon_lasting, params: {plausibility: null}}
     - {track: lasting, name: baycon, label: baycon_cheapest, params: {plausibility: null, must_hold: null}}
-    - {track: lasting, name: roar}
+    - {track: lasting, name: roar, params: {delta: 0.3, must_hold: null}}
+    - {track: lasting, name: roar, label: roar_lasting}
     - {track: lasting, name: face, label: face_lasting}
     - {track: lasting, name: nearest, label: nearest_lasting}
   constraints: {infer: false}  # only what is stated, which every peer can be given

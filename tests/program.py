@@ -1,4 +1,4 @@
-"""BestRows to run `bench` and to read what it wrote."""
+"""Ways to run `bench` and to read what it wrote."""
 
 import json
 import signal

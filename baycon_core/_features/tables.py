@@ -35,21 +35,21 @@ def from_pandas(table: pd.DataFrame, library: Any) -> Any:
     return nw.from_arrow(nw.from_native(table.reset_index(drop=True)), backend=library).to_native()
 
 
-def as_table(data: Any) -> pd.DataFrame:
-    """The training data as a DataFrame, without a copy where it is one or an array."""
+def as_table(data: Any, name: str = "The training data") -> pd.DataFrame:
+    """The data as a DataFrame, without a copy where it is one or an array. Errors call it by its `name`."""
     data = to_pandas(data)
     if not isinstance(data, pd.DataFrame):
         if hasattr(data, "toarray"):
-            raise InputError("The training data is a sparse matrix; pass a DataFrame or a dense array.")
+            raise InputError(f"{name} is a sparse matrix; pass a DataFrame or a dense array.")
         array = np.asarray(data)
         if array.ndim != 2:
-            raise InputError(f"The training data must have rows and columns; got shape {array.shape}.")
+            raise InputError(f"{name} must have rows and columns; got shape {array.shape}.")
         data = pd.DataFrame(array, copy=False)
         data = data.infer_objects() if array.dtype == object else data
     if data.empty:
-        raise InputError(f"The training data is empty; got shape {data.shape}.")
+        raise InputError(f"{name} is empty; got shape {data.shape}.")
     if data.columns.has_duplicates:
-        raise InputError(f"The training data repeats column {data.columns[data.columns.duplicated()][0]!r}.")
+        raise InputError(f"{name} repeats column {data.columns[data.columns.duplicated()][0]!r}.")
     return data
 
 

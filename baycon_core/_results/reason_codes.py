@@ -57,9 +57,9 @@ class Players:
 
 
 def _coded(reference: Any, space: FeatureSpace) -> Array:
-    table = as_table(reference)
-    if not 0 < len(table) <= MOST_REFERENCE_ROWS:
-        raise InputError(f"The reference needs 1 to {MOST_REFERENCE_ROWS:,} rows; got {len(table):,}.")
+    table = as_table(reference, "The reference")
+    if len(table) > MOST_REFERENCE_ROWS:
+        raise InputError(f"The reference may have up to {MOST_REFERENCE_ROWS:,} rows; got {len(table):,}.")
     if absent := [name for name in space.columns if name not in table]:
         raise InputError(f"The reference rows lack the column {absent[0]!r}.")
     rows = space.encode(table[space.columns])

@@ -1,5 +1,6 @@
 """What release 1 stored. The files in `stored/` were written by that release, and never change."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from program import bench, refused
 from stored_files import check_forest, check_resuming
+from xaibench.running.store import read_manifest
 
 STORED = Path(__file__).with_name("stored")
 
@@ -40,3 +42,27 @@ def test_a_table_that_has_lost_a_job_is_refused_though_it_has_lines_to_spare():
     genetic = forests[forests.solver == "genetic"]
     pd.concat([genetic, genetic.assign(alpha=2)]).to_csv("old_study/xrf_runs.csv", index=False)
     assert "is cut short" in refused("report", "old_study")
+
+
+@pytest.mark.parametrize(
+    ("change", "study"),
+    [
+        ({}, ["xrf"]),
+        ({"similarity": ["cosine", "cross_entropy"]}, ["xrf_ablation"]),
+        ({"normalization": ["softmax", "absolute"]}, ["xrf_ablation"]),
+        ({"forest": {"n_estimators": [10, 20]}}, ["xrf_trees"]),
+        ({"preferences": {"age": -1}}, []),
+        ({"solvers": ["gradient"]}, []),
+        ({"grid_search": None}, []),
+    ],
+)
+def test_a_forest_study_is_known_by_its_settings(change, study):
+    path = Path("old_study/manifest.json")
+    manifest = json.loads(path.read_text())
+    manifest["config"]["xrf"] |= {
+        "grid_search": {"folds": 3},
+        "solvers": ["genetic"],
+        "preferences": "invert",
+    } | change
+    path.write_text(json.dumps(manifest))
+    assert read_manifest(path.parent)["studies"] == ["baycon", *study]

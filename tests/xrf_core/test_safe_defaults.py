@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 from optional import optional
 from xrf_core import AllowanceWarning, ForestInputError, XRFClassifier, XRFRegressor, explainability_score
 from xrf_core._preferences import explainability_gradient
-from xrf_core._solvers.allowance import guarded_scores
+from xrf_core._solvers.allowance import Step, guarded_scores, most_steered, noise
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(9000, 5)).round(2), columns=["signal", "twin", "weak", "noise", "other"])
@@ -118,3 +118,30 @@ def test_a_trial_forest_is_not_weighed_on_the_rows_that_judge_it():
         patch.setattr("xrf_core._solvers.choosing.guarded_scores", spying)
         XRFClassifier(20, preferences={"noise": -1}, solver=even, random_state=0).fit(X[:300], coins)
     assert np.max(performances) < 0.75
+
+
+def test_a_similarity_that_gives_no_number_is_refused():
+    with pytest.raises(ForestInputError, match="finite number"):
+        XRFClassifier(5, preferences={"signal": -1}, similarity=lambda *given: np.nan).fit(X[:100], Y[:100])
+
+
+def test_the_most_steered_forest_is_within_the_allowance_and_has_not_collapsed():
+    steps = [
+        Step(0.1, 0.3, 0.02, False),
+        Step(0.2, 0.2, 0.01, False),
+        Step(1, 0.6, 0.021, False),
+        Step(2, 0.9, 0, True),
+    ]
+    assert most_steered(steps, 0.1, 0.02).alpha == 0.1
+    assert most_steered(steps, 0.1, 0.005).alpha == 0
+    assert most_steered(steps, 0.4, 0.02).alpha == 0
+
+
+def test_the_margin_for_noise_grows_with_the_difference_and_for_few_rows():
+    def margin(n_rows, shift):
+        unsteered = np.resize([-1.0, 1.0], (1, n_rows))
+        return noise(unsteered + shift, unsteered, np.ones(n_rows))
+
+    assert margin(2500, 0) == 0
+    assert margin(2500, 0.5) == pytest.approx(0.7 * 0.25 / 50)
+    assert margin(500, 0.5) == pytest.approx(0.7 * 0.25 / 500**0.5 * 2)

@@ -236,3 +236,51 @@ def test_a_range_that_ends_on_a_code_takes_it_in(code, ends, short):
     X = pd.DataFrame({"a": with_codes(draws().integers(0, 22, N), code, share=0.3)})
     assert Constraints(ranges={"a": ends}).inferred(X).special == {}
     assert Constraints(ranges={"a": short}).inferred(X).special == {"a": (code,)}
+
+
+AMOUNTS = pd.DataFrame(draws().integers(1, 60, (N, 2)), columns=["wage", "bonus"])
+TIED = {
+    "sum": AMOUNTS.assign(total=AMOUNTS.wage + AMOUNTS.bonus + 100),
+    "twins": AMOUNTS.assign(total=AMOUNTS.wage**2),
+}
+
+
+def test_an_equation_keeps_its_constant():
+    (sentence,) = Constraints().check(TIED["sum"])
+    row = TIED["sum"][:1]
+    moved = [row + step for step in ([1, 0, 1], [1, 0, 0])]
+    judge = Judge(lambda rows: rows.wage > row.wage[0], TIED["sum"])
+    assert "100" in sentence
+    assert [judge.score(row, YES, one).valid[0] for one in moved] == [True, False]
+
+
+@pytest.mark.parametrize("tie", TIED)
+@pytest.mark.parametrize(
+    ("stated", "is_assumed"),
+    [
+        ({}, True),
+        ({"only": ["wage", "total"]}, True),
+        ({"only": ["wage"]}, False),
+        ({"ranges": {"wage": (1, 59)}}, True),
+        ({"ranges": {"wage": (None, 60)}}, False),
+        ({"ranges": {"wage": (0, None)}}, False),
+        ({"allowed": {"wage": [10, 59]}}, True),
+        ({"allowed": {"wage": [10, 60]}}, False),
+    ],
+)
+def test_a_limit_that_sets_a_column_apart_overrules_its_tie(tie, stated, is_assumed):
+    assert bool(Constraints(**stated).check(TIED[tie])) is is_assumed
+
+
+def test_a_rule_on_both_columns_overrules_a_gap():
+    owns = draws().random(N) < 0.5
+    X = pd.DataFrame({"home": np.where(owns, "own", "rent"), "loan": np.where(owns, AMOUNTS.wage, np.nan)})
+    assert len(Constraints().check(X)) == 1
+    assert len(Constraints(rules=["loan <= 50"]).check(X)) == 1
+    assert Constraints(rules=["home == 'own' or loan <= 50"]).check(X) == []
+
+
+def test_columns_that_share_a_code_share_a_sentence():
+    X = pd.DataFrame({"a": with_codes(AMOUNTS.wage, -9), "b": with_codes(AMOUNTS.bonus, -9, -8)[::-1]})
+    (sentence,) = Constraints().check(X)
+    assert sentence.startswith("-9 and -8 in `a` and `b` are codes")

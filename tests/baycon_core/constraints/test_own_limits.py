@@ -81,3 +81,24 @@ def test_any_method_keeps_the_leeway_and_the_budget_with_a_hidden_model(kind):
     explanation = explainer.explain(ROW, Target.label(True), max_model_rows=900)
     assert explanation.counterfactuals.income.min() > 600
     assert sum(asked) <= 900
+
+
+def test_a_rows_range_narrows_the_explainers_listed_values():
+    explainer = Exact(MODEL, X, constraints=Constraints(only=["income"], allowed={"income": [410, 900]}))
+    assert best(explainer, ranges={"income": (500, None)}) == [[900, 500]]
+    assert best(explainer, allowed={"income": [420, 900]}) == [[900, 500]]
+
+
+@pytest.mark.parametrize(
+    ("rule", "income"),
+    [
+        ("-debt / income >= -1.1", 455),
+        ("debt / -income >= -1.1", 455),
+        ("(debt + 50) / income - 0.5 <= 0.5", 550),
+        ("debt / 1000 * income >= 250", 500),
+    ],
+)
+def test_a_rule_that_multiplies_out_is_proved_with_its_signs(rule, income):
+    explainer = Exact(MODEL, X, constraints=Constraints(only=["income"], rules=[rule]), max_results=1)
+    assert best(explainer) == [[income, 500]]
+    assert "asking" not in explainer.explain(ROW, TARGET).proof.scope

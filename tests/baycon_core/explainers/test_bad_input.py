@@ -133,3 +133,36 @@ def test_the_limit_on_near_misses_holds_for_classes(limit):
     frozen = Constraints(immutable=["income", "debt", "housing"], ranges={"age": (18, 100)})
     explainer = Exhaustive(LoanModel(), X, constraints=frozen, max_near_misses=limit)
     assert len(explainer.explain(REFUSED, Target.label("good")).near_misses) == limit
+
+
+GOOD = Target.label("good")
+
+
+def with_own(**limits):
+    return BayCon(LoanModel(), X).explain(REFUSED, GOOD, constraints=Constraints(**limits))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Constraints(infer="no"), "infer must be True or False"),
+        (lambda: BayCon(LoanModel(), X, ordered=["housing"]), "ordered must map columns"),
+        (lambda: Constraints(rules=["debt is 3"]).parsed_rules(), "whether a column is missing"),
+        (lambda: Constraints(rules=["1 / 2 ** 3 < 4"]).parsed_rules(), "names no column"),
+        (lambda: Target.any_of([]), "one or more classes"),
+        (lambda: Target.any_of("good"), "one or more classes"),
+        (lambda: Target.shift(0), "other than 0"),
+        (lambda: Target.shift(np.inf), "finite"),
+        (
+            lambda: BayCon(LoanModel(), X).explain(REFUSED, Target.any_of(["bad", "good"])),
+            "all of the model's",
+        ),
+        (lambda: BayCon(LoanModel(), X).explain_many(X[:3], [GOOD] * 2), "2 targets for 3 rows"),
+        (lambda: BayCon(LoanModel(), X).explain(REFUSED, GOOD, constraints={}), "a Constraints object"),
+        (lambda: with_own(ranges={"housing": (0, 1)}), "limit it with allowed"),
+        (lambda: with_own(allowed={"housing": ["owned"]}), "Did you mean 'own'"),
+    ],
+)
+def test_a_call_that_makes_no_sense_names_its_fault(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

@@ -10,6 +10,7 @@ from baycon_core import Wachter
 from program import bench, refused, tables, write_config
 from xaibench.config.components import MethodSpec
 from xaibench.config.loading import load_configs
+from xaibench.errors import BadInput
 from xaibench.experiments import make_experiment
 from xaibench.experiments.counterfactual.published import Published
 from xaibench.registry.methods import installed_versions, takes_a_cost
@@ -266,6 +267,14 @@ def publish():
     experiment = make_experiment(loaded, folder)
     records = settled_records(experiment.plans[0], Store(Path("results/c")))
     Published(Path("shipped.xz")).write(experiment.searches, records)
+
+
+def test_an_unfinished_run_is_not_published():
+    run(config(on("asking", "nearest")))
+    next(Path("results/c/jobs").iterdir()).unlink()
+    with pytest.raises(BadInput, match="Only a whole run can be published"):
+        publish()
+    assert not Path("shipped.xz").exists()
 
 
 def test_an_added_method_runs_alone_against_published_results(monkeypatch):

@@ -114,6 +114,7 @@ def edit_the_record(folder, **edits):
     [
         ("new:income", lambda value: value - 1, "misses the target"),
         ("new:income", lambda value: 500, "breaks a constraint"),
+        ("new:income", lambda value: "much", "its answer cannot be read"),
         ("new:wait", lambda value: 12, "breaks a constraint"),
         ("cost", lambda value: value / 2, "its record gives its cost"),
         ("probability", lambda value: 0.8, "its record gives its probability"),
@@ -182,6 +183,40 @@ def test_an_edited_page_and_a_lost_record_fail(small_audit, in_an_empty_folder):
     assert "audit.html does not say" in bench("verify", page.parent, "--proofs", 0, status=1).stdout
     next(Path("copy/audit/jobs").iterdir()).unlink()
     assert "unfinished" in bench("verify", page.parent, status=1).stdout
+
+
+def without_the_last_line(path):
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("answers.csv", Path.unlink, "answers.csv is missing or damaged"),
+        ("answers.csv", without_the_last_line, "answers.csv has 13 lines, and should have 14"),
+        ("groups.csv", without_the_last_line, "groups.csv has 2 lines, and should have 3"),
+        ("audit.html", Path.unlink, "audit.html is missing"),
+        ("../rows.csv", without_the_last_line, "Changed since the audit: the audited rows"),
+    ],
+)
+def test_a_lost_file_or_line_fails(small_audit, in_an_empty_folder, name, damage, message):
+    shutil.copytree(small_audit, "copy")
+    damage(Path("copy/audit", name))
+    assert message in bench("verify", "copy/audit", "--proofs", 0, status=1).stdout
+
+
+def test_an_answer_that_is_an_outlier_fails(in_an_empty_folder):
+    table = pd.DataFrame({"income": np.arange(200) % 50, "months": np.arange(200) % 7})
+    table.loc[199, "income"] = 5000
+    table.assign(good=table.income + table.months > 30).to_csv("t.csv", index=False)
+    joblib.dump(DecisionTreeClassifier().fit(table, table.income > 30), "model.joblib")
+    bench(
+        "audit",
+        "t.csv",
+        *["--model", "model.joblib", "--to", "True", "--sample", "3", "--no-infer", "--jobs", "1"],
+    )
+    edit_the_record(Path("audit"), **{"new:income": lambda value: 2500})
+    assert "its answer is an outlier" in bench("verify", "audit", status=1).stdout
 
 
 def test_a_failed_row_is_not_counted_as_checked(in_an_empty_folder):
