@@ -92,7 +92,10 @@ def _chosen(inputs: pd.Series, columns: Any) -> list[Hashable]:
 
 def _inner_models(step: Any) -> list[Any]:
     """The models inside a step that get the same columns as it does."""
-    inner = [level_encoder(step), *(vars(step).get(name) for name in _WRAPPED if hasattr(step, "__dict__"))]
+    attributes = dict(getattr(step, "__dict__", {}))
+    if "estimators_" in attributes:  # in an ensemble, `estimator_` is the unfitted template
+        attributes.pop("estimator_", None)
+    inner = [level_encoder(step), *map(attributes.get, _WRAPPED)]
     inner += [one for _, one in getattr(step, "transformer_list", ())]
     inner += list(getattr(step, "named_estimators_", {}).values())
     inner += [fold.estimator for fold in getattr(step, "calibrated_classifiers_", ())[:1]]

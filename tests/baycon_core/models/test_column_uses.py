@@ -151,8 +151,16 @@ def test_a_model_that_gets_only_some_columns_says_nothing_of_the_table():
     assert categorical(selecting.fit(X[["branch", "region"]], Y), X[["branch", "region"]]) == set()
 
 
-def test_the_unfitted_template_of_an_ensemble_says_nothing():
-    model = BaggingClassifier(tree_after(one_hot([1])), n_estimators=2, random_state=0).fit(X, Y)
+@pytest.mark.parametrize(
+    "template",
+    [
+        lambda: tree_after(one_hot([1])),
+        lambda: make_pipeline(SimpleImputer(), LogisticRegression()),
+        lambda: optional("xgboost").XGBClassifier(n_estimators=2),
+    ],
+)
+def test_the_unfitted_template_of_an_ensemble_says_nothing(template):
+    model = BaggingClassifier(template(), n_estimators=2, random_state=0).fit(X, Y)
     assert categorical(model) == set()
 
 
