@@ -85,6 +85,8 @@ class BlackBox:
                 StatedModel(adapter, "probabilities"), adapter, space.model_input(sample[:1])
             )
         self.classes, self.threshold = self._adapter.classes, self._adapter.threshold
+        if self.classes is not None and len(self.classes) < 2:
+            raise InputError(f"The model knows a single class, {self.classes.tolist()[0]!r}.")
         self.predicts_probability = self._adapter.predicts_probability
         self.gives_fractions = first.dtype.kind == "f" and first.ndim == 1 and bool((first % 1).any())
         self.gives_text = first.dtype.kind not in "fiub"

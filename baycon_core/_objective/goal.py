@@ -121,8 +121,6 @@ def _check(target: Target, black_box: BlackBox) -> None:
     elif (target.kind == "probability" or target.aim is not None) and not black_box.has_probabilities:
         raise InputError("A probability target needs a model with predict_proba and classes_.")
     elif black_box.classes is not None:
-        if len(black_box.classes) < 2:
-            raise InputError(f"The model knows a single class, {black_box.classes.tolist()[0]!r}.")
         wanted = {"other_class": (), "any_of": target.wanted}.get(target.kind, [target.wanted])
         for label in wanted:
             if label not in black_box.classes.tolist():

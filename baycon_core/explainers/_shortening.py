@@ -64,7 +64,10 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         equal = asked[
             (asked != REFUSED) & search.valid[asked] & (search.cost[asked] == search.cost[position])
         ]
-        best[:] = search.plausible(search.by_cost(np.append(best, equal)), 1)
+        ranked = search.by_cost(np.append(best, equal))
+        # A leeway has only been probed so far, and a row that lacks it must not replace one that has it.
+        first = search.confirmed(ranked, 1) if search.case.setup.leeway else search.plausible(ranked, 1)
+        best[:] = first.tolist() or best
         return np.asarray(asked == best[0])
 
     values, are_all = _values_to_try(search.oracle, search.training_rows, i)

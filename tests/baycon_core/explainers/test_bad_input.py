@@ -4,6 +4,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import BayCon, Constraints, Exhaustive, Explainer, InputError, Target
 from samples import REFUSED, LoanModel, loan_margin, loans
@@ -149,6 +150,10 @@ def with_own(**limits):
         (lambda: BayCon(LoanModel(), X, ordered=["housing"]), "ordered must map columns"),
         (lambda: Constraints(rules=["debt is 3"]).parsed_rules(), "whether a column is missing"),
         (lambda: Constraints(rules=["1 / 2 ** 3 < 4"]).parsed_rules(), "names no column"),
+        (
+            lambda: BayCon(DecisionTreeClassifier().fit(X[["age"]], X.age * 0), X[["age"]]),
+            "a single class, 0",
+        ),
         (lambda: Target.any_of([]), "one or more classes"),
         (lambda: Target.any_of("good"), "one or more classes"),
         (lambda: Target.shift(0), "other than 0"),

@@ -126,3 +126,12 @@ def test_a_proof_says_when_the_leeway_was_only_sampled():
     limits = Constraints(infer=False)
     explainer = Exact(lambda rows: rows.savings >= 20_000, amounts, constraints=limits, leeway=1)
     assert "the leeway was only tested" in str(explainer.explain({"savings": 10}, YES).proof)
+
+
+@pytest.mark.parametrize("kind", [BayCon, Exact])
+def test_a_smaller_change_of_equal_cost_must_have_the_leeway_too(kind):
+    model = DecisionTreeClassifier().fit(
+        SAVINGS, (SAVINGS.savings >= 50) & ~SAVINGS.savings.isin([52, 57, 71])
+    )
+    explainer = kind(model, SAVINGS, leeway=0.25, plausibility=None, max_results=1, random_state=0)
+    assert explainer.explain([10], YES).counterfactuals.savings.tolist() == [58]
