@@ -119,3 +119,28 @@ def test_the_intervals_cover_the_truth(draw, truth, n_rows, monkeypatch):
     rows = np.tile(np.arange(len(levels)), 2)
     intervals = [resampled_share(1.0 * draw(rng, levels)[rows], levels[rows], rows) for _ in range(300)]
     assert np.mean([low <= truth <= high for _, low, high in intervals]) >= 0.93
+
+
+def test_a_missing_share_is_left_out_of_the_interval():
+    assert resampled_share([1, np.nan, 0, 1], "one", range(4)) == resampled_share([1, 0, 1], "one", [0, 2, 3])
+    assert np.isnan(resampled_share([np.nan], "one", [0])).all()
+
+
+def test_data_sets_of_one_row_each_are_resampled_as_one():
+    shares = np.arange(20) % 2.0
+    assert resampled_share(shares, range(20), 0) == resampled_share(shares, "one", range(20))
+
+
+def test_a_single_solved_row_has_a_wide_interval():
+    mean, low, high = resampled_share([1.0], "one", [0])
+    assert 0 < low < 0.25 and mean == high == 1
+
+
+def test_a_row_weighs_in_the_mean_by_its_number_of_values():
+    assert resampled_share([1, 1, 1, 0], "one", [0, 0, 0, 1])[0] == 0.75
+
+
+def test_data_sets_of_two_rows_show_their_whole_scatter():
+    # Each of the 50 means has a standard error of 0.5, so theirs has one of 0.5 / √50.
+    _, low, high = resampled_share(np.arange(100) % 2.0, np.arange(100) // 2, np.arange(100) % 2)
+    assert (high - low) / 2 == pytest.approx(1.96 * 0.5 / np.sqrt(50), abs=0.015)

@@ -74,3 +74,58 @@ def test_rows_of_two_data_sets_are_apart_though_they_share_their_numbers():
     one = standings({"a": [1, 1, 1], "b": [2, 3, 4]}).runs
     both = Standings(pd.concat([one, one.assign(dataset="u", run="u")], ignore_index=True), "asking")
     assert both.paired_tests([]).rows.tolist() == [6]
+
+
+@pytest.mark.parametrize(
+    ("track", "measured", "expected"),
+    [
+        ("lasting", {"a": 0.8}, [0.8, 0, np.nan]),
+        ("lasting", {}, [0, 0, np.nan]),
+        (None, {"a": 0.8}, [0.8, 0, np.nan]),
+        (None, {}, [np.nan] * 3),
+        ("asking", {"a": 0.8}, [np.nan] * 3),
+    ],
+)
+def test_survival_counts_where_it_is_measured_and_some_method_has_an_answer(track, measured, expected):
+    board = standings({"a": [1, None, None], "b": [1, 1, None]}, track, survival=measured)
+    assert board.of("a").survival_share.tolist() == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_run_that_did_not_measure_survival_does_not_lower_anothers():
+    measured = standings({"a": [1]}, None, survival={"a": 0.8}).runs
+    runs = pd.concat([measured, measured.assign(run="u", survival=np.nan)], ignore_index=True)
+    assert Standings(runs, None).interval("a", "survival_share")[0] == pytest.approx(80)
+
+
+def test_rounding_noise_decides_neither_the_order_nor_a_pair():
+    board = standings({"first": [1 + 1e-11, 1], "second": [1, 1]})
+    assert board.methods == ["first", "second"]
+    (test,) = board.paired_tests([]).itertuples()
+    assert (test.ahead, test.behind) == (0, 0)
+    assert standings({"first": [1, 1], "second": [1.0001, 1]}).paired_tests([]).ahead.tolist() == [1]
+
+
+def test_repeats_do_not_make_up_for_a_missing_case():
+    runs = standings({"repeated": [1], "all": [2, 2]}).runs
+    repeated = pd.concat([runs, runs[:1].assign(repeat=1)], ignore_index=True)
+    assert Standings(repeated, "asking").ranked == ["all"]
+
+
+def test_methods_without_a_case_in_common_are_not_tested():
+    runs = standings({"a": [1, 1], "b": [2, 2]}).runs
+    apart = runs.assign(model=runs.method)
+    assert Standings(apart, "asking").paired_tests([]).empty
+
+
+def test_the_leader_is_tested_once_against_each_though_it_is_the_users_own():
+    tests = standings({"a": [1], "b": [2], "c": [3]}).paired_tests(["a", "b"])
+    assert (tests["first"] + tests.second).tolist() == ["ab", "ac", "bc"]
+
+
+def test_an_interval_resamples_rows_within_their_data_sets():
+    one = standings({"a": [1] * 20, "b": [1] * 20}).runs
+    other = standings({"a": [1] * 20, "b": [None] * 20}).runs.assign(run="u", dataset="u")
+    other["row"] += 20
+    board = Standings(pd.concat([one, other], ignore_index=True), "asking")
+    _, low, high = board.interval("b", "solved_share")
+    assert 44 < low < 50 < high < 56
