@@ -14,11 +14,12 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from baycon_core import Exact, Target
+from baycon_core import Constraints, Exact, StatedModel, Target
 from baycon_core._models.adapters.decisions import predicts_its_best_score
 from baycon_core._models.plain import matching
 from baycon_core._models.plain.bends import bends_of
 from baycon_core._models.plain.structure import Bends, Unreadable, before_float32
+from baycon_core._models.plain.tabulating import _with_landmarks
 from optional import optional
 
 X = pd.DataFrame(itertools.product(range(10), range(10)), columns=["a", "b"])
@@ -255,3 +256,100 @@ def test_a_cut_is_the_greatest_number_that_float32_rounds_to_the_left():
     assert (cuts.astype("float32") <= thresholds).all()
     assert (np.nextafter(cuts, np.inf).astype("float32") > thresholds).all()
     assert before_float32([-np.inf, np.inf]).tolist() == [-np.inf, np.inf]
+
+
+def test_an_estimator_whose_output_is_stated_is_refused_for_that_reason():
+    model = StatedModel(DecisionTreeRegressor().fit(X, TWO), "probability")
+    assert form_of(model) == "its output is stated to be probability"
+
+
+@pytest.mark.parametrize(
+    ("values", "least_count", "telling"),
+    [
+        ([0, 1, 5, 5, 7, 7, 9, 9], 2, (5, 7)),
+        ([0, 1, 5], None, (0, 1)),
+        ([5, np.nan], None, (5,)),
+        (["p", "q"], None, ()),
+    ],
+)
+def test_an_encoded_column_is_probed_at_two_of_its_frequent_numbers(values, least_count, telling):
+    encoder = preprocessing.OneHotEncoder(min_frequency=least_count).fit(pd.DataFrame({"a": values}))
+    assert bends_of([encoder], Bends(), False).levels == telling
+
+
+def test_the_edges_of_every_branch_are_kept():
+    binarizers = [(preprocessing.Binarizer(threshold=edge), [name]) for edge, name in [(3, "a"), (6, "b")]]
+    assert kind_of(make_column_transformer(*binarizers)) == {3, 6}
+
+
+def test_the_users_word_holds_within_branches_and_inner_pipelines():
+    own = make_pipeline(preprocessing.FunctionTransformer(lambda rows: rows))
+    assert kind_of(make_column_transformer((own, ["a"])), is_stated=True) == "wavy"
+
+
+@pytest.mark.parametrize("unit", [1e-18, 1e-9, 1e9])
+@pytest.mark.parametrize("last", [LINEAR(), DecisionTreeRegressor()], ids=["linear", "tree"])
+def test_a_scaled_column_is_read_whatever_its_unit(last, unit):
+    table = pd.DataFrame({"a": np.arange(10) * unit})
+    model = make_pipeline(SCALER(), last).fit(table, np.arange(10.0))
+    between = pd.DataFrame({"a": np.arange(0.25, 9, 0.5) * unit})
+    form = form_of(model, table)
+    np.testing.assert_allclose(form.raw(between.to_numpy())[:, 0], model.predict(between), atol=1e-9)
+
+
+def test_a_column_that_is_constant_in_training_still_has_its_slope():
+    table = X.assign(b=3.0)
+    model = LINEAR().fit(X, X.a + 2 * X.b)
+    assert form_of(model, table).raw(np.array([[1.0, 7.0]]))[0, 0] == pytest.approx(15)
+
+
+@pytest.mark.parametrize(
+    ("step", "last", "divisor", "is_derived", "is_rough"),
+    [
+        (np.cbrt, LINEAR(), 3, True, True),
+        (np.abs, LINEAR(), 3, True, True),
+        (np.cbrt, LINEAR(), 2, True, False),
+        (np.cbrt, LINEAR(), 3, False, False),
+        (np.cbrt, DecisionTreeRegressor(), 3, True, False),
+    ],
+)
+def test_no_table_is_certain_of_a_derived_number_that_lies_on_no_steps(
+    step, last, divisor, is_derived, is_rough
+):
+    table = pd.DataFrame({"a": [4, 5]}).eval(f"part = a / {divisor}")
+    model = make_pipeline(preprocessing.FunctionTransformer(step), last).fit(table, [0, 1])
+    limits = Constraints(derived={"part": f"a / {divisor}"} if is_derived else {}, infer=False)
+    setup = Exact(model, table, constraints=limits)._setup
+    assert setup.black_box.form(setup.space, setup.sample[0]).rough == ({1} if is_rough else set())
+
+
+def test_an_unrounded_derived_number_that_the_model_drops_does_not_matter():
+    table = pd.DataFrame({"a": [4, 5]}).eval("part = a / 3")
+    steps = make_column_transformer((preprocessing.FunctionTransformer(np.cbrt), ["a"]))
+    model = make_pipeline(steps, LINEAR()).fit(table, [0, 1])
+    setup = Exact(model, table, constraints=Constraints(derived={"part": "a / 3"}, infer=False))._setup
+    assert not setup.black_box.form(setup.space, setup.sample[0]).rough
+
+
+def floats_around(edge, kind):
+    return [np.nextafter(kind(edge), kind(-np.inf)), edge, np.nextafter(kind(edge), kind(np.inf))]
+
+
+@pytest.mark.parametrize(
+    ("column", "edge", "added"),
+    [
+        (np.array([0, 9]), 4, [3, 4, 5]),
+        (np.array([0, 9]), 4.25, [4, 5]),
+        (np.array([0, 9]), 0, [1]),
+        (np.array([0, 9]), 9, [8]),
+        (np.array([0, 9]), 20, []),
+        (np.array([0.5, 9.5]), 4.5, [4.4, *floats_around(4.5, np.float64), 4.6]),
+        (np.array([0.5, 9.5]), 4.25, [4.2, *floats_around(4.25, np.float64), 4.3]),
+        (np.float32([0.5, 9.5]), 4.5, np.float32([4.4, *floats_around(4.5, np.float32), 4.6])),
+    ],
+)
+def test_a_table_holds_the_nearest_values_on_both_sides_of_each_edge_in_its_range(column, edge, added):
+    table = pd.DataFrame({"a": column})
+    coverage = Exact(LINEAR().fit(table, [0, 1]), table)._setup.black_box._coverage
+    values = _with_landmarks(coverage, 0, column.astype(float), np.array([edge], float))
+    assert values.tolist() == [column[0], *added, column[1]]
