@@ -131,7 +131,7 @@ class _Findings:
                 continue
             found = codes_of_numbers(column) if name in quantities else []
             found += words_for_missing(column) if column.dtype.kind == "O" else []
-            if codes := [code for code in found if not stated.admits(name, code)]:
+            if codes := [code for code in found if not stated.admits(name, code, found)]:
                 self.special[name] = codes
                 (numbers if name in quantities else words)[name] = codes
         for names, codes in _sharing_codes(numbers):

@@ -64,15 +64,16 @@ class Stated:
     def columns(self, keys: Iterable[Any]) -> set[Hashable]:
         return set(self.by_column(dict.fromkeys(keys)))
 
-    def admits(self, name: Hashable, value: Any) -> bool:
-        """Whether a range or a list says in so many words that the column may go to this value."""
+    def admits(self, name: Hashable, value: Any, codes: Sequence[Any]) -> bool:
+        """Whether a range or a list says in so many words that the column may go to this one of its codes."""
         if value in self.allowed.get(name, ()):
             return True
         low, high = self.ranges.get(name, (None, None))
         if isinstance(value, str) or (low is None and high is None):
             return False
         # An open end is that of the quantities, so only a stated end can take a code in.
-        is_low_code = value < self._table[name].median()
+        column = self._table[name]
+        is_low_code = value < column[~column.isin(codes)].min()
         end = low if is_low_code else high
         return end is not None and bool(end <= value if is_low_code else end >= value)
 

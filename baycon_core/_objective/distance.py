@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from baycon_core._common import ALL, Array
+from baycon_core._features.combination import Combination
 from baycon_core._features.space import FeatureSpace
 from baycon_core._objective import scores
 
@@ -27,6 +28,12 @@ class Gower:
         self._per_unit = np.where(
             space.inverse_span > 0, space.inverse_span, 1 / np.fmax(np.abs(space.low), 1)
         )
+        self.groups: dict[int, Array] = {}
+        """For columns that change together and hold numbers: levels × those numbers, over their ranges."""
+        for i, (feature, positions) in enumerate(zip(space.features, space.part_positions, strict=True)):
+            is_number = ~space.parts.categorical[positions]
+            if isinstance(feature, Combination) and is_number.any():
+                self.groups[i] = (feature.levels * space.parts.inverse_span[positions])[:, is_number]
 
     @staticmethod
     @lru_cache(maxsize=8)
@@ -51,12 +58,20 @@ class Gower:
         return np.asarray(self.terms(rows, origin).sum(axis=-1) / self.n_features)
 
     def uncapped(self, rows: Array, origin: Array) -> Array:
-        """Like `between`, but a number's term keeps growing beyond its training range."""
+        """Like `between`, but a number counts beyond its training range too, and within a group."""
         has_no_size = self._categorical | np.isnan(origin)
         for i, codes in self._special.items():
             has_no_size[i] |= origin[i] in codes
         terms = np.where(has_no_size, self.terms(rows, origin), np.abs(rows - origin) * self._per_unit)
-        return np.asarray(terms.sum(axis=-1) / self.n_features)
+        return np.asarray(terms.sum(axis=-1) / self.n_features + self.within_groups(rows, origin))
+
+    def within_groups(self, rows: Array, origin: Array) -> Array:
+        """How far the numbers of the `groups` move. It only settles ties, as a group's term is always 1."""
+        total = np.zeros(rows.shape[:-1])
+        for i, numbers in self.groups.items():
+            moves = np.abs(numbers[rows[..., i].astype(np.intp)] - numbers[origin[..., i].astype(np.intp)])
+            total += np.nansum(moves, axis=-1)
+        return total / self.n_features
 
     def closeness(self, distance: Any, n_changed: Any) -> Any:
         """S_x * S_f: the part of the score F that is known without asking the model."""

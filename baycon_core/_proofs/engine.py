@@ -33,7 +33,7 @@ _READING = "reading the model's trees"
 def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits, asks: bool = True) -> Outcome:
     """Find the cheapest allowed row that meets the target, if it costs less than `cost_to_beat`."""
     if oracle.goal.target.kind == "any_of" and not (oracle.setup.must_hold or oracle.setup.leeway):
-        return _class_by_class(case, oracle, cost_to_beat, limits)
+        return _class_by_class(case, oracle, cost_to_beat, limits, asks)
     countdown = Countdown(limits, lambda: oracle.meter.seconds)
     leeway = Leeway(case.domain, oracle) if oracle.setup.leeway else None
     incumbent = Incumbent(case.prices, cost_to_beat, lambda rows: oracle.confirm(rows).met, countdown, leeway)
@@ -49,10 +49,10 @@ def prove(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits, asks:
     return replace(outcome, lower_bound=bound, row=incumbent.row)
 
 
-def _class_by_class(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits) -> Outcome:
+def _class_by_class(case: Case, oracle: Oracle, cost_to_beat: float, limits: Limits, asks: bool) -> Outcome:
     outcomes, row = [], None
     for label in oracle.goal.target.wanted:
-        outcomes.append(outcome := prove(case, oracle.for_class(label), cost_to_beat, limits))
+        outcomes.append(outcome := prove(case, oracle.for_class(label), cost_to_beat, limits, asks))
         if outcome.row is not None:
             row, cost_to_beat = outcome.row, float(case.prices.of(outcome.row))
     weakest = min(outcomes, key=lambda outcome: outcome.lower_bound)

@@ -25,7 +25,7 @@ class Block:
     """
 
     owner = n_changed = np.empty(0, int)
-    cost = gower = output = outlier_factor = np.empty(0)
+    cost = gower = size = output = outlier_factor = np.empty(0)
     valid = np.empty(0, bool)
     _best: Array | None
 
@@ -66,7 +66,7 @@ class Block:
     def ranked(self, mask: Array) -> Array:
         """The positions that a mask marks, by owner and then by rising cost."""
         positions = np.flatnonzero(mask)
-        order = np.lexsort((self.gower[positions], self.cost[positions], self.owner[positions]))
+        order = np.lexsort((self.size[positions], self.cost[positions], self.owner[positions]))
         return np.asarray(positions[order])
 
     def plausible(self, ranked: Array, most: int) -> Array:
@@ -126,6 +126,7 @@ class Block:
             "owner": owners,
             "n_changed": n_changed,
             "gower": gower,
+            "size": gower + first.distance.within_groups(rows, self.x[owners]),
             "cost": first.prices.total(terms.sum(axis=1), n_changed),
             "predictions": evaluation.predictions,
             "output": evaluation.output,

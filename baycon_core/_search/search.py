@@ -84,7 +84,8 @@ class Search:
         self._must_hold_offset = 0.0
         # Gower's distance stops growing where a number has moved by its whole training range.
         farthest = np.fmax(case.domain.high - case.x, case.x - case.domain.low)
-        self._may_be_capped = ((farthest > case.space.high - case.space.low) & ~case.space.categorical).any()
+        may_be_capped = ((farthest > case.space.high - case.space.low) & ~case.space.categorical).any()
+        self._size_is_gower = not (may_be_capped or case.distance.groups)
         self.n_refused = 0
         self._add(case.x[None], oracle.start)
 
@@ -241,7 +242,7 @@ class Search:
         columns = {
             "n_changed": n_changed,
             "gower": gower,
-            "size": self.distance.uncapped(rows, self.x) if self._may_be_capped else gower,
+            "size": gower if self._size_is_gower else self.distance.uncapped(rows, self.x),
             "closeness": self.distance.closeness(gower, n_changed),
             "effort": effort,
             "cost": self.prices.total(effort, n_changed),

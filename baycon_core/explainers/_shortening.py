@@ -1,8 +1,9 @@
 """Among answers of equal cost, the smaller change. It is the last step of every search.
 
 A cost can be flat along a number. The paper's distance stops at 1, so all values far from the row tie; a
-weight of 0 or the percentile scale makes ties too. A search has no reason to leave such a stretch, and would
-tell someone to go from 100 to 0 where 39 works. This step changes no answer's cost.
+weight of 0, the percentile scale and columns that change together make ties too. A search has no reason to
+leave such a stretch, and would tell someone to go from 100 to 0 where 39 works. This step changes no answer's
+cost.
 """
 
 import contextlib
@@ -28,7 +29,7 @@ _EDGE_ROUNDS, _EDGE_VALUES = 5, 32
 
 def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     """The offered candidates, with the best of each set of changed features drawn back towards x."""
-    if not flat_changes(search.case, search.rows[offered]).any():
+    if not _may_shorten(search.case, search.rows[offered]).any():
         return offered
     returned = search.by_cost(search.plausible(offered, limit))
     leaders = returned[different_ways(changed(search.rows[returned], search.x), minimal=False)]
@@ -36,7 +37,7 @@ def shortened(search: Search, offered: Array, limit: int | None) -> Array:
     with contextlib.suppress(BudgetSpent):
         for position in leaders[:_SHORTENED_ANSWERS].tolist():
             place = offered == position
-            for i in np.flatnonzero(flat_changes(search.case, search.rows[[position]])[0]).tolist():
+            for i in np.flatnonzero(_may_shorten(search.case, search.rows[[position]])[0]).tolist():
                 position = _nearest_of_equal_cost(search, position, i)
                 offered[place] = position
     first_places = np.unique(offered, return_index=True)[1]
@@ -51,6 +52,22 @@ def flat_changes(case: Case, rows: Array) -> Array:
     n_changed = changed(rows, x).sum(axis=1, keepdims=True)
     all_tie = prices.total(0, n_changed) == prices.total(1, n_changed)  # S_f is 0 once every feature changes
     return np.asarray(is_long & (all_tie | (prices.terms(back) == prices.terms(rows))))
+
+
+def nearer_levels(case: Case, rows: Array, i: int) -> Array:
+    """Copies of the rows, with group i at each allowed level that moves its numbers less."""
+    levels = case.domain.choices[i]
+    levels = levels[levels != case.x[i]]
+    originals = np.repeat(rows, len(levels), axis=0)
+    copies = originals.copy()
+    copies[:, i] = np.tile(levels, len(rows))
+    sizes, original_sizes = (case.distance.within_groups(one, case.x) for one in (copies, originals))
+    return np.asarray(copies[sizes < original_sizes])
+
+
+def _may_shorten(case: Case, rows: Array) -> Array:
+    is_group = np.isin(np.arange(len(case.x)), list(case.distance.groups))
+    return np.asarray(flat_changes(case, rows) | (changed(rows, case.x) & is_group))
 
 
 def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
@@ -70,6 +87,9 @@ def _nearest_of_equal_cost(search: Search, position: int, i: int) -> int:
         best[:] = first.tolist() or best
         return np.asarray(asked == best[0])
 
+    if i in search.distance.groups:
+        works(nearer_levels(search.case, row[None], i))
+        return int(best[0])
     values, are_all = _values_to_try(search.oracle, search.training_rows, i)
     values = np.unique(search.domain.snap(search.domain.moved(np.full(len(values), i), values))[:, i])
     shares = (values - start) / (row[i] - start)

@@ -12,11 +12,11 @@ from baycon_core._features.rows import changed, fingerprints
 from baycon_core._objective.goal import Goal
 from baycon_core._objective.margins import TargetMargins
 from baycon_core._results.conclusion import found_at_once
-from baycon_core._results.explanation import Explanation, Stats
+from baycon_core._results.explanation import Explanation, Stats, different_ways
 from baycon_core._search.block import NONE, Block, count_before
 from baycon_core._search.case import Case
 from baycon_core._search.oracle import Oracle
-from baycon_core.explainers._shortening import flat_changes
+from baycon_core.explainers._shortening import flat_changes, nearer_levels
 from baycon_core.explainers._tuned.detours import MOST_FREE_FEATURES, take_detours
 from baycon_core.explainers._tuned.tree_search import NEAR_ENOUGH, cheap_ways, walkable_margins
 from baycon_core.explainers._tuned.variations import MAX_TOP_UPS, more_answers, n_leaders
@@ -46,6 +46,7 @@ def explain_block(
     take_detours(block, np.flatnonzero(is_blocked & is_narrow).tolist(), usual)
     is_settled &= block.best() != NONE
     _vary(block, is_settled, wanted, rngs)
+    _draw_groups_back(block, is_settled, limit)
     is_settled &= is_narrow | (block.cost_of(block.best()) <= NEAR_ENOUGH * cheapest)
     is_settled &= np.bincount(block.owner) <= oracle.meter.max_rows
     found = _chosen(block, block.valid & is_settled[block.owner], limit)
@@ -87,6 +88,19 @@ def _vary(block: Block, is_settled: Array, wanted: int, rngs: _Generators) -> No
         }
         if not proposals or block.is_out_of_time:
             return
+        block.ask(proposals)
+
+
+def _draw_groups_back(block: Block, is_settled: Array, limit: int | None) -> None:
+    """Where columns change together, a nearer level may work at the same cost."""
+    for i in block.cases[0].distance.groups:
+        found = _chosen(block, block.valid & is_settled[block.owner], limit)
+        found = found[block.rows[found, i] != block.x[block.owner[found], i]]
+        proposals = {}
+        for owner, own in enumerate(block.by_owner(found)):
+            if len(own):
+                leaders = own[different_ways(changed(block.rows[own], block.x[owner]), minimal=False)]
+                proposals[owner] = nearer_levels(block.cases[owner], block.rows[leaders], i)
         block.ask(proposals)
 
 

@@ -232,8 +232,9 @@ def test_columns_that_part_ways_late_in_the_table_are_no_twins():
 
 
 @pytest.mark.parametrize(("code", "ends", "short"), [(999, (0, 999), (0, 998)), (-9, (-9, 21), (-8, 21))])
-def test_a_range_that_ends_on_a_code_takes_it_in(code, ends, short):
-    X = pd.DataFrame({"a": with_codes(draws().integers(0, 22, N), code, share=0.3)})
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_a_range_that_ends_on_a_code_takes_it_in(code, ends, short, share):
+    X = pd.DataFrame({"a": with_codes(draws().integers(0, 22, N), code, share=share)})
     assert Constraints(ranges={"a": ends}).inferred(X).special == {}
     assert Constraints(ranges={"a": short}).inferred(X).special == {"a": (code,)}
 

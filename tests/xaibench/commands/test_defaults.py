@@ -159,6 +159,12 @@ def test_value_labels_keep_their_stored_order(suffix):
     assert "from 'mid' to 'high'" in bench("explain", f"t.{suffix}", *flags.split()).stdout
 
 
+def test_a_label_that_is_read_as_another_number_is_no_gap():
+    labels = {"grade": {1: "-0", 2: "1", 3: "2"}}
+    pyreadstat.write_sav(pd.DataFrame({"grade": [1, 2, 3] * 3}), "t.sav", variable_value_labels=labels)
+    assert read_table(Path("t.sav"), ReadOptions()).frame.grade.tolist() == [0, 1, 2] * 3
+
+
 def test_a_stata_file_is_read_in_the_stated_encoding():
     pd.DataFrame({"a": ["AAAAA", "b"]}).to_stata("t.dta", write_index=False, version=117)
     Path("t.dta").write_bytes(Path("t.dta").read_bytes().replace(b"AAAAA", "отказ".encode("cp1251")))

@@ -188,4 +188,5 @@ def _in_order(levels: pd.Series, labels: Sequence[str]) -> pd.Series:
         by_text = {text.lower().removesuffix(".0"): level for text, level in by_text.items()}
         labels = [label.lower() for label in labels]
     order = [by_text[label] for label in dict.fromkeys(labels) if label in by_text]
-    return levels.astype(pd.CategoricalDtype(order, ordered=True))
+    unmatched = [level for level in by_text.values() if level not in order]  # left out, they would be gaps
+    return levels.astype(pd.CategoricalDtype([*order, *unmatched], ordered=True))
