@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from baycon_core import Explainer, ReasonCodes, StatedModel, Target, adapt_model, retrained
+from baycon_core import Explainer, ModelAdapter, ReasonCodes, StatedModel, Target, adapt_model, retrained
 from xaibench.config.constraints import RecourseSpec
 from xaibench.config.dataset import DatasetSpec
 from xaibench.config.request import Request, SearchRequest
@@ -205,7 +205,7 @@ def _fold(
 ) -> Fold:
     search, must_hold = request.search, []
     for name in spec.must_hold:
-        other = open_model(request.model.model_copy(update={"model": name}), replace(dataset, X=explained.X))
+        other = further_model(name, request, dataset, explained)
         must_hold.append(other)
         for remark in remarks_on(other, explained.X):
             note(f"Note on {name}: {remark}")
@@ -220,6 +220,16 @@ def _fold(
         explained.model, explained.background, random_state=search.seed, **settings, **options
     )
     return Fold(explained, rows, explainer, settings)
+
+
+def further_model(name: str, request: Request, dataset: Dataset, first: ExplainedModel) -> ModelAdapter:
+    """A model that must hold, or a challenger. It is read as the first: with its cut-off, or as a number."""
+    model = open_model(request.model.model_copy(update={"model": name}), replace(dataset, X=first.X))
+    if first.classes is not None or model.classes is None:
+        return model
+    if not model.predicts_probability:
+        raise BadInput(f"{name} predicts classes, but the first model predicts a number.")
+    return adapt_model(StatedModel(model, "number"), first.background)
 
 
 def training_rows(explained: ExplainedModel, dataset: Dataset) -> tuple[Any, Any]:

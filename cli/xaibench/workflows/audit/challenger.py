@@ -1,20 +1,17 @@
 """An audit's advice under another model."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from xaibench.registry.survival import meets
 from xaibench.workflows.audit.findings import share
 from xaibench.workflows.audit.plan import Audit
-from xaibench.workflows.explained_model import open_model
+from xaibench.workflows.project import further_model
 
 
 def holding(audit: Audit, advised: list[pd.DataFrame], challenger: str) -> pd.Series:
-    """Whether each advised row gets the target. The challenger has the audit's cut-off and classes."""
+    """Whether each advised row gets the target."""
     project = audit.project
-    request = project.request.model.model_copy(update={"model": challenger})
-    model = open_model(request, replace(project.dataset, X=project.explained.X))
+    model = further_model(challenger, project.request, project.dataset, project.explained)
     if not advised:
         return pd.Series(dtype=bool)
     rows = pd.concat(advised).sort_index()
