@@ -105,7 +105,9 @@ def resampled_share(shares: Any, datasets: Any, rows: Any) -> tuple[float, float
         n_drawn = max(n - 1, 1)  # n draws would scatter too little (Rao and Wu, 1988)
         totals += rng.multinomial(n_drawn, np.full(n, 1 / n), _N_RESAMPLES) @ stratum.to_numpy() * n / n_drawn
     sums, sizes = totals.T
-    made_up = rng.exponential(by_row["size"].mean(), _N_RESAMPLES)
+    # Every row's weight is exponential, so that of the real rows together is a gamma variable.
+    made_up = len(by_row) * rng.exponential(size=_N_RESAMPLES) / rng.gamma(len(by_row), size=_N_RESAMPLES)
+    made_up *= by_row["size"].mean()
     low = np.quantile(sums / (sizes + made_up), SIGNIFICANT / 2)
     high = np.quantile((sums + made_up) / (sizes + made_up), 1 - SIGNIFICANT / 2)
     return float(values.share.mean()), float(low), float(high)

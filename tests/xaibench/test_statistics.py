@@ -131,9 +131,10 @@ def test_data_sets_of_one_row_each_are_resampled_as_one():
     assert resampled_share(shares, range(20), 0) == resampled_share(shares, "one", range(20))
 
 
-def test_a_single_solved_row_has_a_wide_interval():
-    mean, low, high = resampled_share([1.0], "one", [0])
-    assert 0 < low < 0.25 and mean == high == 1
+@pytest.mark.parametrize("n_rows", [1, 5, 10])
+def test_a_few_rows_that_are_all_solved_have_clopper_and_pearsons_interval(n_rows):
+    exact = stats.binomtest(n_rows, n_rows).proportion_ci()
+    assert resampled_share(np.ones(n_rows), "one", range(n_rows)) == pytest.approx((1, *exact), abs=0.025)
 
 
 def test_a_row_weighs_in_the_mean_by_its_number_of_values():
