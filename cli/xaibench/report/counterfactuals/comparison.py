@@ -185,5 +185,5 @@ def _critical_difference(ranks: pd.Series, difference: float, significant: bool)
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
-    axes.set_title(f"mean rank; the critical difference is {difference:.2f}, and a bar joins ties")
+    axes.set_title(f"mean rank; a bar shows no clear gap (critical difference {difference:.2f})")
     return figure

@@ -55,5 +55,7 @@ def _candidates(searches: list[pd.DataFrame]) -> Figure:
         title = f"{first.run}: {first.method}, {first.model}, row {first.row}, {first.target}"
         row[0].set_title(" ")
         row[0].text(0, 1.04, title, transform=row[0].transAxes, weight="bold", in_layout=False)
-    figure.colorbar(drawn, ax=panels, label="score F (× misses the target)", shrink=min(1, 2 / len(searches)))
+    figure.colorbar(
+        drawn, ax=panels, label="score F; a cross misses the target", shrink=min(1, 2 / len(searches))
+    )
     return figure
