@@ -24,7 +24,7 @@ counterfactuals:
   track_budgets: {asking_rows: 20000, reading_seconds: 5, lasting_models: 10}
   time_limit: 60  # on the other two tracks, only against a method that hangs
   published: leaderboard.json.xz
-  methods:  # the rivals' settings are the best of benchmarks/rival_settings.py
+  methods:  # benchmarks/rival_settings.py chose the rivals' params
     - {track: asking, name: baycon, params: {plausibility: null}}
     - {track: asking, name: baycon_program, params: {plausibility: null}}
     - {track: asking, name: baycon_paper, params: {plausibility: null}}
