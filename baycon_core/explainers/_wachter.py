@@ -120,7 +120,9 @@ class Wachter(Explainer):
         farthest = np.where(domain.high - x > x - domain.low, domain.high, domain.low)
         farthest = np.where(search.space.categorical | np.isnan(x), x, farthest)
         terms = search.prices.terms(farthest)
-        return np.divide(np.abs(farthest - x), terms, out=self._deviations.copy(), where=terms > 0)
+        scales = self._deviations.copy()  # these stay where a move is free or impossible
+        np.divide(np.abs(farthest - x), terms, out=scales, where=terms > 0)
+        return scales
 
     def _distances(self, search: Search, rows: Array) -> Array:
         if self.options.distance == "cost":
