@@ -65,7 +65,7 @@ class Stated:
         return set(self.by_column(dict.fromkeys(keys)))
 
     def admits(self, name: Hashable, value: Any, codes: Sequence[Any]) -> bool:
-        """Whether a range or a list says in so many words that the column may go to this one of its codes."""
+        """Whether a stated range or list lets the column go to `value`, which is one of its `codes`."""
         if value in self.allowed.get(name, ()):
             return True
         low, high = self.ranges.get(name, (None, None))

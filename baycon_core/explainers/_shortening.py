@@ -66,6 +66,7 @@ def nearer_levels(case: Case, rows: Array, i: int) -> Array:
 
 
 def _may_shorten(case: Case, rows: Array) -> Array:
+    """For each row and feature, whether a smaller change might cost the same."""
     is_group = np.isin(np.arange(len(case.x)), list(case.distance.groups))
     return np.asarray(flat_changes(case, rows) | (changed(rows, case.x) & is_group))
 

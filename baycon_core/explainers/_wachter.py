@@ -46,7 +46,8 @@ class Wachter(Explainer):
     plausibility, max_results, max_near_misses
         As for `Explainer`. The first two default to no filter and 1.
     distance
-        `"mad"` is the paper's d (the default). With `"cost"`, d is the explainer's own cost.
+        `"mad"` is the paper's d (the default). With `"cost"`, d is the explainer's own cost. Gradient
+        steps then follow its price of each number, and ignore `per_change`.
     population_size, n_generations
         Without gradients: rows in a generation (40), and generations for each λ (8).
     gradients, n_steps

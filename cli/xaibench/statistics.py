@@ -105,7 +105,8 @@ def resampled_share(shares: Any, datasets: Any, rows: Any) -> tuple[float, float
         n_drawn = max(n - 1, 1)  # n draws would scatter too little (Rao and Wu, 1988)
         totals += rng.multinomial(n_drawn, np.full(n, 1 / n), _N_RESAMPLES) @ stratum.to_numpy() * n / n_drawn
     sums, sizes = totals.T
-    # Every row's weight is exponential, so that of the real rows together is a gamma variable.
+    # Gaffke gives every row an exponential weight, so the real rows' weights add up to a gamma variable.
+    # The made-up row's weight is taken relative to their mean.
     made_up = len(by_row) * rng.exponential(size=_N_RESAMPLES) / rng.gamma(len(by_row), size=_N_RESAMPLES)
     made_up *= by_row["size"].mean()
     low = np.quantile(sums / (sizes + made_up), SIGNIFICANT / 2)

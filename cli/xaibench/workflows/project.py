@@ -145,7 +145,7 @@ def _table_and_models(
 
 
 def _read(source: DatasetSpec, request: Request) -> Dataset:
-    """With a file of rows, the IDs are those of that file, and the table need not have any."""
+    """The table without its ID column. It need not have one if the rows come from another file."""
     id_column = None if request.rows_from else request.id_column
     return load_dataset(source, Path(), id_column).without(request.id_column)
 

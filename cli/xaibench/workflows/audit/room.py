@@ -37,7 +37,8 @@ def _draw(audit: Audit, names: list[str]) -> Figure:
         kinds = ("change", "new", "low", "high")
         lines = pd.DataFrame({kind: audit.answers[f"{kind}:{name}"] for kind in kinds}).dropna().astype(float)
         lines = lines.sort_values("change")[:: len(lines) // (_MAX_ANSWERS + 1) + 1]
-        before, places = lines.new - lines.change, np.arange(len(lines))
+        before = lines.new - lines.change
+        places = np.arange(len(lines))
         axes.hlines(places, lines.low - before, lines.high - before, _REGION, linewidth=3)
         axes.plot(lines.change, places, "o", color=BLUE, markersize=3)
         axes.axvline(0, color="black", linewidth=0.8)
