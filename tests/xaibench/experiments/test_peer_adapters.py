@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 from baycon_core import Constraints, Cost, FeatureSpace, Target
 from samples import REFUSED, LoanModel, loans
@@ -115,3 +116,13 @@ def test_dice_keeps_to_the_allowed_levels_and_the_rows_own():
     constraints = Constraints(allowed={"housing": ["free"]}, immutable=["age", "debt"])
     peer = Dice(LoanModel(), X, categorical=["housing"], constraints=constraints, posthoc_sparsity=False)
     assert set(peer.explain(ROW, GOOD).housing) == {"free", "rent"}
+
+
+def test_dice_steps_as_finely_as_the_column_and_not_as_its_most_common_value():
+    pytest.importorskip("dice_ml")
+    table = pd.DataFrame({"share": [0.5] * 20 + [0.41, 0.52, 0.57, 0.58], "visits": np.arange(24.0)})
+    model = DecisionTreeClassifier().fit(table, table.share > 0.55)
+    peer = Dice(model, table, categorical=[], constraints=Constraints(), posthoc_sparsity=False)
+    answers = peer.explain(table[:1], Target.label(True))
+    assert answers.share.between(0.55, 0.58).any()
+    assert (answers.visits % 1 == 0).all()

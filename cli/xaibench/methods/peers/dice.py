@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baycon_core import Constraints, Target
+from baycon_core import Constraints, FeatureSpace, Target
 from xaibench.methods.peers.common import fixed_columns, probabilities_of, value_ranges, wanted_position
 
 _PAST_A_TIE = 1e-9
@@ -30,7 +30,7 @@ class Dice:
         time.
     """
 
-    version, requires = 4, "dice_ml"
+    version, requires = 5, "dice_ml"
 
     def __init__(
         self,
@@ -63,7 +63,12 @@ class Dice:
         table = pd.concat([table, pd.Series(outcome, table.index, name="__outcome")], axis=1)
         numbers = [name for name in X_train if name not in categorical]
         self._numbers = X_train[numbers]
-        data = dice_ml.Data(dataframe=table, continuous_features=numbers, outcome_name="__outcome")
+        data = dice_ml.Data(
+            dataframe=table,
+            continuous_features=numbers,
+            continuous_features_precision=_decimals(self._numbers),
+            outcome_name="__outcome",
+        )
         wrapped = dice_ml.Model(
             self._model, backend="sklearn", model_type="classifier" if classifies else "regressor"
         )
@@ -108,6 +113,15 @@ class Dice:
                 return row.iloc[:0]
         found = result.final_cfs_df if result.final_cfs_df_sparse is None else result.final_cfs_df_sparse
         return self._model.restore(found, row)
+
+
+def _decimals(numbers: pd.DataFrame) -> dict[str, int]:
+    """Each column's precision. DiCE would go by its most common value, and so step by 0.1 if that is 0.5."""
+    if numbers.columns.empty:
+        return {}
+    steps_per_unit = FeatureSpace.from_table(numbers, [], {}).steps_per_unit
+    decimals = np.log10(steps_per_unit).round().clip(min=0).astype(int)
+    return dict(zip(numbers.columns, decimals.tolist(), strict=True))
 
 
 class _Typed:
