@@ -22,7 +22,7 @@ counterfactuals:
   other_costs:
     sparse: {scale: mad, per_change: 1, search_again: true}
   track_budgets: {asking_rows: 20000, reading_seconds: 5, lasting_models: 10}
-  time_limit: 60  # on the other two tracks, only against a method that hangs
+  time_limit: 60  # seconds, on the other two tracks
   published: leaderboard.json.xz
   methods:  # benchmarks/rival_settings.py chose the rivals' params
     - {track: asking, name: baycon, params: {plausibility: null}}

@@ -11,6 +11,7 @@ import pandas as pd
 from baycon_core import MOC, Explainer, Explanation, ModelAdapter, NotApplicable, PaperBayCon, Target
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.answers import Answers
+from xaibench.experiments.counterfactual.noise import without_noise
 from xaibench.experiments.counterfactual.scoring import about_the_case, score_answers
 from xaibench.experiments.counterfactual.trained_method import TrainedMethod, seed_global_generators
 from xaibench.experiments.counterfactual.trained_model import PlannedSearch, TrainedModel
@@ -21,8 +22,8 @@ from xaibench.running.jobs import ANSWERS
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-EXTERNAL_METHOD_VERSION = 3
-"""The same, for the way in which a peer or a user's method is set up and held to its budget."""
+EXTERNAL_METHOD_VERSION = 4
+"""The same, for the way in which a peer or a user's method is set up, held to its budget and read."""
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
 CANDIDATES_PER_RUN = 500
@@ -112,8 +113,11 @@ def _call_method(
         raise BadInput(f"{spec.shown} did not keep to max_model_rows. Its explain must pass the budget on.")
 
     claimed = _as_table(getattr(returned, "counterfactuals", returned), row)
+    rows = pd.concat([table for table in (claimed, further) if len(table)] or [row[:0]])
+    if not isinstance(explainer, Explainer):
+        rows = without_noise(rows, row, target, trained.numbers, trained.judge(planned.conditions))
     return Answers(
-        pd.concat([table for table in (claimed, further) if len(table)] or [row[:0]]),
+        rows,
         len(claimed),
         spent,
         counts_near_misses=isinstance(explainer, PaperBayCon) and target.kind == "range",

@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score
 
-from baycon_core import Explainer, InputWarning, Judge, ModelAdapter, Target, adapt_model, retrained
+from baycon_core import (
+    Explainer,
+    FeatureSpace,
+    InputWarning,
+    Judge,
+    ModelAdapter,
+    Target,
+    adapt_model,
+    retrained,
+)
 from xaibench.config.components import MethodSpec, ModelSpec
 from xaibench.config.constraints import ConstraintsSpec, CostSpec
 from xaibench.config.counterfactuals import TargetSpec
@@ -79,6 +88,11 @@ class TrainedModel:
     @cached_property
     def training(self) -> tuple[pd.DataFrame, pd.Series]:
         return self.dataset.labelled(self.held_out)
+
+    @cached_property
+    def numbers(self) -> FeatureSpace:
+        """The range and precision of each training column of numbers, even if those stand for levels."""
+        return FeatureSpace.from_table(self.training[0].select_dtypes("number"), [], {})
 
     def _once(self, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` gives, made once a worker."""

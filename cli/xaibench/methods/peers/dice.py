@@ -112,13 +112,11 @@ class Dice:
                     raise
                 return row.iloc[:0]
         found = result.final_cfs_df if result.final_cfs_df_sparse is None else result.final_cfs_df_sparse
-        return self._model.restore(found, row)
+        return self._model.restore(found)
 
 
 def _decimals(numbers: pd.DataFrame) -> dict[str, int]:
     """Each column's precision. DiCE would go by its most common value, and so step by 0.1 if that is 0.5."""
-    if numbers.columns.empty:
-        return {}
     steps_per_unit = FeatureSpace.from_table(numbers, [], {}).steps_per_unit
     decimals = np.log10(steps_per_unit).round().clip(min=0).astype(int)
     return dict(zip(numbers.columns, decimals.tolist(), strict=True))
@@ -130,7 +128,7 @@ class _Typed:
     def __init__(self, model: Any, dtypes: pd.Series) -> None:
         self.model, self._dtypes = model, dtypes
 
-    def restore(self, rows: pd.DataFrame, original: pd.DataFrame | None = None) -> pd.DataFrame:
+    def restore(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[self._dtypes.index].copy()
         for name, dtype in self._dtypes.items():
             if rows[name].dtype.kind not in "iuf":
@@ -139,10 +137,6 @@ class _Typed:
                 rows[name] = rows[name].astype(str) == "True"
             elif dtype.kind in "iuf" and rows[name].dtype.kind not in "iuf":
                 rows[name] = pd.to_numeric(rows[name].astype(object))
-            if original is not None and dtype.kind == "f":
-                # DiCE passes values through float32; that noise is no change of its making.
-                before = original[name].iloc[0]
-                rows[name] = np.where(np.isclose(rows[name], before, rtol=1e-6, atol=0), before, rows[name])
         return rows
 
     def predict_proba(self, rows: pd.DataFrame) -> Any:
