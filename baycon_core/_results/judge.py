@@ -117,6 +117,12 @@ class Judge:
         fault = "misses the target" if permitted.any() else "breaks a constraint"
         return replace(explanation, reason=f"Each proposed row {fault}.")
 
+    def costs(self, row: Any, target: Target, proposals: Any) -> Array:
+        """Each proposal's cost, as `score` has it, valid or not. The model is not asked."""
+        case = Case.of(self._setup, row, target)
+        given = self._encode(case, proposals)
+        return case.prices.of(np.where(case.space.derived, case.x, given))
+
     def meets(self, row: Any, target: Target) -> bool:
         """Whether the row meets the target as it is."""
         return bool(Oracle(Case.of(self._setup, row, target)).start.met[0])

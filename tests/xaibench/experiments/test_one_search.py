@@ -249,3 +249,18 @@ def test_a_shift_starts_at_the_rows_prediction_so_every_held_out_row_misses_it()
 def test_several_classes_are_matched_to_the_tables_own_labels():
     target = resolve_target(TargetSpec(any_of=["1", "3"]), 2, pd.Series([1, 2, 3]))
     assert target == Target.any_of([1, 3])
+
+
+def test_a_wrapped_tool_can_price_rows_as_they_will_be_scored_and_asks_the_model_nothing_for_it():
+    costs = 1 + np.array([40, 5, 20, 20]) / INCOME_RANGE
+
+    class Prices(Raises):
+        def explain(self, row, target, price):
+            rows = with_incomes(90, 55, 70, 70).assign(debt=[20.5, 20.5, 20.5, 20.5 + 1e-9])
+            assert price(rows) == pytest.approx(costs)
+            assert price(rows.to_numpy().tolist()) == pytest.approx(costs)
+            return rows
+
+    conditions = Conditions(PLAIN.constraints, CostSpec(per_change=1))
+    record = searched(Prices, replace(PLANNED, conditions=conditions))
+    assert (record["best_cost"], record["model_rows"]) == (pytest.approx(costs[2]), 0)

@@ -17,7 +17,7 @@ def without_noise(
 ) -> pd.DataFrame:
     """The rows with the values that were meant. `numbers` has the training table's columns of numbers."""
     rows = rows.infer_objects()
-    cleaned = _meant_values(rows, row, numbers)
+    cleaned = meant_values(rows, row, numbers)
     if cleaned.equals(rows):
         return rows
 
@@ -31,7 +31,7 @@ def without_noise(
     return cleaned
 
 
-def _meant_values(rows: pd.DataFrame, row: pd.DataFrame, numbers: FeatureSpace) -> pd.DataFrame:
+def meant_values(rows: pd.DataFrame, row: pd.DataFrame, numbers: FeatureSpace) -> pd.DataFrame:
     """A value within noise of the row's own, of an end of the range, or of a whole step, becomes that."""
     cleaned = rows.copy()
     for name in rows.select_dtypes("floating").columns.intersection(numbers.columns):

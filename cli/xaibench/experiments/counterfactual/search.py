@@ -11,7 +11,7 @@ import pandas as pd
 from baycon_core import MOC, Explainer, Explanation, ModelAdapter, NotApplicable, PaperBayCon, Target
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.answers import Answers
-from xaibench.experiments.counterfactual.noise import without_noise
+from xaibench.experiments.counterfactual.noise import meant_values, without_noise
 from xaibench.experiments.counterfactual.scoring import about_the_case, score_answers
 from xaibench.experiments.counterfactual.trained_method import TrainedMethod, seed_global_generators
 from xaibench.experiments.counterfactual.trained_model import PlannedSearch, TrainedModel
@@ -69,13 +69,20 @@ def _call_method(
 ) -> Answers:
     """An `Explainer` counts its own model rows. Any other method has been given a counting model."""
     explainer, counter = method.fresh(trained)
-    spec = planned.method
+    spec, judge = planned.method, trained.judge(planned.conditions)
+
+    def price(rows: Any) -> Any:
+        table = _as_table(rows, row).infer_objects()
+        return judge.costs(row, target, meant_values(table, row, trained.numbers))
+
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
         explainer.warm_up()
-    elif "random_state" in inspect.signature(explainer.explain).parameters:
-        offered["random_state"] = planned.seed
+    else:
+        declared = inspect.signature(explainer.explain).parameters  # `**options` might refuse these
+        by_name = {"random_state": planned.seed, "price": price}
+        offered |= {name: value for name, value in by_name.items() if name in declared}
     seed_global_generators(planned.seed)
     if counter:
         counter.start(spec.max_model_rows, planned.time_limit)
@@ -115,7 +122,7 @@ def _call_method(
     claimed = _as_table(getattr(returned, "counterfactuals", returned), row)
     rows = pd.concat([table for table in (claimed, further) if len(table)] or [row[:0]])
     if not isinstance(explainer, Explainer):
-        rows = without_noise(rows, row, target, trained.numbers, trained.judge(planned.conditions))
+        rows = without_noise(rows, row, target, trained.numbers, judge)
     return Answers(
         rows,
         len(claimed),
