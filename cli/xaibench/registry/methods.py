@@ -108,6 +108,8 @@ def takes_a_cost(spec: MethodSpec, method: Any) -> bool:
     if spec.name in EXPLAINERS:
         is_capped = spec.name in _RETURN_THE_CHEAPEST and "max_results" in spec.params
         return spec.name in _MINIMISE_THE_COST or is_capped or spec.params.get("distance") == "cost"
+    if "price" in inspect.signature(method.explain).parameters:
+        return True
     parameters = inspect.signature(method).parameters
     return "cost" in parameters or any(one.kind is one.VAR_KEYWORD for one in parameters.values())
 

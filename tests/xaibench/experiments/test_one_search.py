@@ -264,3 +264,16 @@ def test_a_wrapped_tool_can_price_rows_as_they_will_be_scored_and_asks_the_model
     conditions = Conditions(PLAIN.constraints, CostSpec(per_change=1))
     record = searched(Prices, replace(PLANNED, conditions=conditions))
     assert (record["best_cost"], record["model_rows"]) == (pytest.approx(costs[2]), 0)
+
+
+def test_the_price_is_the_cost_that_the_tool_was_told_and_not_the_one_that_judges_it():
+    class Prices(Raises):
+        def explain(self, row, target, price):
+            assert price(with_incomes(70)) == pytest.approx([20 / INCOME_RANGE])
+            return with_incomes(70)
+
+    method = train_method(PLANNED.method, PLAIN, 0, black_box(), Prices)
+    judged = replace(PLANNED, conditions=Conditions(PLAIN.constraints, CostSpec(per_change=1)))
+    assert run_search(judged, method, black_box(), {}, ())["best_cost"] == pytest.approx(
+        1 + 20 / INCOME_RANGE
+    )

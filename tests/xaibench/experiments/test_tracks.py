@@ -48,6 +48,11 @@ class Examples:
         time.sleep(self.seconds)
         return self.rows.astype(object)
 
+class Prices(Examples):
+    def explain(self, row, target, price):
+        note(int(price(row.assign(age=row.age + 1))[0]))
+        return self.rows
+
 class Uninstalled(Examples):
     requires = "json"
 
@@ -255,6 +260,11 @@ def test_only_the_methods_that_take_a_cost_search_again_under_another():
     shown = bench("report", "--table", "leaderboard").stdout
     assert re.findall(r"^mine:Draws +(\d+) ", shown, re.M)[:1] == ["3"]
     assert "Leaderboard, cost sparse, asking track" in shown and "Leaderboard, asking track" in shown
+
+
+def test_a_tool_that_takes_the_price_searches_under_each_cost_with_that_cost():
+    run(config("mine:Prices", other_costs={"sparse": {"per_change": 100, "search_again": True}}))
+    assert [line for line in logged() if line.isdigit()] == ["0"] * 3 + ["100"] * 3
 
 
 @pytest.mark.parametrize(("params", "is_told"), [({}, False), ({"distance": "cost"}, True)])

@@ -4,11 +4,22 @@ import inspect
 import math
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from baycon_core import MOC, Explainer, Explanation, ModelAdapter, NotApplicable, PaperBayCon, Target
+from baycon_core import (
+    MOC,
+    Explainer,
+    Explanation,
+    FeatureSpace,
+    Judge,
+    ModelAdapter,
+    NotApplicable,
+    PaperBayCon,
+    Target,
+)
 from xaibench.errors import BadInput
 from xaibench.experiments.counterfactual.answers import Answers
 from xaibench.experiments.counterfactual.noise import meant_values, without_noise
@@ -69,20 +80,17 @@ def _call_method(
 ) -> Answers:
     """An `Explainer` counts its own model rows. Any other method has been given a counting model."""
     explainer, counter = method.fresh(trained)
-    spec, judge = planned.method, trained.judge(planned.conditions)
-
-    def price(rows: Any) -> Any:
-        table = _as_table(rows, row).infer_objects()
-        return judge.costs(row, target, meant_values(table, row, trained.numbers))
-
+    spec = planned.method
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
         explainer.warm_up()
     else:
         declared = inspect.signature(explainer.explain).parameters  # `**options` might refuse these
-        by_name = {"random_state": planned.seed, "price": price}
-        offered |= {name: value for name, value in by_name.items() if name in declared}
+        if "random_state" in declared:
+            offered["random_state"] = planned.seed
+        if "price" in declared:
+            offered["price"] = partial(_price, trained.judge(method.conditions), trained.numbers, row, target)
     seed_global_generators(planned.seed)
     if counter:
         counter.start(spec.max_model_rows, planned.time_limit)
@@ -122,7 +130,7 @@ def _call_method(
     claimed = _as_table(getattr(returned, "counterfactuals", returned), row)
     rows = pd.concat([table for table in (claimed, further) if len(table)] or [row[:0]])
     if not isinstance(explainer, Explainer):
-        rows = without_noise(rows, row, target, trained.numbers, judge)
+        rows = without_noise(rows, row, target, trained.numbers, trained.judge(planned.conditions))
     return Answers(
         rows,
         len(claimed),
@@ -130,6 +138,12 @@ def _call_method(
         counts_near_misses=isinstance(explainer, PaperBayCon) and target.kind == "range",
         is_cheapest_first=isinstance(explainer, MOC | PaperBayCon),
     )
+
+
+def _price(judge: Judge, numbers: FeatureSpace, row: pd.DataFrame, target: Target, rows: Any) -> Any:
+    """What the rows would cost as answers."""
+    table = _as_table(rows, row).infer_objects()
+    return judge.costs(row, target, meant_values(table, row, numbers))
 
 
 def _as_table(rows: Any, row: pd.DataFrame) -> pd.DataFrame:

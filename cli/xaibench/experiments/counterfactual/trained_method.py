@@ -42,6 +42,8 @@ def seed_global_generators(seed: int) -> None:
 
 @dataclass
 class TrainedMethod:
+    conditions: Conditions
+    """What it was told. Its answers may be judged under another cost."""
     seconds: float
     construct: Callable[[TrainedModel], Constructed]
     not_applicable: str | None = None
@@ -78,7 +80,7 @@ def train_method(
     try:
         method, counter = construct(trained)
     except NotApplicable as reason:
-        return TrainedMethod(time.perf_counter() - started, construct, str(reason))
+        return TrainedMethod(conditions, time.perf_counter() - started, construct, str(reason))
     seconds = time.perf_counter() - started
     attributes = vars(method).values() if isinstance(method, Explainer) else ()
     parts = [part for part in attributes if type(part).__module__.startswith("baycon_core.")]
@@ -88,8 +90,8 @@ def train_method(
         state = _pickled((method, counter), [*_models(trained), *parts])
         _loaded(state, [*_models(trained), *parts])  # some objects can be written, and not read
     except Exception:  # a solver's handle or an open file, and each kind fails in its own way
-        return TrainedMethod(seconds, construct)
-    return TrainedMethod(seconds, construct, None, library_parts, state)
+        return TrainedMethod(conditions, seconds, construct)
+    return TrainedMethod(conditions, seconds, construct, None, library_parts, state)
 
 
 def _constructed(
