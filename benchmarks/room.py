@@ -3,7 +3,6 @@
 `python benchmarks/room.py TABLE.csv TARGET` measures the leeway on a table of your own too.
 """
 
-import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -29,11 +28,8 @@ MODELS = {
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    for name in ("diabetes", "biodeg"):
+    for name in ("diabetes", "biodeg", "heloc"):
         yield name, *load_named(entry_named(name)).labelled()
-    if len(sys.argv) > 1:
-        table = pd.read_csv(sys.argv[1])
-        yield "your table", table.drop(columns=sys.argv[2]), table[sys.argv[2]]
 
 
 def share_broken(model: Any, X: pd.DataFrame, results: list[Any]) -> float:

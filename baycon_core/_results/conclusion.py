@@ -16,6 +16,7 @@ _CLOSEST_MISSES = 10
 """For a class every row that raises its score is a near miss, so "all of them" means this many."""
 _CHECKED_PER_MISS = 5
 """How many near misses the outlier filter looks at for each one that is wanted."""
+_MOST_WAYS_COUNTED = 200
 
 
 def conclude(search: Search, offered: Array, limit: int | None, max_misses: int | None) -> Explanation:
@@ -82,7 +83,9 @@ def _explanation(
 
 
 def _ways_found(case: Case, goal: Goal, found: Array) -> str:
-    n_ways = len(different_ways(changed(found, case.x), minimal=True))
+    n_ways = len(different_ways(changed(found, case.x), minimal=True, limit=_MOST_WAYS_COUNTED + 1))
+    if n_ways > _MOST_WAYS_COUNTED:
+        return f"Found over {_MOST_WAYS_COUNTED} ways to get {goal.target}."
     return f"Found {n_ways} way{'s' * (n_ways != 1)} to get {goal.target}."
 
 

@@ -145,7 +145,7 @@ class Explanation:
 
     def different(self, n: int, *, minimal: bool = True) -> list[int]:
         """The positions of the best `n` counterfactuals that change different sets of features."""
-        return different_ways(changed(self._coded(), self._x), minimal)[: check_count("n", n)]
+        return different_ways(changed(self._coded(), self._x), minimal, check_count("n", n))
 
     def to_record(self, n: int | None = None) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`: with all counterfactuals, or the best `n` different ones.
@@ -233,11 +233,16 @@ class Explanation:
         return f"<p><b>{self.status}</b>: {escape(self.reason)}</p><ol>{answers}</ol>"
 
 
-def different_ways(changes: Array, minimal: bool) -> list[int]:
-    """The first of each set of changed features. If `minimal`, not those that only add to an earlier set."""
+def different_ways(changes: Array, minimal: bool, limit: int | None = None) -> list[int]:
+    """The first of each set of changed features. If `minimal`, not those that only add to an earlier set.
+
+    That compares every pair of sets, so many rows need a `limit` on the number of ways.
+    """
     packed = np.packbits(changes, axis=1)
     chosen: dict[int, int] = {}
     for position, features in enumerate(int.from_bytes(row.tobytes()) for row in packed):
+        if len(chosen) == limit:
+            break
         if features not in chosen and not (
             minimal and any(features & earlier == earlier for earlier in chosen)
         ):

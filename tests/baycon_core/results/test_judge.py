@@ -100,3 +100,15 @@ def test_the_class_that_predict_gives_counts_and_not_the_best_score(monkeypatch)
     explainer = BayCon(model, X, plausibility=None, random_state=0)
     monkeypatch.setattr(DecisionTreeClassifier, "predict", lambda _, rows: np.asarray(rows.a >= 7))
     assert (explainer.explain([1, 1], YES).counterfactuals.a >= 7).all()
+
+
+@pytest.mark.parametrize(("n_rows", "ways"), [(200, "200"), (201, "over 200")])
+def test_very_many_ways_are_not_all_counted(n_rows, ways):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (50, 25))).add_prefix("x")
+    table.iloc[0] = 0
+    pairs = list(itertools.combinations(range(25), 2))[:n_rows]
+    proposals = [np.isin(range(25), pair).astype(int) for pair in pairs]
+    judge = Judge(lambda rows: rows.sum(axis=1) * 1.0, table, constraints=Constraints(infer=False))
+    explanation = judge.explain(table[:1], Target.between(2, 3), proposals)
+    assert explanation.reason.startswith(f"Found {ways} ways")
+    assert len(explanation.counterfactuals) == n_rows

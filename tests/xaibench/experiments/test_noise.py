@@ -29,14 +29,17 @@ MEANT = X[:1].assign(share=0.7, visits=7, fine=0.987654321)
 SCALER = StandardScaler().fit(X)
 
 
-class AboveSixTenths:
+class Above:
     classes_ = np.array(["no", "yes"])
 
+    def __init__(self, threshold):
+        self.threshold = threshold
+
     def predict(self, rows):
-        return np.where(rows.share > 0.6, "yes", "no")
+        return np.where(rows.share > self.threshold, "yes", "no")
 
 
-def record_of(rows):
+def record_of(rows, threshold=0.6):
     class Gives:
         def __init__(self, model, X_train):
             pass
@@ -44,7 +47,7 @@ def record_of(rows):
         def explain(self, row, target):
             return rows
 
-    model = AboveSixTenths()
+    model = Above(threshold)
     dataset = Dataset("t", X, pd.Series(model.predict(X)), "classification", ["grade"])
     trained = TrainedModel(dataset, [0], model, {}, [])
     conditions = Conditions(ConstraintsSpec(infer=False, immutable=["fixed"]), CostSpec())
@@ -78,3 +81,15 @@ def test_a_step_past_a_threshold_stays_however_small_and_other_rows_are_still_cl
 def test_more_than_noise_is_a_change():
     record = record_of(MEANT.assign(fixed=0.123456789 + 1e-5))
     assert (record["status"], record["why_rejected"]) == ("not_found", "`fixed` leaves its allowed values")
+
+
+def test_a_row_that_needs_the_digits_of_its_change_still_loses_the_noise_elsewhere():
+    meant = X[:1].assign(share=0.6 + 1e-9, visits=7)
+    record = record_of(meant.assign(fixed=np.float32(0.123456789), visits=7 + 1e-7, fine=0.5 + 1e-9))
+    assert stored(record) == meant.to_numpy(float).tolist()
+    assert record["best_n_changed"] == 2
+
+
+def test_a_row_that_starts_on_the_boundary_keeps_a_step_as_small_as_noise():
+    past = X[:1].assign(share=0.3 + 1e-9)
+    assert stored(record_of(past, threshold=0.3)) == past.to_numpy(float).tolist()

@@ -277,3 +277,13 @@ def test_the_price_is_the_cost_that_the_tool_was_told_and_not_the_one_that_judge
     assert run_search(judged, method, black_box(), {}, ())["best_cost"] == pytest.approx(
         1 + 20 / INCOME_RANGE
     )
+
+
+@pytest.mark.parametrize(("track", "is_capped"), [("reading", True), ("asking", False)])
+def test_on_the_clock_an_explainer_checks_only_its_best_thousand_answers(track, is_capped):
+    class Floods(Explainer):
+        def search(self, search, rng):
+            search.ask(search.domain.uniform(5000, rng))
+
+    n_answers = searched(Floods, on(track))["n_counterfactuals"]
+    assert n_answers == 1000 if is_capped else n_answers > 1000

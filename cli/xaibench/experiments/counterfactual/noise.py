@@ -3,6 +3,8 @@
 A tool that scales its rows, or holds them as float32, hands back 0.6269999742 for an untouched 0.627.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -21,27 +23,37 @@ def without_noise(
     if cleaned.equals(rows):
         return rows
 
-    def are_valid(table: pd.DataFrame) -> pd.Series:
-        return judge.score(row, target, table).valid.reindex(range(len(table)), fill_value=False)
+    def are_valid(table: pd.DataFrame) -> Any:
+        return judge.score(row, target, table).valid.reindex(range(len(table)), fill_value=False).to_numpy()
 
-    # A solver may step past a tree's threshold by less than noise. Such a row stays as it is.
-    needs_its_digits = are_valid(rows) & ~are_valid(cleaned)
-    for name in rows.select_dtypes("floating"):
-        cleaned[name] = cleaned[name].mask(needs_its_digits.to_numpy(), rows[name].to_numpy())
+    # A tool may step past the model's boundary by less than noise. Such a row keeps the digits of its changes
+    # or, if that is not enough, all its digits.
+    is_settled = are_valid(cleaned)
+    for rawer in (meant_values(rows, row, numbers, round_changes=False), rows):
+        is_rescued = ~is_settled & are_valid(rawer)
+        for name in rows.select_dtypes("floating"):
+            cleaned[name] = cleaned[name].mask(is_rescued, rawer[name].to_numpy())
+        is_settled = is_settled | is_rescued
     return cleaned
 
 
-def meant_values(rows: pd.DataFrame, row: pd.DataFrame, numbers: FeatureSpace) -> pd.DataFrame:
-    """A value within noise of the row's own, of an end of the range, or of a whole step, becomes that."""
+def meant_values(
+    rows: pd.DataFrame, row: pd.DataFrame, numbers: FeatureSpace, *, round_changes: bool = True
+) -> pd.DataFrame:
+    """A value within noise of the row's own, of an end of the range, or of a whole step, becomes that.
+
+    Without `round_changes`, only a column of whole numbers goes to its step.
+    """
     cleaned = rows.copy()
     for name in rows.select_dtypes("floating").columns.intersection(numbers.columns):
         i = numbers.index(name)
         given = rows[name].to_numpy(float, na_value=np.nan)
         own = row[name].to_numpy(float, na_value=np.nan)[0]
         low, high, steps_per_unit = numbers.low[i], numbers.high[i], numbers.steps_per_unit[i]
-        on_a_step = np.rint(given * steps_per_unit) / steps_per_unit
+        meant = [own, low, high]
+        if round_changes or steps_per_unit == 1:
+            meant.append(np.rint(given * steps_per_unit) / steps_per_unit)
         noise = _NOISE * max(abs(low), abs(high))
-        meant = [own, low, high, on_a_step]
         values = np.select([np.abs(given - value) <= noise for value in meant], meant, given)
         if not np.array_equal(values, given, equal_nan=True):
             cleaned[name] = values

@@ -4,6 +4,7 @@ import inspect
 import math
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,8 @@ NO_ROW = "no_row"
 CANDIDATES_PER_RUN = 500
 _GRACE = 1.2
 """On the reading track a method may use all its time. An answer after this multiple of it does not count."""
+_RESULTS_ON_THE_CLOCK = 1000
+"""An `Explainer` checks each answer after its search. With no cap, a fruitful one would be late."""
 
 
 def run_search(
@@ -81,10 +84,13 @@ def _call_method(
     """An `Explainer` counts its own model rows. Any other method has been given a counting model."""
     explainer, counter = method.fresh(trained)
     spec = planned.method
+    is_on_the_clock = spec.track == "reading"
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
         explainer.warm_up()
+        if is_on_the_clock and explainer.options.max_results is None:
+            explainer.options = replace(explainer.options, max_results=_RESULTS_ON_THE_CLOCK)
     else:
         declared = inspect.signature(explainer.explain).parameters  # `**options` might refuse these
         if "random_state" in declared:
@@ -105,7 +111,6 @@ def _call_method(
     seconds = time.perf_counter() - started
     cpu_seconds = time.process_time() - cpu_started
     spent: dict[str, Any] = {"seconds": seconds, "cpu_seconds": cpu_seconds, "setup_seconds": method.seconds}
-    is_on_the_clock = spec.track == "reading"
     spent["timed_out"] = seconds >= planned.time_limit * (_GRACE if is_on_the_clock else 1)
 
     further = row[:0]
