@@ -1,7 +1,4 @@
-"""What a leeway costs, and our regions beside treecf's around the same answers.
-
-`python benchmarks/room.py TABLE.csv TARGET` measures the leeway on a table of your own too.
-"""
+"""What a leeway costs, and our regions beside treecf's around the same answers."""
 
 import time
 import warnings
