@@ -287,3 +287,16 @@ def test_on_the_clock_an_explainer_checks_only_its_best_thousand_answers(track, 
 
     n_answers = searched(Floods, on(track))["n_counterfactuals"]
     assert n_answers == 1000 if is_capped else n_answers > 1000
+
+
+def test_a_wrapped_tool_warms_up_before_its_budget_starts():
+    class Compiles(Raises):
+        def warm_up(self):
+            self.model.predict(X)
+            self.is_warm = True
+
+        def explain(self, row, target):
+            assert self.is_warm
+            return with_incomes(70)
+
+    assert searched(Compiles)["model_rows"] == 0

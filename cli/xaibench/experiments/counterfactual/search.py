@@ -88,7 +88,6 @@ def _call_method(
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
-        explainer.warm_up()
         if is_on_the_clock and explainer.options.max_results is None:
             explainer.options = replace(explainer.options, max_results=_RESULTS_ON_THE_CLOCK)
     else:
@@ -97,6 +96,8 @@ def _call_method(
             offered["random_state"] = planned.seed
         if "price" in declared:
             offered["price"] = partial(_price, trained.judge(method.conditions), trained.numbers, row, target)
+    if hasattr(explainer, "warm_up"):
+        explainer.warm_up()
     seed_global_generators(planned.seed)
     if counter:
         counter.start(spec.max_model_rows, planned.time_limit)
