@@ -31,10 +31,12 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
 
 def share_broken(model: Any, X: pd.DataFrame, results: list[Any]) -> float:
     """The share of answers for which some drawn overshoot fails. The model is asked, and nothing is read."""
-    rng, broken = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    broken = []
     steps = 10.0 ** -np.array([next((d for d in range(7) if (X[c].round(d) == X[c]).all()), 7) for c in X])
     for result in results:
-        before, after = result.row.to_numpy(float), result.counterfactuals[:1].to_numpy(float)
+        before = result.row.to_numpy(float)
+        after = result.counterfactuals[:1].to_numpy(float)
         beyond = np.minimum(1.5 * rng.random((N_DRAWS, X.shape[1])), 1) * LEEWAY * (after - before)
         rows = (after + np.trunc(beyond / steps) * steps).round(7)
         rows = np.clip(rows, np.minimum(X.min().to_numpy(), after), np.maximum(X.max().to_numpy(), after))
@@ -60,16 +62,21 @@ def leeway(model: Any, X: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Any]:
 
 def regions(model: Any, X: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Around treecf's own answers, over the changed features. Its time is what a region adds to a search."""
-    limits, spans = Constraints(infer=False, keep_precision=False), X.max() - X.min()
-    ours, judge = BayCon(model, X, constraints=limits), Judge(model, X, constraints=limits)
+    limits = Constraints(infer=False, keep_precision=False)
+    spans = X.max() - X.min()
+    ours = BayCon(model, X, constraints=limits)
+    judge = Judge(model, X, constraints=limits)
     ranges = [treecf.Range(name, X[name].min(), X[name].max()) for name in X]
     theirs = treecf.Explainer(model, normalizers=spans.to_numpy(float), constraints=ranges)
     space = treecf.Target.raw if hasattr(model, "estimators_") else treecf.Target.probability
-    goal, rng, lines = space(range=(0.5 + 1e-9, 1.0)), np.random.default_rng(0), []
+    goal = space(range=(0.5 + 1e-9, 1.0))
+    rng = np.random.default_rng(0)
+    lines = []
     for _, row in rows.iterrows():
         seconds, found = {}, {}
         for mode in (None, "fast", "maximal"):
-            started, wish = time.process_time(), {"region": True, "region_mode": mode} if mode else {}
+            wish = {"region": True, "region_mode": mode} if mode else {}
+            started = time.process_time()
             found[mode] = theirs.explain(row.to_numpy(float), goal, sparsity_weight=0.05, seed=0, **wish)
             seconds[mode] = time.process_time() - started
         if not hasattr(found[None], "x_cf"):

@@ -17,6 +17,7 @@ _CLOSEST_MISSES = 10
 _CHECKED_PER_MISS = 5
 """How many near misses the outlier filter looks at for each one that is wanted."""
 _MOST_WAYS_COUNTED = 200
+"""Each way is compared with all earlier ones, so counting every one could take minutes."""
 
 
 def conclude(search: Search, offered: Array, limit: int | None, max_misses: int | None) -> Explanation:

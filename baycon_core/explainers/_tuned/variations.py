@@ -41,7 +41,7 @@ def more_answers(domain: Domain, found: Array, wanted: int, attempt: int, rng: n
     """Rows to try, with other values for the best answers' features. Later attempts add a small change."""
     n_rows = int((_ROWS_PER_ANSWER + _MORE_EACH_ATTEMPT * attempt) * (wanted - len(found)))
     n_rows += _SPARE_ROWS * (wanted > 1)
-    leaders = found[different_ways(changed(found, domain.x), minimal=False)[:_VARIED_ANSWERS]]
+    leaders = found[different_ways(changed(found, domain.x), minimal=False, limit=_VARIED_ANSWERS)]
     rows = leaders[rng.integers(len(leaders), size=n_rows)]
     stretched = domain.x + (rows - domain.x) * (1 + _MAX_STRETCH * rng.random(rows.shape) ** 2)
     rows = np.where(domain.has_no_path, rows, stretched)

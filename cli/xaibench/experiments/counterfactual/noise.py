@@ -29,10 +29,12 @@ def without_noise(
     # A tool may step past the model's boundary by less than noise. Such a row keeps the digits of its changes
     # or, if that is not enough, all its digits.
     is_settled = are_valid(cleaned)
-    for rawer in (meant_values(rows, row, numbers, round_changes=False), rows):
-        is_rescued = ~is_settled & are_valid(rawer)
+    for less_cleaned in (meant_values(rows, row, numbers, round_changes=False), rows):
+        if is_settled.all():
+            break
+        is_rescued = ~is_settled & are_valid(less_cleaned)
         for name in rows.select_dtypes("floating"):
-            cleaned[name] = cleaned[name].mask(is_rescued, rawer[name].to_numpy())
+            cleaned[name] = cleaned[name].mask(is_rescued, less_cleaned[name].to_numpy())
         is_settled = is_settled | is_rescued
     return cleaned
 

@@ -42,7 +42,7 @@ CANDIDATES_PER_RUN = 500
 _GRACE = 1.2
 """On the reading track a method may use all its time. An answer after this multiple of it does not count."""
 _RESULTS_ON_THE_CLOCK = 1000
-"""An `Explainer` checks each answer after its search. With no cap, a fruitful one would be late."""
+"""An `Explainer` checks each answer after its search. With very many answers it would be late."""
 
 
 def run_search(

@@ -118,7 +118,7 @@ class Dice:
 def _decimals(numbers: pd.DataFrame) -> dict[str, int]:
     """Each column's precision. DiCE would go by its most common value, and so step by 0.1 if that is 0.5."""
     steps_per_unit = FeatureSpace.from_table(numbers, [], {}).steps_per_unit
-    decimals = np.log10(steps_per_unit).round().clip(min=0).astype(int)
+    decimals = np.log10(steps_per_unit).round().astype(int)
     return dict(zip(numbers.columns, decimals.tolist(), strict=True))
 
 
