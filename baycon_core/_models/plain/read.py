@@ -6,9 +6,12 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import sklearn
+from scipy.special import logit
 from sklearn import compose, preprocessing
 from sklearn.calibration import CalibratedClassifierCV
 
+from baycon_core._common import Array
 from baycon_core._features.tables import to_pandas
 from baycon_core._models.adapters.base import ModelAdapter, is_unchanged
 from baycon_core._models.adapters.catboost import CatBoostAdapter
@@ -25,6 +28,9 @@ from baycon_core._models.plain.read_boosters import read_catboost, read_lightgbm
 from baycon_core._models.plain.read_pytorch import read_holder, read_module
 from baycon_core._models.plain.read_sklearn import read_estimator
 from baycon_core._models.plain.structure import Structure, Unreadable
+
+_CALIBRATES_PROBABILITIES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
+"""From then on, a calibration prefers probabilities to decision values. A sigmoid gets their log-odds."""
 
 
 def read_structure(adapter: ModelAdapter, example: Any, columns_apart: bool = False) -> Structure:
@@ -110,16 +116,25 @@ def _calibrated(model: Any, example: Any, steps: list[Any]) -> Structure:
 
 
 def _fold(fold: Any, example: Any, steps: list[Any]) -> Structure:
-    """The calibrator takes the model's decision value or, if it has none, the second class's probability."""
-    structure = _read(fold.estimator, example, steps)
+    """The calibrator takes the model's decision value, or the second class's probability."""
+    model, calibrate = fold.estimator, fold.calibrators[0].predict
+    structure = _read(model, example, steps)
     if structure.folds:
         raise Unreadable("it calibrates a mean of calibrated models")
-    if hasattr(fold.estimator, "decision_function"):
+    prefers_probabilities = _CALIBRATES_PROBABILITIES and hasattr(model, "predict_proba")
+    if hasattr(model, "decision_function") and not prefers_probabilities:
         structure = replace(structure, link="identity")
     elif structure.link == "identity" and structure.trees and len(structure.base) == 2:  # a forest's votes
         trees = [replace(tree, values=tree.values[:, 1:]) for tree in structure.trees]
         structure = replace(structure, trees=trees, base=structure.base[1:])
-    return replace(structure, after=[*structure.after, fold.calibrators[0].predict])
+    if prefers_probabilities and fold.method == "sigmoid":
+        least = float(np.finfo(model.predict_proba(example).dtype).eps)
+        calibrate = partial(_of_log_odds, calibrate, least)
+    return replace(structure, after=[*structure.after, calibrate])
+
+
+def _of_log_odds(calibrate: Callable[[Array], Array], least: float, probability: Array) -> Array:
+    return calibrate(logit(np.clip(probability, least, 1 - least)))
 
 
 def _in_the_targets_unit(structure: Structure, transformer: Any) -> Structure:

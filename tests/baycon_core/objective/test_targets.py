@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
@@ -132,7 +133,8 @@ def test_a_row_that_only_a_further_model_declines_scores_below_one():
 @pytest.mark.parametrize("target", [Target.label(0), Target.label(1), Target.probability(0, 0.8)])
 def test_the_margins_of_calibrated_folds_agree_with_the_model(target):
     labels = 1 * (LINE.a + np.random.default_rng(0).normal(0, 15, len(LINE)) > 50)
-    model = CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3), cv=2).fit(LINE, labels)
+    # Boosted, since a pure leaf may leave it to rounding: its log-odds are those of the last digit.
+    model = CalibratedClassifierCV(GradientBoostingClassifier(n_estimators=3), cv=2).fit(LINE, labels)
     margins = Oracle(Case.of(Exhaustive(model, LINE)._setup, [0], target)).margins()
     meets = model.predict_proba(LINE)[:, target.wanted] >= max(target.low, 0.5)
     values = margins.of(LINE.to_numpy(float))

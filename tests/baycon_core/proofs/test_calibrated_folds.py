@@ -8,9 +8,12 @@ import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 from baycon_core import Constraints, Cost, Exact, StatedModel, Target
 from baycon_core._models.plain.folds import mean_of_folds
@@ -44,6 +47,24 @@ def proved(case):
 
 def least_cost(works, row=(0, 0)):
     return np.abs(GRID[works].to_numpy() - row).sum(axis=1).min() / 9
+
+
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize(
+    ("inner", "has_folds"),
+    [
+        (DecisionTreeClassifier(random_state=0), True),
+        (GradientBoostingClassifier(n_estimators=3, random_state=0), True),
+        (XGBClassifier(n_estimators=3, learning_rate=12), False),  # so sure that float32 rounds to 1
+        (LogisticRegression(), False),
+        (LinearSVC(), False),
+    ],
+)
+def test_a_calibration_is_read_whatever_its_model_hands_it(inner, has_folds, method):
+    model = CalibratedClassifierCV(inner, method=method, cv=2, ensemble=has_folds).fit(X, Y)
+    form = Oracle(case_of(model)).form
+    read = form.output(form.raw(GRID.to_numpy(float)))
+    assert read == pytest.approx(model.predict_proba(GRID), abs=1e-3)
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.7])
