@@ -16,6 +16,8 @@ from baycon_core._features.kinds import Amount, Categorical, Numeric, OneHot, Pa
 from baycon_core._features.tables import to_pandas
 
 _EXACT_INTEGERS = 2**53
+_NOISE = 1e-6
+"""As a share of a column's largest magnitude. float32 has about seven digits."""
 
 
 class Wording(NamedTuple):
@@ -251,6 +253,18 @@ class FeatureSpace:
     def encode(self, table: pd.DataFrame) -> Array:
         """A table's rows with one float a feature; -1 for a level that the space lacks."""
         return np.column_stack([feature.encode(table) for feature in self.features])
+
+    def without_noise(self, codes: Array, x: Array, *, round_changes: bool = False) -> Array:
+        """A value within float noise of x's, of an end of the range, or of a whole number, becomes that.
+
+        Scaling a row and back, or holding it as float32, turns an untouched 0.627 into 0.6269999742.
+        With `round_changes`, a column with decimals goes to its step too.
+        """
+        noise = _NOISE * np.fmax(np.abs(self.low), np.abs(self.high))
+        at_a_step = np.rint(codes * self.steps_per_unit) / self.steps_per_unit
+        at_a_step = np.where(round_changes | (self.steps_per_unit == 1), at_a_step, codes)
+        meant = [x, self.low, self.high, at_a_step]
+        return np.select([np.abs(codes - value) <= noise for value in meant], meant, codes)
 
     def matrix(self, codes: Array) -> Array:
         """The values of rows, for a space whose columns all hold numbers."""

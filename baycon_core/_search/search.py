@@ -6,6 +6,7 @@ import numpy as np
 
 from baycon_core._common import Array, NotApplicable
 from baycon_core._features.rows import changed, fingerprints
+from baycon_core._models.plain.form import PlainForm
 from baycon_core._objective.prices import PaperPrices
 from baycon_core._search.case import Case
 from baycon_core._search.embedding import Neighbourhood
@@ -97,10 +98,12 @@ class Search:
 
         A row is sent to the model once, however often it is asked about. One that breaks an equality rule is
         first mended, by a change in another of the rule's features. A fraction in a column of whole numbers
-        is rounded. A row that only changes too many features is evaluated, as a stepping stone, but is never
-        valid. When the budget runs out, this raises an exception that `explain` catches.
+        is rounded, and float noise is no change. A row that only changes too many features is evaluated, as a
+        stepping stone, but is never valid. When the budget runs out, this raises an exception that `explain`
+        catches.
         """
-        rows = self.repair.mended(np.where(self.space.whole, np.rint(rows), rows)) + 0.0  # no -0.0
+        rows = np.where(self.space.whole, np.rint(rows), rows)
+        rows = self.repair.mended(self._as_meant(rows)) + 0.0  # no -0.0
         new = self.unseen(rows)
         allowed = self.domain.in_bounds(new)
         allowed[allowed] = self.domain.obeys_rules(new[allowed])
@@ -212,6 +215,23 @@ class Search:
                 if self.goal.target.kind in ("probability", "range"):
                     self.output[pending] = evaluation.output
                 self.valid[pending] = self._is_confirmed[pending] = evaluation.met
+
+    def _as_meant(self, rows: Array) -> Array:
+        """The rows without float noise. A value at one of its column's steps is meant as it is."""
+        may_be_noisy = changed(rows, self.x) & (self.domain.values.steps.nearest(rows) != rows)
+        if not may_be_noisy.any():
+            return rows
+        meant = np.where(may_be_noisy, self.space.without_noise(rows, self.x), rows)
+        # x may lie on a tree's threshold, and a method that reads the tree steps past it by less than noise.
+        # Trees that are read tell us so without a call of the model.
+        if isinstance(form := self.oracle.form, PlainForm) and len(form.trees.roots):
+            doubtful = np.flatnonzero(changed(meant, rows).any(axis=1) & self.domain.permits(rows))
+            if len(doubtful):
+                works_as_given = self.oracle.ask(rows[doubtful], is_charged=False).met
+                works_as_meant = self.oracle.ask(meant[doubtful], is_charged=False).met
+                needs_its_digits = doubtful[works_as_given & ~works_as_meant]
+                meant[needs_its_digits] = rows[needs_its_digits]
+        return meant
 
     def _adopt(self, row: Array) -> None:
         """Take in an allowed row that the models have confirmed, whatever is left of the budget."""

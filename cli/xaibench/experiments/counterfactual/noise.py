@@ -1,7 +1,4 @@
-"""Takes floating-point noise out of a wrapped tool's rows, where it would count as changes.
-
-A tool that scales its rows, or holds them as float32, hands back 0.6269999742 for an untouched 0.627.
-"""
+"""Takes floating-point noise out of a wrapped tool's rows, where it would count as changes."""
 
 from typing import Any
 
@@ -9,9 +6,6 @@ import numpy as np
 import pandas as pd
 
 from baycon_core import FeatureSpace, Judge, Target
-
-_NOISE = 1e-6
-"""As a share of a column's largest magnitude. float32 has about seven digits."""
 
 
 def without_noise(
@@ -42,21 +36,13 @@ def without_noise(
 def meant_values(
     rows: pd.DataFrame, row: pd.DataFrame, numbers: FeatureSpace, *, round_changes: bool = True
 ) -> pd.DataFrame:
-    """A value within noise of the row's own, of an end of the range, or of a whole step, becomes that.
-
-    Without `round_changes`, only a column of whole numbers goes to its step.
-    """
+    """`FeatureSpace.without_noise` for the columns of floats in a table."""
+    floats = rows[rows.select_dtypes("floating").columns.intersection(numbers.columns)]
+    given = floats.reindex(columns=numbers.columns).to_numpy(float, na_value=np.nan)
+    own = row[numbers.columns].to_numpy(float, na_value=np.nan)[0]
+    meant = numbers.without_noise(given, own, round_changes=round_changes)
     cleaned = rows.copy()
-    for name in rows.select_dtypes("floating").columns.intersection(numbers.columns):
-        i = numbers.index(name)
-        given = rows[name].to_numpy(float, na_value=np.nan)
-        own = row[name].to_numpy(float, na_value=np.nan)[0]
-        low, high, steps_per_unit = numbers.low[i], numbers.high[i], numbers.steps_per_unit[i]
-        meant = [own, low, high]
-        if round_changes or steps_per_unit == 1:
-            meant.append(np.rint(given * steps_per_unit) / steps_per_unit)
-        noise = _NOISE * max(abs(low), abs(high))
-        values = np.select([np.abs(given - value) <= noise for value in meant], meant, given)
-        if not np.array_equal(values, given, equal_nan=True):
-            cleaned[name] = values
+    for i, name in enumerate(numbers.columns):
+        if not np.array_equal(meant[:, i], given[:, i], equal_nan=True):
+            cleaned[name] = meant[:, i]
     return cleaned
