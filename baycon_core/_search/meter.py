@@ -8,6 +8,8 @@ from baycon_core._common import InputError, check_count
 _LARGEST_BATCH = 4096
 _SMALLEST_TIMED_BATCH = 16
 """In a smaller call the overhead dominates, so it says nothing about the time a row takes."""
+_SHARE_FOR_A_LATE_CALL = 0.1
+"""Of `max_seconds`."""
 
 
 class BudgetSpent(Exception):
@@ -27,6 +29,8 @@ class Meter:
         The points at which its gradient has been taken. The budget counts each as a row.
     timed_out, out_of_rows
         Which budget ended the search, if any.
+    allows_a_late_call
+        Whether one more call may come after the time is up, as from a solver that has used all of it.
     """
 
     def __init__(self, max_seconds: float | None, max_rows: int | None, seconds_per_row: float) -> None:
@@ -35,7 +39,7 @@ class Meter:
         self.max_seconds = np.inf if max_seconds is None else max_seconds
         self.max_rows = np.inf if max_rows is None else check_count("max_model_rows", max_rows, least=2)
         self.rows = self.calls = self.gradient_calls = 0
-        self.timed_out = self.out_of_rows = False
+        self.timed_out = self.out_of_rows = self.allows_a_late_call = False
         self._seconds_per_row, self.started = seconds_per_row, clock()
 
     @property
@@ -58,7 +62,10 @@ class Meter:
         affordable = self.rows_left / rows_per_candidate
         self.timed_out = seconds_left <= 0
         self.out_of_rows = affordable < 1
-        if self.timed_out or self.out_of_rows:
+        if self.timed_out and self.allows_a_late_call:
+            self.allows_a_late_call = False
+            seconds_left = _SHARE_FOR_A_LATE_CALL * self.max_seconds
+        if seconds_left <= 0 or self.out_of_rows:
             raise BudgetSpent
         in_time = max(seconds_left / max(self._seconds_per_row, 1e-9), _SMALLEST_TIMED_BATCH)
         return int(min(affordable, in_time, _LARGEST_BATCH))

@@ -193,11 +193,15 @@ class Explainer(ABC):
     def search(self, search: Search, rng: np.random.Generator) -> None:
         """Pass candidates to `search.ask` until done. The budget may end this at any of those calls.
 
+        The first call after `max_seconds` is still answered, so a solver may use all its time and then ask.
         `rng` must be the only source of randomness, so that a seed fixes the result.
         """
 
     def select(self, search: Search) -> Array:
-        """The positions of the valid candidates to return, most wanted first. Outliers are removed later."""
+        """The positions of the valid candidates to return, most wanted first.
+
+        The first `max_results` that are no outliers are kept, and then ordered by cost.
+        """
         return search.best_first(search.valid)
 
     def explain(
@@ -255,6 +259,8 @@ class Explainer(ABC):
         return self._conclude(search)
 
     def _run(self, search: Search) -> None:
+        # The built-in methods have asked about their answers by the time that they are stopped.
+        search.meter.allows_a_late_call = not self.search.__module__.startswith("baycon_core.")
         if not search.valid[0] and len(search.domain.free):
             with contextlib.suppress(BudgetSpent):
                 self.search(search, self._rng(search.case))

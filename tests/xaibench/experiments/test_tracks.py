@@ -21,6 +21,7 @@ from xaibench.running.store import Store
 MINE = """
 import time
 from pathlib import Path
+from unittest import mock
 import pandas as pd
 from baycon_core import Explainer, NotApplicable
 
@@ -36,11 +37,19 @@ class Draws(Explainer):
 class Slopes(Draws):
     needs_gradient = True
 
+class Surest(Explainer):
+    def search(self, search, rng):
+        search.ask(search.domain.snap(search.training_rows))
+
+    def select(self, search):
+        return (-search.response).argsort()
+
 class Examples:
     # It returns the approved training rows, the surest first.
     def __init__(self, model, X_train, must_hold=(), seconds=0):
         note(f"{type(model).__name__} {len(must_hold)}")
         sure = model.predict_proba(X_train)[:, 0]
+        self.model = model
         self.rows, self.seconds = X_train.iloc[(-sure).argsort()[:50]], seconds
 
     def explain(self, row, target):
@@ -51,6 +60,12 @@ class Examples:
 class Prices(Examples):
     def explain(self, row, target, price):
         note(int(price(row.assign(age=row.age + 1))[0]))
+        return self.rows
+
+class ChecksAfter55Seconds(Examples):
+    def explain(self, row, target):
+        with mock.patch("time.perf_counter", return_value=time.perf_counter() + 55):
+            self.model.predict(self.rows)
         return self.rows
 
 class Uninstalled(Examples):
@@ -156,6 +171,27 @@ def test_the_lasting_track_prices_the_answer_whose_survival_it_measures():
     cheapest, first = (runs[runs.track == track].reset_index() for track in ("asking", "lasting"))
     assert (first.n_counterfactuals == 1).all() and (first.survival == 1).all()
     assert (first.best_cost > cheapest.best_cost).all()
+
+
+def test_the_lasting_track_takes_the_answer_that_an_explainer_wants_most():
+    by_default = on("lasting", "mine:Surest")
+    one, many = (by_default | {"label": f"keeps_{n}", "params": {"max_results": n}} for n in (1, 500))
+    costs = run(config(by_default, one, many)).pivot(index="row", columns="method", values="best_cost")
+    assert costs["mine:Surest"].equals(costs.keeps_1)
+    assert (costs.keeps_1 > costs.keeps_500).all()
+
+
+@pytest.mark.parametrize(("time_limit", "status"), [(50, "found"), (45, "not_found")])
+def test_a_tool_on_the_lasting_track_may_check_its_answer_just_after_its_time(time_limit, status):
+    runs = run(config(on("lasting", "mine:ChecksAfter55Seconds"), time_limit=time_limit))
+    assert set(runs.status) == {status}
+
+
+def test_model_rows_are_shown_only_on_the_track_that_counts_them_all():
+    run(config(on("asking", "nearest"), on("reading", "nearest", label="reads")))
+    bench("report", "--export", "out")
+    assert "model rows" in Path("out/leaderboard_asking_linear.md").read_text("utf-8")
+    assert "model rows" not in Path("out/leaderboard_reading_linear.md").read_text("utf-8")
 
 
 def test_a_proof_under_the_retrained_models_is_no_optimum_for_the_others():

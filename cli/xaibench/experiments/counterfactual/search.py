@@ -34,15 +34,16 @@ from xaibench.running.jobs import ANSWERS
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-EXTERNAL_METHOD_VERSION = 4
+EXTERNAL_METHOD_VERSION = 5
 """The same, for the way in which a peer or a user's method is set up, held to its budget and read."""
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
 CANDIDATES_PER_RUN = 500
 _GRACE = 1.2
-"""On the reading track a method may use all its time. An answer after this multiple of it does not count."""
-_RESULTS_ON_THE_CLOCK = 1000
-"""An `Explainer` checks each answer after its search. With very many answers it would be late."""
+"""A method may use all its time. After this multiple, a reading one is late, and a lasting one is stopped."""
+_MOST_RESULTS: dict[str | None, int] = {"reading": 1000, "lasting": 1}
+"""By track, for an `Explainer` without `max_results`. Checking very many answers would make it late, and
+where only the first counts, that must be its own choice and not the cheapest."""
 
 
 def run_search(
@@ -88,8 +89,8 @@ def _call_method(
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
-        if is_on_the_clock and explainer.options.max_results is None:
-            explainer.options = replace(explainer.options, max_results=_RESULTS_ON_THE_CLOCK)
+        if spec.track in _MOST_RESULTS and explainer.options.max_results is None:
+            explainer.options = replace(explainer.options, max_results=_MOST_RESULTS[spec.track])
     else:
         declared = inspect.signature(explainer.explain).parameters  # `**options` might refuse these
         if "random_state" in declared:
@@ -100,7 +101,7 @@ def _call_method(
         explainer.warm_up()
     seed_global_generators(planned.seed)
     if counter:
-        counter.start(spec.max_model_rows, planned.time_limit)
+        counter.start(spec.max_model_rows, planned.time_limit * (_GRACE if spec.track == "lasting" else 1))
     was_stopped = False
     started = time.perf_counter()
     cpu_started = time.process_time()

@@ -35,8 +35,8 @@ _NOTE = (
     "'cost / optimum' is the median. 'Survival', where measured, is the share of unseen retrained models "
     "under which the answer holds. In brackets are 95% intervals, from resampling rows within each data set; "
     "they hold for the models as trained. 'Changes' and 'plausible' (no outlier by the Local Outlier Factor) "
-    "describe the best answer where there is one. Model rows and times are medians. A method that lacks some "
-    "cases is not ranked: see the paired tests."
+    "describe the best answer where there is one. Model rows and times are medians over a method's own "
+    "cases. A method that lacks some cases is not ranked: see the paired tests."
 )
 _PAIRED_NOTE = (
     "Wilcoxon's signed-rank test on {measure}, over all data sets and models, in the cases that both methods "
@@ -126,7 +126,8 @@ def _cells(standings: Standings, metrics: list[str]) -> pd.DataFrame:
         row["changes"] = number(searches.best_n_changed.mean(), 1)
         row["plausible %"] = number(100 * (1 - searches.best_is_outlier.mean()), 0)
         row |= {name: number(searches[name].mean()) for name in metrics}
-        row["model rows"] = number(searches.model_rows.median(), 0)
+        if standings.track in (None, "asking"):  # on the others, a method may use the model uncounted
+            row["model rows"] = number(searches.model_rows.median(), 0)
         row["seconds"] = number(searches.seconds.median())
         row["set-up"] = number(searches.setup_seconds.median(), 1)
         rows.append(row)

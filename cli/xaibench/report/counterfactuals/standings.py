@@ -23,6 +23,7 @@ class Standings:
     """
 
     def __init__(self, runs: pd.DataFrame, track: str | None) -> None:
+        self.track = track
         is_solvable = runs.ratio.notna()
         survival = pd.Series(np.nan, runs.index)
         if "survival" in runs and track in (None, "lasting"):
