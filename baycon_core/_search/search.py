@@ -64,6 +64,7 @@ class Search:
 
     complete_changes: int | None = None
     finished: bool = False
+    _forgives_noise: bool = False
 
     def __init__(self, case: Case, max_seconds: float | None = None, max_rows: int | None = None) -> None:
         self.case, setup = case, case.setup
@@ -103,7 +104,9 @@ class Search:
         catches.
         """
         rows = np.where(self.space.whole, np.rint(rows), rows)
-        rows = self.repair.mended(self._as_meant(rows)) + 0.0  # no -0.0
+        if self._forgives_noise:
+            rows = self._as_meant(rows)
+        rows = self.repair.mended(rows) + 0.0  # no -0.0
         new = self.unseen(rows)
         allowed = self.domain.in_bounds(new)
         allowed[allowed] = self.domain.obeys_rules(new[allowed])
@@ -219,8 +222,6 @@ class Search:
     def _as_meant(self, rows: Array) -> Array:
         """The rows without float noise. A value at one of its column's steps is meant as it is."""
         may_be_noisy = changed(rows, self.x) & (self.domain.values.steps.nearest(rows) != rows)
-        if not may_be_noisy.any():
-            return rows
         meant = np.where(may_be_noisy, self.space.without_noise(rows, self.x), rows)
         # x may lie on a tree's threshold, and a method that reads the tree steps past it by less than noise.
         # Trees that are read tell us so without a call of the model.

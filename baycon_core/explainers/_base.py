@@ -259,8 +259,9 @@ class Explainer(ABC):
         return self._conclude(search)
 
     def _run(self, search: Search) -> None:
-        # The built-in methods have asked about their answers by the time that they are stopped.
-        search.meter.allows_a_late_call = not self.search.__module__.startswith("baycon_core.")
+        # The built-in methods propose exact rows, and have asked about their answers when they are stopped.
+        if not self.search.__module__.startswith("baycon_core."):
+            search._forgives_noise = search.meter.allows_a_late_call = True
         if not search.valid[0] and len(search.domain.free):
             with contextlib.suppress(BudgetSpent):
                 self.search(search, self._rng(search.case))

@@ -174,11 +174,13 @@ def test_the_lasting_track_prices_the_answer_whose_survival_it_measures():
 
 
 def test_the_lasting_track_takes_the_answer_that_an_explainer_wants_most():
-    by_default = on("lasting", "mine:Surest")
-    one, many = (by_default | {"label": f"keeps_{n}", "params": {"max_results": n}} for n in (1, 500))
-    costs = run(config(by_default, one, many)).pivot(index="row", columns="method", values="best_cost")
-    assert costs["mine:Surest"].equals(costs.keeps_1)
-    assert (costs.keeps_1 > costs.keeps_500).all()
+    keeps_one = on("asking", "mine:Surest", label="surest", params={"max_results": 1})
+    keeps_all = on("asking", "mine:Surest", label="cheapest")
+    lasting = on("lasting", "mine:Surest", label="lasting", params={"max_results": 500, "must_hold": None})
+    runs = run(config(keeps_one, keeps_all, lasting))
+    costs = runs.pivot(index="row", columns="method", values="best_cost")
+    assert costs.lasting.equals(costs.surest)
+    assert (costs.lasting > costs.cheapest).all()
 
 
 @pytest.mark.parametrize(("time_limit", "status"), [(50, "found"), (45, "not_found")])

@@ -27,7 +27,7 @@ from xaibench.experiments.counterfactual.noise import meant_values, without_nois
 from xaibench.experiments.counterfactual.scoring import about_the_case, score_answers
 from xaibench.experiments.counterfactual.trained_method import TrainedMethod, seed_global_generators
 from xaibench.experiments.counterfactual.trained_model import PlannedSearch, TrainedModel
-from xaibench.io.imports import call_with
+from xaibench.io.imports import call_with, is_import_path
 from xaibench.methods.counting import OverBudget
 from xaibench.registry.metrics import Metric
 from xaibench.running.jobs import ANSWERS
@@ -41,9 +41,8 @@ NO_ROW = "no_row"
 CANDIDATES_PER_RUN = 500
 _GRACE = 1.2
 """A method may use all its time. After this multiple, a reading one is late, and a lasting one is stopped."""
-_MOST_RESULTS: dict[str | None, int] = {"reading": 1000, "lasting": 1}
-"""By track, for an `Explainer` without `max_results`. Checking very many answers would make it late, and
-where only the first counts, that must be its own choice and not the cheapest."""
+_RESULTS_ON_THE_CLOCK = 1000
+"""An `Explainer` checks each answer after its search. With very many answers it would be late."""
 
 
 def run_search(
@@ -89,8 +88,11 @@ def _call_method(
     offered: dict[str, Any] = {"max_seconds": planned.time_limit, "max_model_rows": spec.max_model_rows}
     if isinstance(explainer, Explainer):
         explainer = explainer.with_seed(planned.seed)
-        if spec.track in _MOST_RESULTS and explainer.options.max_results is None:
-            explainer.options = replace(explainer.options, max_results=_MOST_RESULTS[spec.track])
+        if is_on_the_clock and explainer.options.max_results is None:
+            explainer.options = replace(explainer.options, max_results=_RESULTS_ON_THE_CLOCK)
+        # Several answers would be ordered by cost, and only the first counts.
+        if spec.track == "lasting" and is_import_path(spec.name):
+            explainer.options = replace(explainer.options, max_results=1)
     else:
         declared = inspect.signature(explainer.explain).parameters  # `**options` might refuse these
         if "random_state" in declared:
