@@ -99,9 +99,9 @@ class Search:
 
         A row is sent to the model once, however often it is asked about. One that breaks an equality rule is
         first mended, by a change in another of the rule's features. A fraction in a column of whole numbers
-        is rounded, and float noise is no change. A row that only changes too many features is evaluated, as a
-        stepping stone, but is never valid. When the budget runs out, this raises an exception that `explain`
-        catches.
+        is rounded. Float noise, up to a millionth of a column's largest value, is no change. A row that only
+        changes too many features is evaluated, as a stepping stone, but is never valid. When the budget runs
+        out, this raises an exception that `explain` catches.
         """
         rows = np.where(self.space.whole, np.rint(rows), rows)
         if self._forgives_noise:
