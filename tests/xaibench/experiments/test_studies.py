@@ -137,7 +137,8 @@ def test_fat_forensics_asks_about_its_whole_grid_or_does_not_begin():
     runs = pd.read_csv("results/c/runs.csv")
     assert runs.method.tolist() == ["fat_forensics", "short", "nearest", "nearest"]
     assert runs.status.tolist() == ["found", "not_found", "found", "found"]
-    assert runs.model_rows[:2].tolist() == [grid + 1, 0]
+    distinct = 9 + 3 + 2 + 9 * 3 + 9 * 2 + 3 * 2  # the row's own numbers lie on the grid
+    assert runs.model_rows[:2].tolist() == [distinct + 1, 0]
     assert runs.best_n_changed[0] == 1
     assert "fat_forensics" in bench("report").stdout
 

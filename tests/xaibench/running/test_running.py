@@ -242,7 +242,7 @@ def test_a_methods_children_end_with_the_run_and_its_writes_stay_out_of_the_resu
 def test_a_method_that_ignores_its_budget_is_held_to_it():
     method = {"name": "mine:Greedy", "sweep": {"max_model_rows": [30, None]}}
     bench("run", prepare(methods=[method], xrf=None, instances={"rows": [60]}), "--jobs", 1)
-    assert runs().model_rows.tolist() == [30, 149]
+    assert runs().model_rows.tolist() == [30, 146]  # three of the 149 training rows repeat another
     assert runs().status.tolist() == ["found", "found"]  # its first 30 rows are setosas
 
 

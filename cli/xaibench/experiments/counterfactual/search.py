@@ -34,7 +34,7 @@ from xaibench.running.jobs import ANSWERS
 
 VERSION = 1
 """Raised whenever a search is run or scored differently, so that stored results are not reused."""
-EXTERNAL_METHOD_VERSION = 5
+EXTERNAL_METHOD_VERSION = 6
 """The same, for the way in which a peer or a user's method is set up, held to its budget and read."""
 NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
