@@ -43,7 +43,7 @@ def main():
     methods += [{"track": "lasting", "name": "roar", "label": "roar_lasting", "sweep": {"delta": DELTAS}}]
     dice = {"track": "asking", "name": "dice"}
     methods += [dice | {"label": "dice_genetic", "params": {"search": "genetic"}}]
-    many = {"n_answers": [300, 1000, 5000, 10_000], "posthoc_sparsity": [False]}
+    many = {"n_answers": [300, 1000, 5000], "posthoc_sparsity": [False], "sample_size": [1000, 3000, 10_000]}
     methods += [dice | {"label": "dice_many", "sweep": many}]
     settings = {
         "seed": 1,

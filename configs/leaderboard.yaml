@@ -36,7 +36,7 @@ counterfactuals:
     - {track: asking, name: wachter, params: {distance: cost, population_size: 300, n_generations: 16, max_results: null}}
     - {track: asking, name: face, params: {max_results: null}}
     - {track: asking, name: cchvae, params: {width: 0.3, max_results: null}}
-    - {track: asking, name: dice, optional: true, params: {n_answers: 5000, posthoc_sparsity: false}}
+    - {track: asking, name: dice, optional: true, params: {n_answers: 5000, posthoc_sparsity: false, sample_size: 3000}}
     - {track: asking, name: nice, optional: true, params: {justified: false}}
     - {track: asking, name: fat_forensics, optional: true, params: {step: null}}
 

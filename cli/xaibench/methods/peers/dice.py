@@ -28,6 +28,8 @@ class Dice:
     posthoc_sparsity
         Whether it then moves each answer back towards the row. That is its default, and takes most of its
         time.
+    sample_size
+        How many rows the `random` search changes at once.
     """
 
     version, requires = 5, "dice_ml"
@@ -42,6 +44,7 @@ class Dice:
         search: str = "random",
         n_answers: int = 10,
         posthoc_sparsity: bool = True,
+        sample_size: int = 1000,
     ) -> None:
         import dice_ml
         from tqdm import tqdm
@@ -50,6 +53,7 @@ class Dice:
         self._search = search
         self._n_answers = n_answers
         self._posthoc_sparsity = posthoc_sparsity
+        self._sample_size = sample_size
         self._model, self._constraints = _Typed(model, X_train.dtypes), constraints
         # DiCE wants levels as text, and every number as int64 or float64.
         self._levels = {
@@ -81,7 +85,9 @@ class Dice:
     def explain(self, row: pd.DataFrame, target: Target, random_state: int = 0) -> pd.DataFrame:
         from raiutils.exceptions import UserConfigValidationException
 
-        options: dict[str, Any] = {"random_seed": random_state} if self._search == "random" else {}
+        options: dict[str, Any] = {}
+        if self._search == "random":
+            options = {"random_seed": random_state, "sample_size": self._sample_size}
         if target.kind == "range":
             options["desired_range"] = [max(target.low, -_WIDE), min(target.high, _WIDE)]
         else:
