@@ -9,7 +9,7 @@ _LARGEST_BATCH = 4096
 _SMALLEST_TIMED_BATCH = 16
 """In a smaller call the overhead dominates, so it says nothing about the time a row takes."""
 _SHARE_FOR_A_LATE_CALL = 0.1
-"""Of `max_seconds`."""
+"""A call that comes after the time is up may hold the rows that fit into this share of `max_seconds`."""
 
 
 class BudgetSpent(Exception):

@@ -193,7 +193,9 @@ class Explainer(ABC):
     def search(self, search: Search, rng: np.random.Generator) -> None:
         """Pass candidates to `search.ask` until done. The budget may end this at any of those calls.
 
-        The first call after `max_seconds` is still answered, so a solver may use all its time and then ask.
+        The first call after `max_seconds` still gets one batch of rows evaluated, up to 4,096. So a solver
+        may use all its time, and then hand in its answers.
+
         `rng` must be the only source of randomness, so that a seed fixes the result.
         """
 
@@ -242,7 +244,7 @@ class Explainer(ABC):
         return max_seconds, self.default_model_rows if max_model_rows is None else max_model_rows
 
     def _at_once(self, cases: Sequence[Case], budget: Budget) -> dict[int, Explanation]:
-        """Those cases, by their position, that a method can explain without its `search`."""
+        """The explanations that a method can give without its `search`, by the position of their case."""
         return {}
 
     def _searched(self, case: Case, budget: Budget, seconds_spent: float) -> Explanation:
@@ -259,9 +261,10 @@ class Explainer(ABC):
         return self._conclude(search)
 
     def _run(self, search: Search) -> None:
-        # The built-in methods propose exact rows, and have asked about their answers when they are stopped.
-        if not self.search.__module__.startswith("baycon_core."):
-            search._forgives_noise = search.meter.allows_a_late_call = True
+        is_built_in = self.search.__module__.startswith("baycon_core.")
+        if not is_built_in:  # the built-in methods need neither: their rows are exact, and asked in time
+            search._forgives_noise = True
+            search.meter.allows_a_late_call = True
         if not search.valid[0] and len(search.domain.free):
             with contextlib.suppress(BudgetSpent):
                 self.search(search, self._rng(search.case))
@@ -357,8 +360,10 @@ class Explainer(ABC):
                 cases[position] = Case.of(self._setup, row, target)
             except Exception as error:
                 outcomes[position] = error
-        positions, started = list(cases), clock()
-        outcomes |= {positions[i]: one for i, one in self._at_once(list(cases.values()), budget).items()}
+        positions = list(cases)
+        started = clock()
+        explained_at_once = self._at_once(list(cases.values()), budget)
+        outcomes |= {positions[i]: explanation for i, explanation in explained_at_once.items()}
         spent = (clock() - started) / len(batch)
         rest = [position for position in cases if position not in outcomes]
         # Each row has its own shallow copy, so that what a `search` keeps on `self` is not another row's.

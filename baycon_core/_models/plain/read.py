@@ -30,7 +30,7 @@ from baycon_core._models.plain.read_sklearn import read_estimator
 from baycon_core._models.plain.structure import Structure, Unreadable
 
 _CALIBRATES_PROBABILITIES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
-"""From then on, a calibration prefers probabilities to decision values. A sigmoid gets their log-odds."""
+"""Since scikit-learn 1.10, a calibrator gets probabilities if the model has them; a sigmoid, as log-odds."""
 
 
 def read_structure(adapter: ModelAdapter, example: Any, columns_apart: bool = False) -> Structure:

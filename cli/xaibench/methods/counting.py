@@ -70,7 +70,10 @@ class RowCounter:
         return function(X, *arguments, **options)
 
     def _new_positions(self, rows: Any) -> Any:
-        cells = np.column_stack([rows[: _MAX_KEPT_ROWS - len(self._seen)]]).astype(object)
+        """The positions of the rows that are asked about for the first time. It remembers them."""
+        remembered = rows[: _MAX_KEPT_ROWS - len(self._seen)]
+        # A flat list of values is left for the model to refuse, in its own words.
+        cells = np.column_stack([remembered]).astype(object)
         cells[pd.isna(cells)] = None  # as NaN never equals itself
         is_new = np.ones(len(rows), bool)
         for position, row in enumerate(map(tuple, cells.tolist())):

@@ -130,14 +130,30 @@ def test_a_row_that_only_a_further_model_declines_scores_below_one():
     assert scores.valid.to_dict() == {1: True, 0: False}
 
 
-@pytest.mark.parametrize("target", [Target.label(0), Target.label(1), Target.probability(0, 0.8)])
-def test_the_margins_of_calibrated_folds_agree_with_the_model(target):
+@pytest.fixture(params=[Target.label(0), Target.label(1), Target.probability(0, 0.8)])
+def target_of_folds(request):
+    return request.param
+
+
+def calibrated(inner, target):
+    """The margins of two calibrated folds, their values on the line, and where the model meets the target."""
     labels = 1 * (LINE.a + np.random.default_rng(0).normal(0, 15, len(LINE)) > 50)
-    # Boosted, since a pure leaf may leave it to rounding: its log-odds are those of the last digit.
-    model = CalibratedClassifierCV(GradientBoostingClassifier(n_estimators=3), cv=2).fit(LINE, labels)
+    model = CalibratedClassifierCV(inner, cv=2).fit(LINE, labels)
     margins = Oracle(Case.of(Exhaustive(model, LINE)._setup, [0], target)).margins()
     meets = model.predict_proba(LINE)[:, target.wanted] >= max(target.low, 0.5)
-    values = margins.of(LINE.to_numpy(float))
+    return margins, margins.of(LINE.to_numpy(float)), meets
+
+
+def test_the_margins_of_calibrated_folds_agree_with_the_model(target_of_folds):
+    margins, values, meets = calibrated(GradientBoostingClassifier(n_estimators=3), target_of_folds)
     assert margins.may_be_met(values).tolist() == meets.tolist()
     assert margins.is_surely_met(values).tolist() == meets.tolist()
     assert not margins.is_surely_met(np.array([[np.nan, -np.inf], [1e9, 1e9]])).any()
+
+
+def test_the_margins_of_calibrated_folds_with_pure_leaves_claim_nothing_false(target_of_folds):
+    """The log-odds of a pure leaf hang on rounding, so the margins may leave its rows to the model."""
+    margins, values, meets = calibrated(DecisionTreeClassifier(max_depth=3), target_of_folds)
+    may_be_met, is_sure = margins.may_be_met(values), margins.is_surely_met(values)
+    assert may_be_met[meets].all() and meets[is_sure].all()
+    assert (may_be_met == is_sure).mean() > 0.5

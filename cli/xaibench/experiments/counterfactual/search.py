@@ -40,7 +40,8 @@ NO_ROW = "no_row"
 """The status of a job that asks for more declined rows than the model has. No table shows it."""
 CANDIDATES_PER_RUN = 500
 _GRACE = 1.2
-"""A method may use all its time. After this multiple, a reading one is late, and a lasting one is stopped."""
+"""A multiple of the time limit. On the reading track, an answer after it does not count. On the lasting
+track, a wrapped tool is stopped only then, so that it may use all its time and still check its answer."""
 _RESULTS_ON_THE_CLOCK = 1000
 """An `Explainer` checks each answer after its search. With very many answers it would be late."""
 
@@ -103,7 +104,8 @@ def _call_method(
         explainer.warm_up()
     seed_global_generators(planned.seed)
     if counter:
-        counter.start(spec.max_model_rows, planned.time_limit * (_GRACE if spec.track == "lasting" else 1))
+        grace = _GRACE if spec.track == "lasting" else 1
+        counter.start(spec.max_model_rows, planned.time_limit * grace)
     was_stopped = False
     started = time.perf_counter()
     cpu_started = time.process_time()
